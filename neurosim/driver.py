@@ -1,0 +1,74 @@
+"""One run on one engine: keeps its logs while the referee drives it, and makes the `Run`."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from neurosim.engines.base import Engine
+from neurosim.history import FlipLog, SampleLog
+from neurosim.kernels import NEVER, Flips
+from neurosim.model import checks
+from neurosim.model.recording import Recording
+from neurosim.model.ticks import to_time
+from neurosim.referee import CYCLE, OUTCOMES, Referee
+from neurosim.run import Run
+
+
+class Driver:
+    def __init__(self, engine: Engine, recording: Recording, derives_samples: bool) -> None:
+        """With `derives_samples`, samples are worked out from flips; else a process takes them."""
+        self._engine, self._recording, self._derives_samples = engine, recording, derives_samples
+        self._referee = Referee(engine, self._keep)
+        self._flips = FlipLog() if recording.flips else None
+        self.samples = recording.samples and SampleLog(recording.samples, engine.states[0])
+
+    def _keep(self, flips: Flips) -> None:
+        if self._flips:
+            self._flips.add(flips)
+        if self.samples and self._derives_samples:
+            self.samples.derive(flips, self._engine.tick)
+
+    def run(
+        self,
+        until: float | None,
+        stop_early: bool,
+        processes: tuple[str, ...] = (),
+        frames: Callable[[int], dict[str, pd.DataFrame]] = lambda horizon: {},
+    ) -> Run:
+        engine, batch = self._engine, self._engine.batch
+        stop_early, limit = checks.flag("stop_early", stop_early), batch.limit(until)
+        if self.samples and batch.timetable.end == NEVER:
+            self.samples.check_room(min(limit, batch.cold_from) if stop_early else limit)
+
+        endings = self._referee.follow(until, stop_early)
+        outcome, period, tick, wakes, horizon = (int(column[0]) for column in endings)
+
+        samples = None
+        if self.samples:
+            # A frozen run gets the next sample too, so that its samples show how it ended.
+            next_sample = -(-horizon // self.samples.every) * self.samples.every
+            is_known = outcome > CYCLE and next_sample <= limit
+            samples = self.samples.through(next_sample if is_known else horizon, engine.states)
+        return Run(
+            network=batch.network,
+            start=batch.network.coding.values(batch.starts[0]),
+            clock=batch.clock,
+            links=batch.links,
+            temperature=batch.temperature,
+            clamp=tuple(np.flatnonzero(~batch.free).tolist()),
+            until=None if until is None else float(until),
+            stop_early=stop_early,
+            record=self._recording.listed(),
+            seed=batch.seeds[0],
+            engine=engine.name,
+            processes=processes,
+            outcome=OUTCOMES[outcome],
+            period=to_time(period) if outcome == CYCLE else None,
+            time=to_time(tick),
+            wakes=wakes,
+            state=batch.network.coding.values(engine.states[0]),
+            _flips=self._flips.joined() if self._flips else None,
+            _samples=samples,
+            _frames=frames(horizon),
+        )

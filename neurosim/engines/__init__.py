@@ -1,0 +1,1 @@
+"""Two engines that play the same events: `agents` on SimPy, and its `compiled` twin."""

@@ -1,0 +1,146 @@
+"""The SimPy engine: the model as it is taught, with a process for each neuron."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import simpy
+
+from neurosim.engines.base import Engine
+from neurosim.engines.environment import Environment, Feed, Phase, Process
+from neurosim.engines.post import Post
+from neurosim.history import blank_flips
+from neurosim.kernels import Flags, Flips, Ints, field_of, goes_high
+from neurosim.model.batch import Batch
+from neurosim.model.ticks import MAX_TICK
+
+
+class Wake(NamedTuple):
+    time: float
+    neuron: int
+    field: float  # on its view
+    value: int  # after the update
+    flipped: bool
+
+
+def neuron(world: "World", me: int) -> Process:
+    """The life of one neuron.
+
+    It knows the others only from their messages, and those sent in this instant have yet to
+    arrive. So neurons that wake together never see each other's new state.
+    """
+    rule, announces_every_wake = world.batch.circuit.rule, world.batch.channel.every_wake
+    scale, threshold, margin = rule.scales.item(me), rule.thresholds.item(me), rule.margins.item(me)
+    while True:
+        noise = yield world.sleep(me)  # until my clock rings; the noise is 0 at temperature 0
+
+        field = field_of(world.heard[me], scale, threshold, margin)
+        was_high = world.high[me]
+        flips = goes_high(field, noise, was_high, rule.tie) != was_high and world.may_flip[me]
+
+        if flips:
+            world.flip(me, field)
+        if flips or announces_every_wake:
+            world.post.send(me, world.high[me])
+        if world.woken.watched:
+            world.woken.add(Wake(world.env.now, me, field, world.high[me] or rule.low, flips))
+
+
+def clock(world: "World") -> Process:
+    """Rings each neuron's alarm at the times that the timetable gives."""
+    env, batch, run = world.env, world.batch, np.zeros(1, np.int64)
+    after, wanted = 0, 16
+    while after < min(batch.timetable.end, MAX_TICK):
+        until = min(after + batch.span(max(wanted, len(world.high))), MAX_TICK)
+        wakes = batch.wakes(run, after, until)
+        ticks, neurons = wakes.ticks[0, : wakes.counts[0]].tolist(), wakes.neurons[0].tolist()
+        noises = wakes.noise[0].tolist() or [0.0] * len(ticks)
+        for tick, sleeper, noise in zip(ticks, neurons, noises, strict=False):
+            yield env.fire(world.alarms[sleeper], tick, Phase.WAKE, noise)
+            world.wakes += 1
+            if tick == world.last_flip:
+                world.wakes_by_last_flip = world.wakes
+        if not ticks:  # rather than search on, perhaps far beyond the end of the run
+            yield env.fire(simpy.Event(env), until, Phase.IDLE)
+        after, wanted = until, min(2 * wanted, 4096)
+
+
+class World(Engine):
+    """What the processes of one run share."""
+
+    name = "simpy"
+    stride = 16
+
+    def __init__(self, batch: Batch) -> None:
+        self.batch = batch
+        self.env = Environment()
+        self.post = Post(self.env, batch)
+        self.woken: Feed[Wake] = Feed(self.env)
+
+        # The same memory twice: as arrays, and in a form that Python indexes quickly.
+        self.states, self.sums, self.free = batch.starts.copy(), self.post.sums[None], batch.free.copy()
+        self.high, self.heard, self.may_flip = self.states[0].data, self.post.sums.data, self.free.data
+
+        self.wakes = self.last_flip = self.wakes_by_last_flip = 0
+        self._new_flips: list[tuple[int, int, int, float]] = []
+        self._last_intervention = 0
+        self._interrupted = False
+
+        self.alarms: dict[int, simpy.Event] = {}
+        self.neurons = [simpy.Process(self.env, neuron(self, me)) for me in range(len(self.high))]
+        simpy.Process(self.env, clock(self))
+
+    def sleep(self, me: int) -> simpy.Event:
+        alarm = self.alarms[me] = simpy.Event(self.env)
+        return alarm
+
+    def flip(self, me: int, field: float) -> None:
+        self.high[me] = high = 1 - self.high[me]
+        self.last_flip = self.env.tick
+        self._new_flips.append((self.last_flip, me, high, field))
+        rule = self.batch.circuit.rule
+        if own_weight := rule.own.item(me):  # a neuron sees its own state at once
+            self.heard[me] += own_weight * (2 * high - 1) * (1 - rule.low)
+
+    def force_flip(self, me: int) -> None:
+        """Flip a neuron from outside. It announces the change like any other."""
+        self.flip(me, math.nan)
+        self.wakes_by_last_flip = self.wakes
+        self.post.send(me, self.high[me])
+
+    def note_intervention(self) -> None:
+        self.interventions += 1
+        self._last_intervention = self.env.tick
+
+    def run_through(self, tick: int) -> None:
+        if self._interrupted:
+            raise RuntimeError("an exception stopped this simulation mid-instant; build a new one")
+        self._interrupted = True
+        self.env.run_through(tick)
+        self._interrupted = False
+
+    # The referee's side.
+
+    @property
+    def tick(self) -> int:
+        return self.env.tick
+
+    def advance(self, runs: Ints, until: int) -> tuple[Ints, Flips]:
+        self.run_through(until)
+        self.busy = self.env.user_processes > 0
+        self.attended_until = max(self.env.last_exit, self._last_intervention)
+        flips = blank_flips(len(self._new_flips))
+        for column, values in zip(flips, zip(*self._new_flips, strict=True), strict=False):
+            column[:] = values
+        self._new_flips.clear()
+        return np.array([len(flips.ticks)]), flips
+
+    def progress(self) -> tuple[Ints, Ints, Ints]:
+        return np.array([self.wakes]), np.array([self.last_flip]), np.array([self.wakes_by_last_flip])
+
+    def survey(self, runs: Ints) -> tuple[Flags, Ints]:
+        last_arrival = min(self.post.last_arrival, MAX_TICK)
+        return np.array([self.post.news_to_come(self.states[0])]), np.array([last_arrival])
+
+    def scars(self) -> bytes:
+        return self.post.all_views() if self.interventions else b""

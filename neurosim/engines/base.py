@@ -1,0 +1,47 @@
+"""What the referee needs of an engine. Engines only advance; they judge nothing."""
+
+from abc import ABC, abstractmethod
+
+from neurosim.kernels import Bits, Flags, Flips, Ints, Sums
+from neurosim.model.batch import Batch
+
+
+class Engine(ABC):
+    """Arrays have a row per run of the batch, and times are in ticks."""
+
+    name: str
+    stride: int  # stopping for the referee costs about as much as this many wakes
+
+    batch: Batch
+    states: Bits
+    sums: Sums  # on each neuron's view
+    free: Flags
+
+    # Only users' processes, and so only the SimPy engine, ever change these.
+    busy = False  # one of them is alive
+    attended_until = 0  # when the last of them ended or acted
+    interventions = 0
+
+    @property
+    @abstractmethod
+    def tick(self) -> int:
+        """How far the runs that are still going have been played."""
+
+    @abstractmethod
+    def advance(self, runs: Ints, until: int) -> tuple[Ints, Flips]:
+        """Play through `until`, or until the engine stops being `busy`.
+
+        Returns the number of new flips in each run, and those flips, run after run.
+        """
+
+    @abstractmethod
+    def progress(self) -> tuple[Ints, Ints, Ints]:
+        """Each run's wakes so far, the tick of its last flip, and its wakes through that tick."""
+
+    @abstractmethod
+    def survey(self, runs: Ints) -> tuple[Flags, Ints]:
+        """Whether a view would still change without a new flip, and the last message's arrival."""
+
+    def scars(self) -> bytes:
+        """Whatever interventions have left in the views that recent flips do not account for."""
+        return b""

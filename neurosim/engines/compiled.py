@@ -1,0 +1,121 @@
+"""The compiled engine: it owns the arrays on which `kernels.play` works."""
+
+import numpy as np
+
+from neurosim import kernels
+from neurosim.engines.base import Engine
+from neurosim.history import blank_flips
+from neurosim.kernels import Flags, Flips, Inboxes, Ints, Minds, Queue, Wakes
+from neurosim.model.batch import Batch
+from neurosim.model.links import delays_differ
+
+MAX_IN_FLIGHT = 2**28  # slots for broadcasts or messages; at most 6 GB
+
+
+class Compiled(Engine):
+    name = "compiled"
+    stride = 4000
+
+    def __init__(self, batch: Batch) -> None:
+        self.batch, self.free = batch, batch.free
+        self.states = batch.starts.copy()
+        self.sums = batch.circuit.sums(self.states)
+        runs, size = self.states.shape
+        channel, wiring = batch.channel, batch.circuit.wiring
+
+        by_link = bool(channel.loss) or delays_differ(channel)
+        views = self.states.repeat(np.diff(wiring.starts) if by_link else 1, axis=1)
+        self._minds = Minds(self.states, self.sums, views, self.free)
+        counters, ring = np.zeros((2, runs), np.int64), np.zeros((2, runs, 16), np.int64)
+        self._queue = Queue(batch.streams.links, *counters, *ring)
+        self._inboxes: Inboxes | None = None
+        if delays_differ(channel):
+            self._inboxes = Inboxes(
+                boxes=np.zeros((runs, size, 3), np.int64),
+                pool=np.empty((16, 3), np.int64),
+                newest=np.full(views.shape if channel.spread else (runs, 0), -1),
+                used=np.zeros(2, np.int64),
+            )
+
+        self._tick = 0
+        self._scratch = blank_flips(1)
+        self._wakes, self._last_flip, self._wakes_by_last_flip = np.zeros((3, runs), np.int64)
+
+    @property
+    def tick(self) -> int:
+        return self._tick
+
+    def progress(self) -> tuple[Ints, Ints, Ints]:
+        return self._wakes, self._last_flip, self._wakes_by_last_flip
+
+    def advance(self, runs: Ints, until: int) -> tuple[Ints, Flips]:
+        counts = np.zeros(len(runs), np.int64)
+        if until == self._tick:
+            return counts, blank_flips(0)
+        wakes = self.batch.wakes(runs, self._tick, until)
+        if len(self._scratch.ticks) <= wakes.ticks.size:
+            self._scratch = blank_flips(wakes.ticks.size * 5 // 4 + 1)
+
+        circuit, place = self.batch.circuit, np.zeros(3, np.int64)
+        while status := kernels.play(
+            circuit.wiring,
+            circuit.rule,
+            self.batch.channel,
+            self._minds,
+            self._queue,
+            self._inboxes,
+            runs,
+            wakes,
+            until,
+            self._scratch,
+            counts,
+            place,
+        ):
+            self._make_room(status)
+
+        flips = Flips._make(column[: place[2]].copy() for column in self._scratch)
+        self._count(runs, wakes, counts, flips)
+        self._tick = until
+        return counts, flips
+
+    def _make_room(self, status: int) -> None:
+        if status == kernels.QUEUE_FULL:
+            # Slots are found modulo the length, so two copies end to end are a valid longer ring.
+            queue = self._queue
+            _check_room(2 * queue.ticks.size)
+            self._queue = queue._replace(ticks=np.tile(queue.ticks, 2), news=np.tile(queue.news, 2))
+        elif status == kernels.POOL_FULL and self._inboxes is not None:
+            old = self._inboxes.pool
+            _check_room(2 * len(old))
+            pool = np.empty((2 * len(old), 3), np.int64)
+            pool[: len(old)] = old
+            self._inboxes = self._inboxes._replace(pool=pool)
+
+    def _count(self, runs: Ints, wakes: Wakes, counts: Ints, flips: Flips) -> None:
+        if (rows := np.flatnonzero(counts)).size:
+            last = flips.ticks[counts.cumsum()[rows] - 1]
+            # Padding may look like early wakes, but never comes before a real wake.
+            beyond = wakes.ticks[rows] > last[:, None]
+            through = np.where(beyond.any(axis=1), beyond.argmax(axis=1), beyond.shape[1])
+            flipped = runs[rows]
+            self._last_flip[flipped] = last
+            self._wakes_by_last_flip[flipped] = self._wakes[flipped] + np.minimum(
+                through, wakes.counts[rows]
+            )
+        self._wakes[runs] += wakes.counts
+
+    def survey(self, runs: Ints) -> tuple[Flags, Ints]:
+        coming, last = np.zeros(len(runs), bool), np.zeros(len(runs), np.int64)
+        channel = self.batch.channel
+        if channel.delay or channel.loss or self._inboxes is not None:
+            post = self._minds, self._queue, self._inboxes
+            kernels.survey(self.batch.circuit.wiring, channel, *post, runs, coming, last)
+        return coming, last
+
+
+def _check_room(slots: int) -> None:
+    if slots > MAX_IN_FLIGHT:
+        raise ValueError(
+            f"the messages in flight must fit in {MAX_IN_FLIGHT:,} slots; this run needs more. "
+            "Use shorter delays, one delay for all links, or announce='change'"
+        )

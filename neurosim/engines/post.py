@@ -1,0 +1,155 @@
+"""Messages in the SimPy engine: each arrival is an event that updates its listeners' views."""
+
+from collections import defaultdict
+from itertools import count
+from typing import Any
+
+import numpy as np
+import simpy
+
+from neurosim import kernels
+from neurosim.engines.environment import Environment, Feed, Phase
+from neurosim.kernels import LOST, Bits, Flags, Ints
+from neurosim.model.batch import Batch
+from neurosim.model.circuit import Circuit
+from neurosim.model.links import delays_differ
+
+EVERYONE = slice(None)
+
+
+class Axon:
+    """The links from one neuron, and its listeners' views of it. Arrays follow the wiring."""
+
+    def __init__(self, circuit: Circuit, sender: int, high: int) -> None:
+        wiring = circuit.wiring
+        self.sender = sender
+        self.first, last = wiring.starts[sender : sender + 2]
+        self.steps = wiring.weights[self.first : last].astype(circuit.sum_type)
+        self.steps *= 1 - circuit.rule.low  # what each listener's sum gains when it hears "high"
+        self.is_link = self.steps != 0
+        self.has_links = self.is_link.any()
+        self._listeners = None if wiring.dense else wiring.listeners[self.first : last].astype(int)
+        self.views = np.full(len(self.steps), high, np.int8)
+        self.cut: Flags | None = None
+        self.silent = False
+
+    def listeners(self, places: Any) -> Any:
+        return places if self._listeners is None else self._listeners[places]
+
+    def place_of(self, listener: int) -> Ints:
+        """Where the link to `listener` is in these arrays; empty if there is none."""
+        places = np.flatnonzero(self.is_link)
+        found: Ints = places[self.listeners(places) == listener]
+        return found
+
+    def set_cut(self, listener: int, is_cut: bool) -> None:
+        if self.cut is None:
+            self.cut = np.zeros_like(self.is_link)
+        self.cut[self.place_of(listener)] = is_cut
+
+    def working(self) -> Flags:
+        return self.is_link if self.cut is None else self.is_link & ~self.cut
+
+
+class Parcel:
+    """The messages of one broadcast that arrive at the same time, or those that are lost."""
+
+    __slots__ = ("axon", "due", "high", "number", "overtaken", "places", "sent")
+
+    def __init__(self, axon: Axon, high: int, number: int, sent: int, due: int, places: Any) -> None:
+        self.axon, self.high, self.number = axon, high, number
+        self.sent, self.due = sent, due
+        self.places = places  # in the axon's arrays
+        self.overtaken: Flags | bool = False
+
+
+class Post:
+    def __init__(self, env: Environment, batch: Batch) -> None:
+        self.sums = batch.circuit.sums(batch.starts)[0]  # of each neuron's weights times its views
+        self.sent: Feed[Parcel] = Feed(env)
+        self.last_arrival = 0
+        self._env, self._batch, self._channel = env, batch, batch.channel
+        self._fates_differ = bool(batch.channel.loss) or delays_differ(batch.channel)
+        self._axons: dict[int, Axon] = {}
+        self._in_flight: set[Parcel] = set()
+        self._numbers = count()
+        # For each link, the number of the last broadcast accepted, where one can overtake another.
+        self._newest = np.full(len(batch.circuit.wiring.weights) if self._channel.spread else 0, -1)
+
+    def axon(self, sender: int) -> Axon:
+        if sender not in self._axons:
+            self._axons[sender] = Axon(self._batch.circuit, sender, self._batch.starts[0, sender])
+        return self._axons[sender]
+
+    def send(self, sender: int, high: int) -> None:
+        """Tell every listener the sender's state."""
+        axon, env, now, number = self.axon(sender), self._env, self._env.tick, next(self._numbers)
+        if axon.silent or not axon.has_links:
+            return
+        for due, places in self._fates(axon, now):
+            parcel = Parcel(axon, high, number, now, due, places)
+            if due != LOST:
+                phase = Phase.ARRIVE if due > now else Phase.ARRIVE_AT_ONCE
+                env.fire(simpy.Event(env), due, phase, parcel).callbacks.append(self._arrive)
+                self._in_flight.add(parcel)
+                self.last_arrival = max(self.last_arrival, due)
+            if self.sent.watched:
+                self.sent.add(parcel)
+
+    def _fates(self, axon: Axon, now: int) -> list[tuple[int, Any]]:
+        """Each tick at which part of a broadcast arrives (or LOST), with the places it reaches."""
+        if not self._fates_differ and axon.cut is None:
+            return [(now + self._channel.delay, EVERYONE)]
+        places = np.flatnonzero(axon.is_link)
+        due, key = np.empty_like(places), self._batch.streams.links[0]
+        links, listeners = axon.first + places, axon.listeners(places)
+        kernels.fill_arrivals(self._channel, key, axon.sender, now, links, listeners, due)
+        if axon.cut is not None:
+            due[axon.cut[places]] = LOST
+        order = due.argsort(kind="stable")
+        due, places = due[order], places[order]
+        firsts = [0, *(np.flatnonzero(due[1:] != due[:-1]) + 1).tolist()]
+        lasts = [*firsts[1:], len(due)]
+        return [(due.item(first), places[first:last]) for first, last in zip(firsts, lasts, strict=True)]
+
+    def _arrive(self, event: simpy.Event) -> None:
+        parcel: Any = event.value
+        self._in_flight.remove(parcel)
+        axon, places = parcel.axon, parcel.places
+        if self._newest.size:
+            parcel.overtaken = self._newest[axon.first + places] > parcel.number
+            places = places[~parcel.overtaken]
+            self._newest[axon.first + places] = parcel.number
+        self.sums[axon.listeners(places)] += (parcel.high - axon.views[places]) * axon.steps[places]
+        axon.views[places] = parcel.high
+
+    def news_to_come(self, states: Bits) -> bool:
+        """Whether a view would still change if nobody flipped again."""
+        if self._channel.every_wake and self._channel.loss < 1:
+            for axon in self._axons.values():
+                if not axon.silent and (axon.views[axon.working()] != states[axon.sender]).any():
+                    return True
+        heard: dict[int, int] = defaultdict(int)  # by link: the newest message to arrive from now on
+        for parcel in sorted(self._in_flight, key=lambda parcel: (parcel.due, parcel.number)):
+            axon, places = parcel.axon, parcel.places
+            if self._newest.size:
+                links = axon.first + places
+                for link in links.tolist():
+                    heard[link] = max(heard[link], self._newest[link], parcel.number)
+                places = places[[heard[link] == parcel.number for link in links.tolist()]]
+            if (axon.is_link[places] & (axon.views[places] != parcel.high)).any():
+                return True
+        return False
+
+    def view(self, listener: int, states: Bits) -> Bits:
+        """What a neuron believes; the truth for neurons to which it does not listen."""
+        view = states.copy()
+        for axon in self._axons.values():
+            place = axon.place_of(listener)
+            if place.size:
+                view[axon.sender] = axon.views[place[0]]
+        return view
+
+    def all_views(self) -> bytes:
+        axons = map(self.axon, range(len(self.sums)))
+        return b"".join(axon.views[axon.is_link].tobytes() for axon in axons)

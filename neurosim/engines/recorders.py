@@ -1,0 +1,67 @@
+"""The SimPy engine's built-in recorders: processes that watch a run and fill frames."""
+
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+import simpy
+
+from neurosim.engines.agents import Wake, World
+from neurosim.engines.environment import Feed, Phase, Process
+from neurosim.engines.post import EVERYONE, Parcel
+from neurosim.history import SampleLog
+from neurosim.kernels import LOST, NEVER
+from neurosim.model.states import Units
+from neurosim.model.ticks import to_time, to_times
+
+T = TypeVar("T")
+
+FATES = ("arrived", "overtaken", "lost", "in_flight")
+_WAKE_TYPES = {"time": float, "neuron": int, "field": float, "value": "int32", "flipped": bool}
+
+
+def take_samples(world: World, log: SampleLog) -> Process:
+    while True:
+        yield world.env.fire(simpy.Event(world.env), log.next_tick, Phase.LOOK)
+        log.add(world.states)
+
+
+def collect(feed: Feed[T], log: list[T]) -> Process:
+    while True:
+        log += yield feed.wait()
+
+
+def wake_frame(wakes: list[Wake], horizon: int) -> pd.DataFrame:
+    frame = pd.DataFrame(wakes, columns=list(Wake._fields)).astype(_WAKE_TYPES)
+    return frame.iloc[: frame["time"].searchsorted(to_time(horizon), "right")]
+
+
+def message_frame(parcels: list[Parcel], units: Units, horizon: int, now: int) -> pd.DataFrame:
+    """A row for each message sent by `horizon`, with what has become of it by `now`."""
+    parcels = [parcel for parcel in parcels if parcel.sent <= horizon]
+    listeners = [
+        parcel.axon.listeners(
+            np.flatnonzero(parcel.axon.is_link) if parcel.places is EVERYONE else parcel.places
+        )
+        for parcel in parcels
+    ]
+    counts = np.array([len(part) for part in listeners], int)
+    facts = [(p.number, p.sent, min(p.due, NEVER), p.axon.sender, p.high) for p in parcels]
+    number, sent, due, sender, high = np.array(facts, np.int64).reshape(-1, 5).repeat(counts, 0).T
+    receiver = np.concatenate([np.empty(0, np.int64), *listeners])
+
+    overtaken = np.zeros(len(sent), bool)
+    for parcel, last, count in zip(parcels, counts.cumsum(), counts, strict=True):
+        overtaken[last - count : last] = parcel.overtaken
+    fate = np.select([overtaken, due == LOST, due > now], [1, 2, 3])
+    frame = pd.DataFrame(
+        {
+            "sent": to_times(sent),
+            "arrived": np.where(fate < 2, to_times(due), np.nan),
+            "sender": sender,
+            "receiver": receiver,
+            "value": units.values(high),
+            "fate": pd.Categorical.from_codes(fate, pd.Index(FATES)),
+        }
+    )
+    return frame.iloc[np.lexsort((receiver, number))].reset_index(drop=True)

@@ -1,0 +1,162 @@
+"""The raw logs of a run, and the states and energies that follow from them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from neurosim import kernels
+from neurosim.kernels import Bits, Flips, Floats, Ints
+from neurosim.model.circuit import Circuit
+from neurosim.model.network import Network
+from neurosim.model.recording import Samples
+from neurosim.model.ticks import to_tick, to_times
+from neurosim.model.weights import ROUNDING, blocks
+
+Packed = NDArray[np.uint8]  # states as rows of `np.packbits`
+
+MAX_FLIPS = 200_000_000  # 4 GB
+MAX_SAMPLED_VALUES = 2_000_000_000
+LONGEST_STATE_STRING = 64
+
+_FLIP_TYPES = (np.int64, np.int32, np.int8, np.float64)
+
+
+def blank_flips(count: int) -> Flips:
+    return Flips._make(np.empty(count, kind) for kind in _FLIP_TYPES)
+
+
+class FlipLog:
+    def __init__(self) -> None:
+        self._parts = [blank_flips(0)]
+        self._count = 0
+
+    def add(self, flips: Flips) -> None:
+        self._count += len(flips.ticks)
+        if self._count > MAX_FLIPS:
+            raise ValueError(
+                f"a run may log {MAX_FLIPS:,} flips, and this one has more. "
+                "Use a smaller until, or record=ns.Samples(every=...) to leave the flips out"
+            )
+        if len(flips.ticks):
+            self._parts.append(flips)
+
+    def joined(self) -> Flips:
+        self._parts = [Flips._make(map(np.concatenate, zip(*self._parts, strict=True)))]
+        return self._parts[0]
+
+
+class SampleLog:
+    """States at t = 0, every, 2 * every, ..."""
+
+    def __init__(self, samples: Samples, start: Bits) -> None:
+        self.every, self.next_tick = to_tick(samples.every), 0
+        self._samples, self._state = samples, start.copy()
+        self._packed = bytearray()
+
+    def check_room(self, until: int) -> None:
+        # A row costs its time, energy and string, however few neurons there are.
+        count, most = until // self.every + 1, MAX_SAMPLED_VALUES // max(len(self._state), 100)
+        if count > most:
+            raise ValueError(
+                f"a run of {len(self._state):,} neurons may take {most:,} samples; {self._samples} "
+                f"needs {count:,}. Use a larger every or a smaller until"
+            )
+
+    def add(self, states: Bits) -> None:
+        self.check_room(self.next_tick + (len(states) - 1) * self.every)
+        self._packed += np.packbits(states, axis=1).tobytes()
+        self.next_tick += len(states) * self.every
+
+    def derive(self, flips: Flips, until: int) -> None:
+        """Take the samples due by `until`, given all flips since the last call."""
+        self.check_room(until)
+        count = max(0, (until - self.next_tick) // self.every + 1)
+        ticks = self.next_tick + self.every * np.arange(count) if count else np.empty(0, np.int64)
+        states = states_at(self._state, flips.ticks, flips.neurons, np.append(ticks, until))
+        self.add(states[:-1])
+        self._state = states[-1].copy()
+
+    def through(self, tick: int, end: Bits) -> Packed:
+        """The samples up to `tick`, of which the last is `end` if it is yet to be taken."""
+        last = np.packbits(end, axis=1)
+        rows = np.frombuffer(self._packed, np.uint8).reshape(-1, last.size)
+        return np.concatenate([rows, last])[: tick // self.every + 1]
+
+
+def states_at(start: Bits, when: NDArray[Any], who: kernels.Neurons, times: NDArray[Any]) -> Bits:
+    """The states at sorted `times`, given `when` and `who` flipped."""
+    toggles = np.zeros((len(times) + 1, len(start)), np.int8)
+    toggles[0] = start
+    before = np.diff(when.searchsorted(times, "right"), prepend=0, append=len(when))
+    cells = np.arange(len(toggles)).repeat(before) * len(start) + who
+    np.add.at(toggles.ravel(), cells, np.int8(1))  # wrapping around keeps the parity
+    toggles &= 1
+    return np.bitwise_xor.accumulate(toggles, axis=0, out=toggles)[:-1]
+
+
+def unpack(rows: Packed, size: int) -> Bits:
+    return np.unpackbits(rows, axis=1, count=size).view(np.int8)
+
+
+def _replay(circuit: Circuit, start: Bits, flips: Flips) -> Floats:
+    pairs, singles = (float(terms.sum()) for terms in circuit.energy_terms(start[None]))
+    columns, sums = np.empty((3, len(flips.ticks))), circuit.sums(start[None])[0]
+    kernels.replay(
+        circuit.wiring, circuit.rule, flips, sums, circuit.denominator, pairs, singles, columns
+    )
+    return columns
+
+
+def flip_frame(network: Network, start: Bits, flips: Flips) -> pd.DataFrame:
+    true_fields, deltas, energies = _replay(network.energy_circuit, start, flips)
+    if network.circuit is not network.energy_circuit:
+        true_fields = _replay(network.circuit, start, flips)[0].copy()
+    columns = {
+        "time": to_times(flips.ticks),
+        "neuron": flips.neurons.astype(np.int64),
+        "value": network.coding.values(flips.highs),
+        "field": flips.fields.copy(),
+        "true_field": true_fields,
+        "delta": deltas,
+        "energy": energies,
+    }
+    return pd.DataFrame(columns, copy=False)
+
+
+def instants(flips: Flips) -> tuple[Floats, Ints]:
+    """The rows of a trajectory: the time of each, and the number of flips up to and including it."""
+    lasts = np.flatnonzero(np.diff(flips.ticks, append=-1))
+    return np.append(0.0, to_times(flips.ticks[lasts])), np.append(0, lasts + 1)
+
+
+def trajectory_frame(network: Network, start: Bits, flips: Flips) -> pd.DataFrame:
+    _, deltas, energies = _replay(network.energy_circuit, start, flips)
+    times, counts = instants(flips)
+    changes = np.add.reduceat(deltas, counts[:-1])
+    changes[np.abs(changes) <= ROUNDING * np.add.reduceat(np.abs(deltas), counts[:-1])] = 0.0
+    columns: dict[str, Sequence[str] | NDArray[Any]] = {
+        "time": times,
+        "energy": np.append(network.energy_circuit.energies(start[None]), energies)[counts],
+        "delta": np.append(0.0, changes),
+        "flips": np.diff(counts, prepend=0),
+    }
+    if network.size <= LONGEST_STATE_STRING:
+        states = states_at(start, np.arange(1, counts[-1] + 1), flips.neurons, counts)
+        columns["state"] = network.coding.strings(states)
+    return pd.DataFrame(columns, copy=False)
+
+
+def sample_times(samples: Samples, rows: Packed) -> Floats:
+    return to_times(np.arange(len(rows)) * to_tick(samples.every))
+
+
+def sample_frame(network: Network, samples: Samples, rows: Packed) -> pd.DataFrame:
+    energies, strings = np.empty(len(rows)), []
+    for part in blocks(len(rows), network.size):
+        states = unpack(rows[part], network.size)
+        energies[part] = network.energy_circuit.energies(states)
+        strings += network.coding.strings(states)
+    return pd.DataFrame({"time": sample_times(samples, rows), "energy": energies, "state": strings})

@@ -1,0 +1,100 @@
+"""How the functions of `kernels` reach numba.
+
+Nothing here ends up inside compiled code, so a change to this file cannot leave a stale cache.
+"""
+
+import functools
+import logging
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar
+
+import numba
+from numba.core import event
+from numba.extending import overload, register_jitable
+
+P = ParamSpec("P")
+R = TypeVar("R")
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Kernels allocate nothing, and without numba's runtime no call pays for reference counts.
+_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+
+# About 50 ms of Python: less than loading compiled code, and far less than compiling it.
+INTERPRETED_STEPS = 50_000
+
+
+def shared(function: F) -> F:
+    """Leave `function` as plain Python, and let kernels call it too."""
+    register_jitable(forceinline=True, **_OPTIONS)(function)
+    return function
+
+
+def compiled_form_of(original: Callable[..., Any]) -> Callable[[F], F]:
+    """Make kernels call the decorated function where their source says `original`."""
+
+    def register(replacement: F) -> F:
+        options = {"forceinline": True, **_OPTIONS}
+        overload(original, jit_options=options, strict=False)(lambda *_: replacement)
+        return replacement
+
+    return register
+
+
+def _dispatcher(function: Callable[P, R]) -> Callable[P, R]:
+    result = numba.njit(nogil=True, **_OPTIONS)(function)
+    try:
+        result.enable_caching()
+    except RuntimeError:
+        logging.getLogger("neurosim").debug("no writable folder to cache %s in", function.__name__)
+    return result  # type: ignore[no-any-return]
+
+
+def compiled(function: Callable[P, R]) -> Callable[P, R]:
+    """Compile `function` at its first call, and keep the result on disk."""
+    return _dispatcher(function)
+
+
+def compiled_when_busy(steps: Callable[..., int]) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """Run a kernel as plain Python until it has had enough work to be worth compiling.
+
+    Both forms give the same bits, so a small script never waits for the compiler and a large one
+    never waits for Python. `steps` estimates a call's work from its arguments.
+    """
+
+    def decorate(function: Callable[P, R]) -> Callable[P, R]:
+        fast = _dispatcher(function)
+        done = 0
+
+        @functools.wraps(function)
+        def call(*args: P.args, **kwargs: P.kwargs) -> R:
+            nonlocal done
+            if done <= INTERPRETED_STEPS:
+                done += steps(*args)
+            return (function if done <= INTERPRETED_STEPS else fast)(*args, **kwargs)
+
+        call.compiled = fast  # type: ignore[attr-defined]
+        return call
+
+    return decorate
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Explains the one long pause that a user meets. numba calls it only on a cache miss."""
+
+    def __init__(self, kernel: object) -> None:
+        self.kernel = kernel
+
+    def on_start(self, compilation: Any) -> None:
+        if compilation.data["dispatcher"] is self.kernel:
+            logging.getLogger("neurosim").warning(
+                "neurosim: compiling the engine for this kind of run (once; a few seconds)"
+            )
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+def announced(kernel: F) -> F:
+    """Log a notice whenever the compiled `kernel` has to be compiled."""
+    event.register("numba:compile", _CompileNotice(kernel))
+    return kernel

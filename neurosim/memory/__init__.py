@@ -1,0 +1,1 @@
+"""Associative memory: learning rules, patterns and their files."""

@@ -1,0 +1,1 @@
+"""The model as validated values: networks, states, clocks, links and temperatures."""

@@ -1,0 +1,87 @@
+"""Runs that differ only in their seed and start, checked and ready for an engine."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from neurosim import kernels
+from neurosim.kernels import NEVER, Bits, Ints, Wakes
+from neurosim.model import checks, seeds
+from neurosim.model.clocks import Clock
+from neurosim.model.links import Links, typical_delay
+from neurosim.model.network import Network, NeuronsLike
+from neurosim.model.states import StateLike
+from neurosim.model.temperature import Schedule, check_temperature, levels_of
+from neurosim.model.ticks import MAX_TICK, duration, to_tick
+
+DEFAULT_WAITS = 1000
+
+
+class Batch:
+    """It hands out its wakes as it goes, so it serves one engine once. `simulate` uses one run."""
+
+    def __init__(
+        self,
+        network: Network,
+        start: StateLike,
+        clock: Clock,
+        links: Links,
+        temperature: float | Schedule,
+        clamp: NeuronsLike,
+        run_seeds: Sequence[int],
+    ) -> None:
+        self.network = checks.instance("network", network, Network, "ns.hebb(patterns)")
+        self.clock = checks.instance("clock", clock, Clock, "ns.Poisson() or ns.Synchronous()")
+        self.links = checks.instance("links", links, Links, "ns.Links(delay=0.5)")
+        self.temperature = check_temperature(temperature)
+        self.free = network.free_of(clamp)
+        self.seeds = run_seeds
+        self.streams = seeds.streams(run_seeds)
+        self.starts = self._starts(start)
+        self.circuit = network.circuit
+        self.channel = links.channel(self.circuit)
+        self.timetable = clock.timetable(network, self.streams)
+        self.levels = levels_of(self.temperature)
+        self.cold_from = self.levels.cold_from()
+        self._handed_out = np.zeros(len(run_seeds), np.int64)
+
+    def _starts(self, start: StateLike) -> Bits:
+        if isinstance(start, str) and start == "random":
+            return (seeds.uniforms(self.streams.start, self.network.size) < 0.5).astype(np.int8)
+        return self.network.bits("start", start)[None].repeat(len(self.seeds), axis=0)
+
+    @property
+    def slowest_wait(self) -> float:
+        """The ticks within which a piece of news is typically heard and acted on."""
+        return self.timetable.pace + typical_delay(self.channel)
+
+    def limit(self, until: float | None) -> int:
+        """The last tick to play."""
+        if until is not None:
+            return to_tick(duration("until", until))
+        begin = self.timetable.end
+        if begin == NEVER:
+            begin = max(self.cold_from, self.timetable.steady_from)
+        if begin == NEVER:
+            raise ValueError(
+                f"a run that stays above temperature 0 never settles, so it needs until=...; "
+                f"got temperature={self.temperature!r} and no until"
+            )
+        return min(MAX_TICK, begin + int(min(DEFAULT_WAITS * self.slowest_wait, MAX_TICK)))
+
+    def span(self, wakes: int) -> int:
+        """The ticks in which a run has about this many wakes."""
+        return int(min(wakes * self.timetable.gap, self.timetable.longest_stretch - 1)) + 1
+
+    def wakes(self, runs: Ints, after: int, until: int) -> Wakes:
+        """The next stretch of wakes, each with its thermal noise."""
+        counts, ticks, neurons = self.timetable.between(runs, after, until)
+        noise = np.empty((len(runs), ticks.shape[1] if after < self.cold_from else 0))
+        if noise.size:
+            kernels.fill_logistic(self.streams.heat[runs], self._handed_out[runs], noise)
+            levels = self.levels.during(after, until)
+            # G is the field times the step from low to high, and has to beat T times the draw.
+            levels = levels._replace(temperatures=levels.temperatures / (1 - self.circuit.rule.low))
+            noise *= levels.at(ticks) if len(levels.ticks) > 1 else levels.temperatures[0]
+        self._handed_out[runs] += counts
+        return Wakes(counts, ticks, neurons, noise)

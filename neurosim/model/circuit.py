@@ -1,0 +1,158 @@
+"""A network reduced to integers: the one form that engines and results compute with."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neurosim import kernels
+from neurosim.kernels import Bits, Flags, Floats, Ints, Rule, Sums, Wiring
+from neurosim.model.checks import read_only
+from neurosim.model.weights import ROUNDING, Matrix, blocks, entries, total_weights
+
+_LARGEST_DENOMINATOR = 10**6
+_SUM_BITS = 60  # a flip changes a sum by up to twice its bound
+_TYPES = [(np.int8, np.int16), (np.int8, np.int32), (np.int16, np.int32), (np.int64, np.int64)]
+
+
+@dataclass(frozen=True, eq=False)
+class Circuit:
+    """Integer weights by sender, and the rule that turns their sums into fields and flips.
+
+    Weights with a small common denominator (Hebb's, say) are exact, in the narrowest type that
+    holds them. Others are scaled to about 60 bits of each listener's total weight.
+    """
+
+    wiring: Wiring
+    rule: Rule
+    sum_type: type[np.signedinteger[Any]]
+    denominator: float  # the scale of every neuron if they share one, otherwise 1
+
+    @property
+    def size(self) -> int:
+        return len(self.rule.scales)
+
+    def sums(self, states: Bits) -> Sums:
+        """Every neuron's sum on each row of `states`."""
+        sums = np.empty(states.shape, self.sum_type)
+        kernels.fill_sums(self.wiring, self.rule, states, sums)
+        return sums
+
+    def fields(self, sums: Sums) -> Floats:
+        return kernels.field_of(sums, self.rule.scales, self.rule.thresholds, self.rule.margins)
+
+    def energy_terms(self, states: Bits) -> tuple[Floats, Floats]:
+        """Each neuron's part of -s'Ws/2 (times `denominator`) and of theta's."""
+        values = np.where(states, 1.0, self.rule.low)
+        inputs = self.sums(states) / (self.rule.scales / self.denominator)  # whole, if possible
+        return -0.5 * values * inputs, values * self.rule.thresholds
+
+    def energies(self, states: Bits) -> Floats:
+        energies = np.empty(len(states))
+        for rows in blocks(len(states), self.size):
+            pairs, singles = self.energy_terms(states[rows])
+            energies[rows] = pairs.sum(axis=1) / self.denominator + singles.sum(axis=1) + 0.0
+        return energies
+
+    def restless(self, states: Bits, sums: Sums, free: Flags) -> Flags:
+        """For each row, whether a free neuron would flip at temperature 0."""
+        restless = np.empty(len(states), bool)
+        kernels.find_restless(self.rule, free, states, sums, restless)
+        return restless
+
+    def links_from(self, sender: int) -> tuple[Ints, Ints]:
+        """The links on which a neuron sends, and who listens to each."""
+        wiring = self.wiring
+        first, last = wiring.starts[sender : sender + 2]
+        places = np.flatnonzero(wiring.weights[first:last])
+        listeners = places if wiring.dense else wiring.listeners[first:last].astype(np.int64)
+        return first + places, listeners
+
+    def per_link(self, matrix: Matrix) -> NDArray[Any]:
+        """`matrix[listener, sender]` for each entry of the wiring."""
+        wiring = self.wiring
+        if wiring.dense:
+            return (matrix if isinstance(matrix, np.ndarray) else matrix.toarray()).T.ravel()
+        if not len(wiring.listeners):
+            return np.empty(0)
+        senders = np.repeat(np.arange(self.size), np.diff(wiring.starts))
+        return np.ravel(matrix[wiring.listeners, senders])
+
+
+def _common_denominator(values: NDArray[Any]) -> int | None:
+    """The least number that makes all `values` whole but for rounding, if it is small."""
+    denominator = 1
+    for part in blocks(len(values)) if values.dtype.kind == "f" else ():
+        while True:
+            scaled = values[part] * denominator
+            inexact = np.abs(scaled - np.rint(scaled)) > 1e-15 * np.abs(scaled)
+            if not inexact.any():
+                break
+            nearest = Fraction(values[part][inexact.argmax()]).limit_denominator()
+            previous, denominator = denominator, math.lcm(denominator, nearest.denominator)
+            if not previous < denominator <= _LARGEST_DENOMINATOR:
+                return None
+    return denominator
+
+
+def _whole(values: NDArray[Any], factors: Floats | int) -> NDArray[Any]:
+    """Scale and round. However weak a link is, it stays a link."""
+    if isinstance(factors, int):
+        return values if values.dtype.kind == "i" else np.rint(values * factors)
+    whole = np.rint(values * factors)
+    return np.where(whole == 0, np.sign(values), whole)
+
+
+def _wire(matrix: Matrix, factors: Floats | int, weight_type: Any, symmetric: bool) -> Wiring:
+    size = matrix.shape[0]
+    if isinstance(matrix, np.ndarray):
+        if symmetric and matrix.dtype == weight_type and isinstance(factors, int):
+            weights = matrix  # Hebb's matrix can be most of the memory in use, so share it
+        else:
+            weights, by_sender = np.empty((size, size), weight_type), matrix if symmetric else matrix.T
+            for rows in blocks(size, size):
+                weights[rows] = _whole(by_sender[rows], factors)
+            np.fill_diagonal(weights, 0)
+        starts, listeners = np.arange(size + 1) * size, np.empty(0, np.int32)
+    else:
+        senders = np.repeat(np.arange(size, dtype=np.int32), np.diff(matrix.indptr))
+        is_link = matrix.indices != senders
+        listeners = matrix.indices[is_link].astype(np.int32, copy=False)
+        by_link = factors if isinstance(factors, int) else factors[listeners]
+        weights = _whole(matrix.data[is_link], by_link).astype(weight_type)
+        starts = np.concatenate([[0], np.bincount(senders[is_link], minlength=size).cumsum()])
+    arrays = starts.astype(np.int64), listeners, weights.ravel()
+    return Wiring(isinstance(matrix, np.ndarray), *map(read_only, arrays))
+
+
+def build_circuit(
+    matrix: Matrix, divisor: int, thresholds: Floats, low: int, tie: int, strict: bool
+) -> Circuit:
+    """The circuit for the weights `matrix / divisor`."""
+    totals, values = total_weights(matrix), entries(matrix)
+    common = _common_denominator(values)
+    factors: Floats | int
+    if common is not None and totals.max() * common < 2**53:
+        factors, denominator = common, float(common * divisor)
+        largest = common * max(-float(values.min(initial=0)), float(values.max(initial=0)))
+        weight_type, sum_type = next(
+            (weight, total)
+            for weight, total in _TYPES
+            if 2 * largest < np.iinfo(total).max
+            and largest <= np.iinfo(weight).max
+            and totals.max() * common <= np.iinfo(total).max
+        )
+        scales = np.full(len(totals), denominator)
+    else:
+        # Scaling by a power of two loses nothing.
+        factors = np.ldexp(1.0, np.minimum(_SUM_BITS - np.frexp(totals)[1], 960))
+        weight_type, sum_type = _TYPES[-1]
+        scales, denominator = factors * divisor, 1.0
+
+    margins = ROUNDING * (totals / divisor + np.abs(thresholds))
+    own = _whole(matrix.diagonal(), factors).astype(np.int64)
+    rule = Rule(read_only(scales), thresholds, read_only(margins), read_only(own), low, tie)
+    return Circuit(_wire(matrix, factors, weight_type, strict), rule, sum_type, denominator)

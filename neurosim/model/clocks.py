@@ -1,0 +1,158 @@
+"""Clocks say who wakes when. Nobody wakes at t = 0."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from neurosim.model import checks, timetables
+from neurosim.model.network import Network, Neuron, neuron_list
+from neurosim.model.seeds import Streams, uniforms
+from neurosim.model.setting import Setting
+from neurosim.model.ticks import MAX_TIME, SHORTEST_TIME, TICKS_PER_UNIT, to_ticks
+from neurosim.model.timetables import Timetable
+
+MAX_TOTAL_RATE = 1e8  # beyond it, rounding the gaps to ticks would begin to slow the clock
+
+
+class Clock(Setting):
+    """One of `Poisson`, `Periodic`, `Synchronous`, `Sweep` and `Order`."""
+
+    def timetable(self, network: Network, streams: Streams) -> Timetable:
+        raise TypeError("use one of the clocks Poisson, Periodic, Synchronous, Sweep and Order")
+
+
+class Poisson(Clock):
+    """Independent exponential waits, so never two wakes at once.
+
+    `rate` is the mean number of wakes per unit of time: one number, or one per neuron.
+    """
+
+    rate: ArrayLike = 1.0
+
+    def __post_init__(self) -> None:
+        self._store(rate=checks.number_or_list("rate", self.rate, least=0, most=MAX_TOTAL_RATE))
+
+    def timetable(self, network: Network, streams: Streams) -> Timetable:
+        rates = checks.per_neuron("rate", self.rate, network.size)
+        if rates.sum() > MAX_TOTAL_RATE:
+            raise ValueError(
+                f"the rates of all neurons must add up to at most {MAX_TOTAL_RATE:g}; "
+                f"got {rates.sum():g}. Choose a shorter unit of time"
+            )
+        if not rates.any():
+            return timetables.Rounds.empty()
+        return timetables.PoissonTimes(rates, streams.clock)
+
+
+class Periodic(Clock):
+    """Wakes at the positive times `phase + k * period`, for k = 0, 1, 2, ...
+
+    `period` and `phase` are one number or one per neuron; "random" phases are uniform over the
+    period. `jitter`, below 1, multiplies each wait by 1 + U(-jitter, jitter).
+    """
+
+    period: ArrayLike = 1.0
+    phase: ArrayLike | str = "random"
+    jitter: float = 0.0
+
+    def __post_init__(self) -> None:
+        self._store(
+            period=checks.number_or_list("period", self.period, least=SHORTEST_TIME, most=MAX_TIME),
+            phase=checks.choice("phase, unless it is a number,", self.phase, ["random"])
+            if isinstance(self.phase, str)
+            else checks.number_or_list("phase", self.phase, least=-MAX_TIME, most=MAX_TIME),
+            jitter=checks.number("jitter", self.jitter, least=0),
+        )
+        if self.jitter >= 1:
+            raise ValueError(f"jitter must be below 1, so that waits stay positive; got {self.jitter}")
+
+    def timetable(self, network: Network, streams: Streams) -> Timetable:
+        periods = to_ticks(checks.per_neuron("period", self.period, network.size))
+        if isinstance(self.phase, str):
+            shares = uniforms(streams.phases, network.size)
+            phases = np.minimum(np.ceil(shares * periods).astype(np.int64), periods)
+            return timetables.PeriodicTimes(periods, phases, 0, self.jitter, streams.clock)
+        times = checks.per_neuron("phase", self.phase, network.size)
+        ticks = to_ticks(np.abs(times))
+        phases = np.tile(np.where(times < 0, -ticks % periods, ticks), (len(streams.clock), 1))
+        steady = max(0, int((phases[0] - periods).max()))
+        return timetables.PeriodicTimes(periods, phases, steady, self.jitter, streams.clock)
+
+
+class Synchronous(Clock):
+    """Everyone wakes at t = 1, 2, ..., each with the given probability."""
+
+    probability: float = 1.0
+
+    def __post_init__(self) -> None:
+        self._store(probability=checks.number("probability", self.probability, least=0, most=1))
+
+    def timetable(self, network: Network, streams: Streams) -> Timetable:
+        if self.probability == 0:
+            return timetables.Rounds.empty()
+        ticks, neurons = np.full(network.size, TICKS_PER_UNIT), np.arange(network.size)
+        if self.probability == 1:
+            return timetables.Rounds(ticks, neurons)
+        return timetables.ThinnedRounds(ticks, neurons, streams.clock, self.probability)
+
+
+class Sweep(Clock):
+    """Each neuron wakes once per unit of time, the k-th (from 1) at k/N.
+
+    With `shuffle`, the order is drawn anew for every unit.
+    """
+
+    shuffle: bool = False
+
+    def __post_init__(self) -> None:
+        self._store(shuffle=checks.flag("shuffle", self.shuffle))
+
+    def timetable(self, network: Network, streams: Streams) -> Timetable:
+        neurons = np.arange(network.size)
+        ticks = to_ticks((neurons + 1) / network.size)
+        if self.shuffle and network.size > 1:
+            return timetables.ShuffledRounds(ticks, neurons, streams.clock)
+        return timetables.Rounds(ticks, neurons)
+
+
+class Order(Clock):
+    """Exactly these neurons wake, at `times` (by default 1, 2, ...). Equal times wake together.
+
+    With `repeat`, the list is played again and again, shifted by its last time.
+    """
+
+    neurons: Iterable[Neuron]
+    times: ArrayLike | None = None
+    repeat: bool = False
+
+    def __post_init__(self) -> None:
+        listed = neuron_list("Order", self.neurons)
+        neurons = listed if isinstance(listed, tuple) else tuple(listed.tolist())
+        self._store(neurons=neurons, repeat=checks.flag("repeat", self.repeat))
+        if self.times is not None:
+            times = checks.numbers_within("times", self.times, least=SHORTEST_TIME, most=MAX_TIME)
+            if times.shape != (len(neurons),):
+                raise ValueError(
+                    f"times must have a time for each of the {len(neurons)} wakes; "
+                    f"got shape {times.shape}"
+                )
+            self._store(times=times)
+
+    def timetable(self, network: Network, streams: Streams) -> Timetable:
+        neurons = network.indices("Order", self.neurons)
+        if not neurons.size:
+            return timetables.Rounds.empty(repeat=False)
+        ticks = to_ticks(np.arange(1, len(neurons) + 1) if self.times is None else self.times)
+        order = np.lexsort((neurons, ticks))
+        ticks, neurons = ticks[order], neurons[order]
+        twice = np.flatnonzero((np.diff(ticks) == 0) & (np.diff(neurons) == 0))
+        if twice.size:
+            raise ValueError(
+                f"a neuron can wake only once in an instant; Order wakes neuron "
+                f"{neurons[twice[0]]} twice at t = {ticks[twice[0]] / TICKS_PER_UNIT:g}"
+            )
+        return timetables.Rounds(ticks, neurons, self.repeat)
+
+
+POISSON = Poisson()

@@ -1,0 +1,109 @@
+"""Links say how news travels from a neuron to its listeners."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from neurosim.kernels import Channel, Ints
+from neurosim.model import checks
+from neurosim.model.circuit import Circuit
+from neurosim.model.setting import Setting
+from neurosim.model.ticks import MAX_TIME, TICKS_PER_UNIT, duration, to_tick, to_ticks
+from neurosim.model.weights import square_matrix
+
+
+class Exponential(Setting):
+    """A delay drawn for each message, exponential with this mean."""
+
+    mean: float
+
+    def __post_init__(self) -> None:
+        self._store(mean=duration("mean", self.mean))
+
+
+class Uniform(Setting):
+    """A delay drawn for each message, uniform from `low` to `high`."""
+
+    low: float
+    high: float
+
+    def __post_init__(self) -> None:
+        low = duration("low", self.low)
+        self._store(low=low, high=duration("high", self.high, least=low))
+
+
+class Links(Setting):
+    """How news travels. Views start true, and a message carries its sender's value.
+
+    Parameters
+    ----------
+    delay : number, (N, N) dense or sparse matrix, `Exponential` or `Uniform`
+        One delay for all, `delay[i, j]` for the link from j to i, or a draw for each message.
+        A message that is overtaken by a newer one on its link is discarded.
+    loss : number from 0 to 1
+        The probability that a message never arrives.
+    announce : "change" or "wake"
+        Send at each flip, or at every wake, which heals losses.
+    """
+
+    delay: "ArrayLike | sparse.sparray | sparse.spmatrix[Any] | Exponential | Uniform" = 0.0
+    loss: float = 0.0
+    announce: str = "change"
+
+    def __post_init__(self) -> None:
+        if self.delay is None or np.isscalar(self.delay):
+            self._store(delay=duration("delay", self.delay))
+        elif not isinstance(self.delay, Exponential | Uniform):
+            self._store(delay=square_matrix("delay", self.delay, 0, MAX_TIME))
+        self._store(
+            loss=checks.number("loss", self.loss, least=0, most=1),
+            announce=checks.choice("announce", self.announce, ["change", "wake"]),
+        )
+
+    def channel(self, circuit: Circuit) -> Channel:
+        """These links in ticks, for the wiring of one network."""
+        delay: Any = self.delay
+        common, by_link, spread = 0, np.empty(0, np.int64), 0.0
+        if isinstance(delay, float):
+            common = to_tick(delay)
+        elif isinstance(delay, Exponential):
+            spread = delay.mean * TICKS_PER_UNIT
+        elif isinstance(delay, Uniform):
+            common = to_tick(delay.low)
+            spread = float(to_tick(delay.high) - common)
+        else:
+            common, by_link = _link_delays(delay, circuit)
+        exponential, every_wake = isinstance(delay, Exponential), self.announce == "wake"
+        return Channel(common, by_link, spread, exponential, self.loss, every_wake)
+
+
+INSTANT = Links()
+
+
+def _link_delays(delay: Any, circuit: Circuit) -> tuple[int, Ints]:
+    """The delay that all links share, or else the delay of each."""
+    if delay.shape[0] != circuit.size:
+        raise ValueError(
+            f"a matrix of delays must be {circuit.size} x {circuit.size}, like the weights; "
+            f"got shape {delay.shape}"
+        )
+    is_link = circuit.wiring.weights != 0
+    ticks = to_ticks(circuit.per_link(delay)) * is_link
+    longest = int(ticks.max(initial=0))
+    alike = ticks.min(where=is_link, initial=longest) == longest
+    return (longest, np.empty(0, np.int64)) if alike else (0, ticks)
+
+
+def delays_differ(channel: Channel) -> bool:
+    return bool(channel.spread or len(channel.link_delays))
+
+
+def is_random(channel: Channel) -> bool:
+    return channel.loss < 1 and bool(channel.loss or channel.spread)
+
+
+def typical_delay(channel: Channel) -> float:
+    """In ticks: the longest fixed delay, plus the scale of the random part."""
+    return channel.delay + int(channel.link_delays.max(initial=0)) + channel.spread

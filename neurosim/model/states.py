@@ -1,0 +1,99 @@
+"""States and patterns as users write them, and as the bits that the engines keep."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from neurosim.kernels import Bits
+from neurosim.model import checks
+
+State = NDArray[np.int32]
+StateLike = str | Sequence[str] | ArrayLike
+
+
+class Units(NamedTuple):
+    name: str
+    low: int
+    symbols: str  # low, then high
+
+    def values(self, bits: Bits) -> State:
+        """Wide enough that `states @ pattern` cannot wrap."""
+        return np.where(bits, np.int32(1), np.int32(self.low))
+
+    def strings(self, bits: Bits) -> list[str]:
+        """A string for each row."""
+        table = bytes.maketrans(b"\0\1", self.symbols.encode())
+        text, size = bits.tobytes().translate(table).decode(), bits.shape[1]
+        return [text[first : first + size] for first in range(0, len(text), size)]
+
+    def bits(self, name: str, states: StateLike) -> Bits:
+        """A user's states in these units, as bits of the same shape."""
+        values = _as_array(name, states, self.symbols)
+        if values.dtype != bool:
+            wrong = (values != 1) & (values != self.low)
+            if wrong.any():
+                raise ValueError(self._complaint(name, values, wrong))
+        return (values == 1).astype(np.int8, order="C")
+
+    def _complaint(self, name: str, values: NDArray[Any], wrong: NDArray[np.bool_]) -> str:
+        index = np.unravel_index(wrong.argmax(), values.shape)
+        fixes = {0: "; for 0/1 values use 2 * x - 1, or a network with units='binary'"}
+        fixes[-1] = "; for -1/+1 values use (x + 1) // 2, or a network with units='spin'"
+        return (
+            f"{name} must hold only {self.low} and 1, the values of {self.name} units; got "
+            f"{checks.show(values[index])} at [{', '.join(map(str, index))}]"
+            + fixes.get(values[index], "")
+        )
+
+
+SPIN = Units("spin", -1, "-+")
+BINARY = Units("binary", 0, "01")
+UNITS = {units.name: units for units in (SPIN, BINARY)}
+
+
+def _as_array(name: str, states: StateLike, symbols: str) -> NDArray[Any]:
+    """Numbers as they are; a string, or each of a list of strings, as a row of values."""
+    if isinstance(states, str):
+        if strays := set(states) - set(symbols):
+            raise ValueError(
+                f"{name} as a string must hold only {' and '.join(map(repr, symbols))}; "
+                f"got {min(strays)!r} in {checks.show(states)}"
+            )
+        return np.array([{"-": -1, "0": 0}.get(symbol, 1) for symbol in states], np.int8)
+    rows: Any = states
+    is_listing = np.iterable(rows) and getattr(rows, "ndim", 1) == 1
+    if is_listing and isinstance(next(iter(rows), None), str):
+        rows = [_as_array(name, row, symbols) for row in rows]
+    return checks.numeric_array(name, rows)
+
+
+def pattern_bits(name: str, patterns: StateLike) -> tuple[Bits, Units]:
+    """Patterns of -1/+1, 0/1 or bools as bits of the same shape, and the units they came in."""
+    values = _as_array(name, patterns, SPIN.symbols + BINARY.symbols)
+    if not values.ndim or not values.size:
+        raise ValueError(f"{name} must hold at least one value in a list; got {show_shape(values)}")
+    if values.dtype == bool:
+        values = np.where(values, 1, -1)
+    units = BINARY if (values == 0).any() else SPIN
+    wrong = (values != 1) & (values != units.low)
+    if wrong.any():
+        seen = ", ".join(f"{value:g}" for value in np.unique(values)[:6].astype(float))
+        raise ValueError(
+            f"{name} must hold either -1 and 1, or 0 and 1; got values such as {seen}. "
+            "Binarise grey levels first, for example with picture > 127"
+        )
+    return (values == 1).astype(np.int8, order="C"), units
+
+
+def show_shape(array: NDArray[Any]) -> str:
+    return f"shape {array.shape}" if array.ndim else f"the single number {checks.show(array[()])}"
+
+
+def pattern_rows(name: str, patterns: StateLike, size: int) -> Bits:
+    """One or many patterns of `size` values each, flat or as pictures, as rows of bits."""
+    bits, _ = pattern_bits(name, patterns)
+    if size not in (bits.size, bits[0].size):
+        raise ValueError(f"{name} must have {size} values each; got shape {bits.shape}")
+    return bits.reshape(-1, size)

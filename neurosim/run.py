@@ -1,0 +1,283 @@
+"""The result of a simulation."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from neurosim import history, storage
+from neurosim.history import Packed
+from neurosim.kernels import Bits, Flips, Floats
+from neurosim.model import checks, serial
+from neurosim.model.clocks import Clock
+from neurosim.model.links import Links
+from neurosim.model.network import Network
+from neurosim.model.recording import Samples, check_record
+from neurosim.model.states import State, StateLike, pattern_rows
+from neurosim.model.temperature import Schedule
+from neurosim.model.ticks import MAX_TIME, to_tick, to_ticks, to_times
+
+MAX_STATE_VALUES = 500_000_000  # 2 GB
+
+_SETTINGS = (
+    *("network", "start", "clock", "links", "temperature", "clamp"),
+    *("until", "stop_early", "record", "seed", "engine"),
+)
+_ENDING = ("processes", "outcome", "period", "time", "wakes", "state")
+_KEPT_FRAMES = ("wake_log", "messages", "notes", "interventions")
+
+
+class NotRecordedError(ValueError, AttributeError):
+    """The run was not asked to keep this log."""
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Run:
+    """How a run ended, what happened on the way, and the settings that repeat it.
+
+    Attributes
+    ----------
+    outcome : "fixed_point", "stale", "cycle" or "limit"
+    period : float or None
+        The least period of a cycle.
+    state : (N,) array
+        The state at the end.
+    time : float
+        The time of the last flip in a frozen run, otherwise the stopping time.
+    wakes : int
+        The number of wakes up to `time`.
+    processes : tuple of str
+        The names of the user's processes. The other settings are those of `simulate`.
+    """
+
+    network: Network
+    start: State
+    clock: Clock
+    links: Links
+    temperature: float | Schedule
+    clamp: tuple[int, ...]
+    until: float | None
+    stop_early: bool
+    record: tuple[str | Samples, ...]
+    seed: int
+    engine: str
+    processes: tuple[str, ...]
+
+    outcome: str
+    period: float | None
+    time: float
+    wakes: int
+    state: State
+
+    _flips: Flips | None
+    _samples: Packed | None
+    _frames: dict[str, pd.DataFrame]
+
+    def __post_init__(self) -> None:
+        checks.read_only(self.start)
+        checks.read_only(self.state)
+
+    def __repr__(self) -> str:
+        ending = self.outcome if self.period is None else f"cycle of period {self.period:g}"
+        flips = "" if self._flips is None else f", {len(self._flips.ticks):,} flips"
+        is_short = self.network.size <= history.LONGEST_STATE_STRING
+        where = self.network.format(self.state) if is_short else f"{self.network.size:,} neurons"
+        heat = f", temperature={self.temperature!r}" if self.temperature else ""
+        return (
+            f"<Run: {ending} at t = {self.time:.6g}, {where}, energy {self.energy:.6g}\n"
+            f" {self.wakes:,} wakes{flips}; {self.clock}, {self.links}{heat}, seed={self.seed}>"
+        )
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """`simulate(**run.settings)` repeats the run, given the same `processes` if it had any."""
+        return {name: getattr(self, name) for name in _SETTINGS}
+
+    @property
+    def frozen(self) -> bool:
+        """Whether the state will never change again."""
+        return self.outcome in ("fixed_point", "stale")
+
+    @cached_property
+    def energy(self) -> float:
+        """The energy at the end."""
+        return float(self.network.energy(self.state))
+
+    @cached_property
+    def trajectory(self) -> pd.DataFrame:
+        """A row for the start and each instant with a flip: the states that the network had.
+
+        Columns: time, energy, delta, flips, and state for up to 64 neurons.
+        """
+        return history.trajectory_frame(self.network, self._start_bits, self._flip_log)
+
+    @cached_property
+    def flips(self) -> pd.DataFrame:
+        """A row per flip: time, neuron, value, field, true_field, delta, energy.
+
+        Flips of one instant are booked in neuron order. `field` is on the neuron's view (NaN if a
+        process flipped it), `true_field` on the true states just before the row, and `energy` just
+        after.
+        """
+        return history.flip_frame(self.network, self._start_bits, self._flip_log)
+
+    @cached_property
+    def samples(self) -> pd.DataFrame:
+        """A row per interval: time, energy, state. Needs `record=Samples(every=...)`."""
+        return history.sample_frame(self.network, *self._sample_log)
+
+    @property
+    def wake_log(self) -> pd.DataFrame:
+        """A row per wake: time, neuron, field, value, flipped. Needs `record="wakes"`."""
+        return self._kept("wake_log", "record='wakes'")
+
+    @property
+    def messages(self) -> pd.DataFrame:
+        """A row per message: sent, arrived, sender, receiver, value, fate.
+
+        Needs `record="messages"`.
+        """
+        return self._kept("messages", "record='messages'")
+
+    @property
+    def notes(self) -> pd.DataFrame:
+        """A row per call of `Simulation.note`: time, and the columns noted."""
+        return self._kept("notes", "a process that calls sim.note(...)")
+
+    @property
+    def interventions(self) -> pd.DataFrame:
+        """A row for each thing that a process did to a neuron or link: time, action, neuron, to."""
+        return self._kept("interventions", "a process that acts on the network")
+
+    def states(self, times: ArrayLike | None = None) -> pd.DataFrame:
+        """A row per time and a column per neuron; by default at the times of the trajectory.
+
+        Past the end, a frozen state holds and a cycle repeats. A run without flips knows its state
+        only at the times of its samples, which are then the default.
+        """
+        asked = self._default_times() if times is None else _checked_times(times)
+        if asked.size * self.network.size > MAX_STATE_VALUES:
+            raise ValueError(
+                f"states gives at most {MAX_STATE_VALUES:,} values; {asked.size:,} times of "
+                f"{self.network.size:,} neurons are more. Ask for fewer times"
+            )
+        values = self.network.coding.values(self._bits_at(asked))
+        columns = pd.Index(self.network.labels or range(self.network.size), name="neuron")
+        return pd.DataFrame(values, pd.Index(asked, name="time"), columns, copy=False)
+
+    def overlaps(self, patterns: StateLike, times: ArrayLike | None = None) -> pd.DataFrame:
+        """A row per time, as in `states`, and a column per pattern: 1 is it and -1 its inverse."""
+        size = self.network.size
+        signs = 2.0 * pattern_rows("patterns", patterns, size) - 1
+        asked = self._default_times() if times is None else _checked_times(times)
+        if self._flips is None:
+            agreements = (2.0 * self._bits_at(asked) - 1) @ signs.T
+        else:
+            flips = self._flips
+            done = history.instants(flips)[1]
+            if times is not None:
+                done = to_times(flips.ticks).searchsorted(self._within_run(asked), "right")
+            agreements = np.empty((len(asked), len(signs)))
+            for index, pattern in enumerate(signs):
+                steps = (4 * flips.highs - 2) * pattern[flips.neurons]
+                first = pattern @ (2 * self._start_bits - 1)
+                agreements[:, index] = np.append(first, steps).cumsum()[done]
+        columns = pd.RangeIndex(len(signs), name="pattern")
+        return pd.DataFrame(agreements / size, pd.Index(asked, name="time"), columns)
+
+    def save(self, path: storage.PathLike) -> None:
+        """Write the run to a folder, replacing only an earlier run. See `load`."""
+        arrays: serial.Arrays = {}
+        facts = {name: serial.encode(getattr(self, name), name, arrays) for name in _ENDING + _SETTINGS}
+        frames = dict(self._frames)
+        # The exact logs are what `load` reads; their frames are for other programs.
+        if self._flips is not None:
+            arrays |= {f"flips.{name}": column for name, column in self._flips._asdict().items()}
+            frames["flips"] = history.flip_frame(self.network, self._start_bits, self._flips)
+            frames["trajectory"] = history.trajectory_frame(
+                self.network, self._start_bits, self._flips
+            )
+        if self._samples is not None:
+            arrays["samples"] = self._samples
+            frames["samples"] = history.sample_frame(self.network, *self._sample_log)
+        storage.write(path, storage.Contents(facts, arrays, frames))
+
+    @property
+    def _start_bits(self) -> Bits:
+        return self.network.bits("start", self.start)
+
+    @property
+    def _flip_log(self) -> Flips:
+        if self._flips is None:
+            raise NotRecordedError("this run has no flips; add 'flips' to record=[...]")
+        return self._flips
+
+    @property
+    def _sample_log(self) -> tuple[Samples, Packed]:
+        samples = check_record(self.record).samples
+        if samples is None or self._samples is None:
+            raise NotRecordedError("this run has no samples; that needs record=ns.Samples(every=...)")
+        return samples, self._samples
+
+    def _kept(self, name: str, needs: str) -> pd.DataFrame:
+        if name not in self._frames:
+            raise NotRecordedError(f"this run has no {name}; that needs {needs}")
+        return self._frames[name]
+
+    def _default_times(self) -> Floats:
+        if self._flips is None and self._samples is not None:
+            return history.sample_times(*self._sample_log)
+        return history.instants(self._flip_log)[0]
+
+    def _within_run(self, times: Floats) -> Floats:
+        """Times that the logs cover, and at which the state is the one at `times`."""
+        ticks = to_ticks(times)
+        beyond = (to_times(ticks) > self.time) & (not self.frozen)
+        if beyond.any():
+            if self.period is None:
+                raise ValueError(
+                    f"the run stopped at t = {self.time:g} with outcome 'limit', so its state at "
+                    f"t = {times[beyond].min():g} is unknown. Run it with a larger until"
+                )
+            end = to_tick(self.time)
+            ticks[beyond] = end - (end - ticks[beyond]) % to_tick(self.period)
+        return to_times(ticks)
+
+    def _bits_at(self, asked: Floats) -> Bits:
+        times = self._within_run(asked)
+        if self._flips is None and self._samples is not None:
+            return self._sampled_bits(times)
+        flips, order = self._flip_log, times.argsort(kind="stable")
+        bits = history.states_at(self._start_bits, to_times(flips.ticks), flips.neurons, times[order])
+        return bits[order.argsort()]
+
+    def _sampled_bits(self, times: Floats) -> Bits:
+        samples, packed = self._sample_log
+        rows = pd.Index(history.sample_times(samples, packed)).get_indexer(pd.Index(times))
+        at_end = times >= self.time
+        if (unknown := (rows < 0) & ~at_end).any():
+            raise NotRecordedError(
+                f"this run has only {samples}, so its state at t = {times[unknown][0]:g} is "
+                "unknown; add 'flips' to record=[...]"
+            )
+        bits = history.unpack(packed[rows], self.network.size)
+        bits[at_end] = self.network.bits("state", self.state)
+        return bits
+
+
+def _checked_times(times: ArrayLike) -> Floats:
+    return np.atleast_1d(checks.number_or_list("times", times, least=0, most=MAX_TIME))
+
+
+def load(path: storage.PathLike) -> Run:
+    """Open a folder that `Run.save` wrote. Nothing in it is unpickled or executed."""
+    facts, arrays, frames = storage.read(path, _KEPT_FRAMES)
+    fields = {name: serial.decode(facts[name], arrays) for name in _ENDING + _SETTINGS}
+    flips = None
+    if "flips.ticks" in arrays:
+        flips = Flips._make(arrays[f"flips.{name}"] for name in Flips._fields)
+        fields["network"].indices("the saved flips", flips.neurons)  # kernels do not check
+    return Run(**fields, _flips=flips, _samples=arrays.get("samples"), _frames=frames)

@@ -1,0 +1,94 @@
+"""`simulate`: one run, on whichever engine suits it."""
+
+from neurosim.driver import Driver
+from neurosim.engines.compiled import Compiled
+from neurosim.live import Processes, Simulation, process_list
+from neurosim.model import checks
+from neurosim.model.batch import Batch
+from neurosim.model.clocks import POISSON, Clock
+from neurosim.model.links import INSTANT, Links, delays_differ
+from neurosim.model.network import Network, NeuronsLike
+from neurosim.model.recording import Recording, RecordLike, check_record
+from neurosim.model.seeds import resolve_seed
+from neurosim.model.states import StateLike
+from neurosim.model.temperature import Schedule
+from neurosim.model.ticks import to_tick
+from neurosim.run import Run
+
+ENGINES = ("auto", "simpy", "compiled")
+
+_SMALL_RUN = 3000  # events: about 10 ms of SimPy, against seconds to compile on first use
+_WAITS_TO_SETTLE = 10
+
+
+def simulate(
+    network: Network,
+    start: StateLike,
+    *,
+    clock: Clock = POISSON,
+    links: Links = INSTANT,
+    temperature: float | Schedule = 0,
+    clamp: NeuronsLike = (),
+    until: float | None = None,
+    stop_early: bool = True,
+    record: RecordLike = "flips",
+    processes: Processes = (),
+    seed: int | None = None,
+    engine: str = "auto",
+) -> Run:
+    """Run a network from a start until its outcome is known.
+
+    Parameters
+    ----------
+    network : Network
+    start : array, string such as "-+-", or "random"
+    clock : Poisson, Periodic, Synchronous, Sweep or Order
+        Who wakes when.
+    links : Links
+        How news travels. By default at once, and without loss.
+    temperature : number, Geometric, Linear or Steps
+    clamp : neurons, by number or label
+        These wake but keep their start value.
+    until : number, optional
+        The last time to play. Needed if the temperature stays above 0. Otherwise the default is
+        1,000 times the slowest neuron's mean wait plus the delay, after cooling has ended.
+    stop_early : bool
+        If False, play on to `until` even once the outcome is known.
+    record : "flips", "wakes", "messages", `Samples(every=...)`, or a list of these
+        The logs to keep. Wakes and messages bring the flips with them.
+    processes : SimPy generator functions
+        Each is given the live `Simulation`. The run does not stop early while one is alive.
+    seed : int, optional
+        Fixes the run, on either engine. Without one, a seed is drawn and kept in the result.
+    engine : "auto", "simpy" or "compiled"
+        Both give the same run. "auto" takes SimPy for small runs, and for what only it can do:
+        processes, and the logs of wakes and messages.
+    """
+    checks.choice("engine", engine, ENGINES)
+    recording, functions = check_record(record), process_list(processes)
+    needs_simpy = bool(functions) or recording.wakes or recording.messages
+    if needs_simpy and engine == "compiled":
+        raise ValueError(
+            "only the SimPy engine runs processes and records wakes and messages; "
+            "got engine='compiled'. Use engine='auto' or 'simpy'"
+        )
+    batch = Batch(network, start, clock, links, temperature, clamp, [resolve_seed(seed)])
+    if engine == "auto":
+        is_small = _expected_events(batch, recording, until, stop_early) <= _SMALL_RUN
+        engine = "simpy" if needs_simpy or is_small else "compiled"
+    if engine == "compiled":
+        return Driver(Compiled(batch), recording, derives_samples=True).run(until, stop_early)
+    return Simulation.of(batch, recording, functions).run(until, stop_early=stop_early)
+
+
+def _expected_events(
+    batch: Batch, recording: Recording, until: float | None, stop_early: bool
+) -> float:
+    ticks: float = batch.limit(until)
+    if checks.flag("stop_early", stop_early):
+        ticks = min(ticks, batch.cold_from + _WAITS_TO_SETTLE * batch.slowest_wait)
+    size = batch.network.size
+    wakes = min(ticks, batch.timetable.end) / batch.timetable.gap
+    events_per_wake = 1 + delays_differ(batch.channel) * len(batch.circuit.wiring.weights) / size
+    samples = ticks / to_tick(recording.samples.every) if recording.samples else 0
+    return size + wakes * events_per_wake + samples

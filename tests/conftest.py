@@ -1,0 +1,38 @@
+import functools
+import os
+
+import matplotlib
+import pytest
+from hypothesis import HealthCheck, settings
+
+import neurosim as ns
+
+matplotlib.use("agg")
+
+# Seeded, so that a failure repeats. NEUROSIM_EXAMPLES=5000 makes a longer search.
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=int(os.environ.get("NEUROSIM_EXAMPLES", "150")),
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(params=["simpy", "compiled"])
+def simulate(request):
+    """`ns.simulate` on each engine in turn."""
+    return functools.partial(ns.simulate, engine=request.param)
+
+
+@pytest.fixture
+def pair():
+    """Two neurons that want to differ."""
+    return ns.Network([[0, -1], [-1, 0]])
+
+
+@pytest.fixture
+def three():
+    return ns.hebb(["-+-"])

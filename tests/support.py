@@ -1,0 +1,38 @@
+"""Assertions that several test modules use."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+SIGMAS = 4.5  # a correct simulator fails such a check once in 150,000 tries
+
+
+def assert_share(hits, trials, probability):
+    """The count is within the binomial's reach of its expectation."""
+    spread = math.sqrt(trials * probability * (1 - probability))
+    assert abs(hits - trials * probability) <= SIGMAS * spread, (hits / trials, probability)
+
+
+def assert_mean(values, expected):
+    """The mean of independent values is within their standard error's reach."""
+    error = np.std(values, ddof=1) / math.sqrt(len(values))
+    assert abs(np.mean(values) - expected) <= SIGMAS * error, (np.mean(values), expected)
+
+
+def ending(run):
+    return run.outcome, run.period, run.time, run.wakes, run.state.tolist(), run.energy
+
+
+def assert_same_run(first, second):
+    """Equal to the last bit, in the end and in every log that `first` has."""
+    assert ending(first) == ending(second)
+    for name in ("flips", "trajectory", "samples"):
+        if hasattr(first, name):
+            pd.testing.assert_frame_equal(
+                getattr(first, name), getattr(second, name), check_exact=True
+            )
+
+
+def end_of(run):
+    return run.network.format(run.state)

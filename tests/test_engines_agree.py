@@ -1,0 +1,135 @@
+"""The two engines play the same run, and that run is the model's."""
+
+import naive
+import numpy as np
+import pytest
+import strategies
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+from support import assert_same_run
+
+import neurosim as ns
+from neurosim.engines.compiled import Compiled
+from neurosim.model.batch import Batch
+from neurosim.model.ticks import to_time
+from neurosim.referee import OUTCOMES, Referee
+
+EXAMPLES = settings().max_examples
+
+
+@settings(max_examples=4 * EXAMPLES)
+@given(strategies.settings(), st.sampled_from([0.5, 1 / 3, 5]))
+def test_engines_give_identical_runs(options, every):
+    record = ["flips", ns.Samples(every)]
+    assert_same_run(
+        ns.simulate(**options, record=record, engine="compiled"),
+        ns.simulate(**options, record=[*record, "wakes", "messages"], engine="simpy"),
+    )
+
+
+FIXED = strategies.settings(
+    strategies.fixed_clocks, strategies.fixed_links, st.just(0), kinds=("whole", "decimal")
+)
+
+
+@settings(max_examples=2 * EXAMPLES)
+@given(FIXED)
+def test_flips_and_outcome_match_the_naive_model(options):
+    run = ns.simulate(**options | {"stop_early": False})
+    model, recurrence = naive.play(run.network, run.start, run.clock, run.links, run.clamp, run.until)
+
+    columns = ["time", "neuron", "value", "field", "true_field", "energy"]
+    expected = np.array(model.flips, float).reshape(-1, len(columns))
+    np.testing.assert_allclose(run.flips[columns], expected, atol=1e-12)
+    assert run.flips["time"].tolist() == expected[:, 0].tolist()
+    assert run.state.tolist() == model.state
+    assert run.wakes == sum(float(time) <= run.time for time in model.wake_times)
+
+    if verdict := model.verdict():
+        assert (run.outcome, run.time) == (verdict, max([0, *expected[:, 0]]))
+    elif run.outcome == "cycle":
+        _, recurrence = naive.play(run.network, run.start, run.clock, run.links, run.clamp, 2 * run.until + 20)
+        assert run.period == float(recurrence[1])
+    else:
+        assert (run.outcome, run.period, run.time) == ("limit", None, run.until)
+        assert recurrence is None or sum(recurrence) > run.until  # at most one period late
+
+
+@given(strategies.settings())
+def test_stopping_early_changes_nothing_before_the_stop(options):
+    early = ns.simulate(**options | {"stop_early": True})
+    full = ns.simulate(**options | {"stop_early": False})
+    assert early.flips.equals(full.flips.head(len(early.flips)))
+    if early.outcome != "limit":
+        assert (full.outcome, full.period) == (early.outcome, early.period)
+        times = np.linspace(0, full.until, 31)
+        assert early.states(times).equals(full.states(times))
+
+
+@given(strategies.settings())
+def test_a_batch_gives_each_seed_its_own_run(options):
+    seeds = [options.pop("seed"), 1, 2, 3, 4]
+    names = "network", "start", "clock", "links", "temperature", "clamp"
+    engine = Compiled(Batch(*(options[name] for name in names), seeds))
+    endings = Referee(engine, lambda flips: None).follow(options["until"], options["stop_early"])
+    for row, seed in enumerate(seeds):
+        run = ns.simulate(**options, seed=seed)
+        assert OUTCOMES[endings.outcomes[row]] == run.outcome
+        assert to_time(endings.periods[row]) == (run.period or 0)
+        assert (to_time(endings.ticks[row]), endings.wakes[row]) == (run.time, run.wakes)
+        assert (engine.states[row] == (run.state == 1)).all()
+
+
+@pytest.mark.parametrize(
+    "links",
+    [
+        ns.Links(),
+        ns.Links(delay=9),
+        ns.Links(delay=0.5, loss=0.2, announce="wake"),
+        ns.Links(delay=np.random.default_rng(0).uniform(0, 4, (40, 40))),
+        ns.Links(delay=ns.Exponential(2), loss=0.1, announce="wake"),
+    ],
+    ids=repr,
+)
+@pytest.mark.parametrize("storage", [np.array, sparse.csr_array])
+def test_engines_agree_when_queues_and_inboxes_have_to_grow(links, storage):
+    weights = ns.hebb(np.random.default_rng(1).choice([-1, 1], (6, 40))).weights
+    options = {"links": links, "temperature": 1.0, "until": 40, "seed": 5}
+    network = ns.Network(storage(weights))
+    run = ns.simulate(network, "random", **options, engine="compiled")
+    assert len(run.flips) > 300
+    assert_same_run(run, ns.simulate(network, "random", **options, engine="simpy"))
+
+
+@pytest.mark.parametrize(
+    "clock",
+    [ns.Poisson(), ns.Periodic(jitter=0.5), ns.Synchronous(0.7), ns.Sweep(shuffle=True)],
+    ids=repr,
+)
+def test_engines_agree_over_many_stretches_of_time(clock):
+    network = ns.hebb(np.random.default_rng(2).choice([-1, 1], (100, 700)))
+    options = {"clock": clock, "links": ns.Links(0.3), "temperature": ns.Geometric(2), "seed": 0}
+    options |= {"until": 100, "record": ["flips", ns.Samples(7)]}
+    assert_same_run(
+        ns.simulate(network, "random", **options, engine="compiled"),
+        ns.simulate(network, "random", **options, engine="simpy"),
+    )
+
+
+@given(strategies.settings())
+def test_dense_and_sparse_storage_give_the_same_run(options):
+    network = options.pop("network")
+    weights = sparse.csr_array(network.weights)
+    rule = {"units": network.units, "tie": network.tie, "strict": network.strict}
+    twins = [ns.Network(w, network.thresholds, **rule) for w in (weights, weights.toarray())]
+    assert_same_run(*(ns.simulate(twin, **options, engine="compiled") for twin in twins))
+
+
+def test_auto_takes_simpy_for_small_runs_and_for_what_only_it_can_do(three):
+    long = {"temperature": 1, "until": 2000}
+    assert ns.simulate(three, "---").engine == "simpy"
+    assert ns.simulate(three, "---", **long).engine == "compiled"
+    assert ns.simulate(three, "---", **long, record="wakes").engine == "simpy"
+    with pytest.raises(ValueError, match="only the SimPy engine"):
+        ns.simulate(three, "---", record="messages", engine="compiled")
