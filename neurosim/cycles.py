@@ -85,7 +85,7 @@ class CycleFinder:
         now = _Snapshot(engine.tick, engine.states.copy(), self._recent, engine.scars())
         for then in self._slots.values():
             if then.tick < now.tick and (same := _recurring(then, now, runs)).size:
-                has_flipped = engine.progress()[1][runs[same]] > then.tick
+                has_flipped = engine.progress().last_flips[runs[same]] > then.tick
                 periods[same[has_flipped]] = now.tick - then.tick
                 self._idle[runs[same[~has_flipped]]] = True
         self._looks += 1

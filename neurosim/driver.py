@@ -68,7 +68,7 @@ class Driver:
             time=to_time(tick),
             wakes=wakes,
             state=batch.network.coding.values(engine.states[0]),
-            _flips=self._flips.joined() if self._flips else None,
+            _flips=self._flips.so_far() if self._flips else None,
             _samples=samples,
             _frames=frames(horizon),
         )

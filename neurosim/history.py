@@ -30,22 +30,28 @@ def blank_flips(count: int) -> Flips:
 
 class FlipLog:
     def __init__(self) -> None:
-        self._parts = [blank_flips(0)]
-        self._count = 0
+        self._columns, self._count = blank_flips(0), 0
 
     def add(self, flips: Flips) -> None:
-        self._count += len(flips.ticks)
-        if self._count > MAX_FLIPS:
+        first, last = self._count, self._count + len(flips.ticks)
+        if last > MAX_FLIPS:
             raise ValueError(
                 f"a run may log {MAX_FLIPS:,} flips, and this one has more. "
                 "Use a smaller until, or record=ns.Samples(every=...) to leave the flips out"
             )
-        if len(flips.ticks):
-            self._parts.append(flips)
+        if last > len(self._columns.ticks):
+            # Large steps are cheap: the system provides memory only as it is written.
+            kept, self._columns = self.so_far(), blank_flips(min(4 * last, MAX_FLIPS))
+            self._write(0, kept)
+        self._write(first, flips)
+        self._count = last
 
-    def joined(self) -> Flips:
-        self._parts = [Flips._make(map(np.concatenate, zip(*self._parts, strict=True)))]
-        return self._parts[0]
+    def _write(self, first: int, flips: Flips) -> None:
+        for column, values in zip(self._columns, flips, strict=True):
+            column[first : first + len(values)] = values
+
+    def so_far(self) -> Flips:
+        return Flips._make(column[: self._count] for column in self._columns)
 
 
 class SampleLog:

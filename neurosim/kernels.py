@@ -402,6 +402,12 @@ class Minds(NamedTuple):
     free: Flags  # not clamped; the same in all runs
 
 
+class Progress(NamedTuple):
+    wakes: Ints
+    last_flips: Ints  # ticks; 0 before any flip
+    wakes_by_last_flip: Ints  # through the end of its instant
+
+
 class Queue(NamedTuple):
     """Broadcasts under way, oldest first, in a ring whose length is a power of two."""
 
@@ -536,6 +542,7 @@ def play(
     until: int,
     flips: Flips,
     flip_counts: Ints,
+    progress: Progress,
     place: Ints,
 ) -> int:
     """Play the `wakes` of `runs`, and deliver every message that is due by `until`.
@@ -553,10 +560,11 @@ def play(
     while row < len(runs) and status == DONE:
         run, count = runs[row], wakes.counts[row]
         states, sums = minds.states[run], minds.sums[run]
+        ticks, neurons, noise = wakes.ticks[row], wakes.neurons[row], wakes.noise[row]
         head, tail, logged_before = queue.heads[run], queue.tails[run], logged
         while status == DONE:
-            sent_by = wakes.ticks[row, wake] - least_delay if wake < count else until - delay
-            if head < tail and queue.ticks[run, head & (slots - 1)] <= sent_by:
+            oldest = _queued(queue, run, head)[0] if head < tail else NEVER
+            if oldest <= (ticks[wake] - least_delay if wake < count else until - delay):
                 if inboxes is None:
                     _deliver(wiring, rule, channel, minds, queue, run, head)
                 elif not _post(wiring, rule, channel, minds, queue, inboxes, run, head):
@@ -569,23 +577,23 @@ def play(
             elif tail - head == slots:
                 status = QUEUE_FULL
             else:
-                tick, neuron = wakes.ticks[row, wake], np.uint32(wakes.neurons[row, wake])
-                noise = wakes.noise[row, wake] if wakes.noise.shape[1] else 0.0
-                wake += 1
+                tick, neuron = ticks[wake], np.uint32(neurons[wake])
                 if inboxes is not None:
                     _open_inbox(wiring, rule, minds, inboxes, run, neuron, tick)
                 field, high = _field_at(rule, sums, neuron), states[neuron]
-                flipped = minds.free[neuron] & (goes_high(field, noise, high, rule.tie) != high)
-
-                # Always writing, and counting only what is real, avoids a branch on a coin toss.
-                states[neuron] = high = high ^ flipped
-                sums[neuron] += flipped * _change(rule, high) * rule.own[neuron]
-                flips.ticks[logged], flips.neurons[logged] = tick, neuron
-                flips.highs[logged], flips.fields[logged] = high, field
-                logged += flipped
-                queue.ticks[run, tail & (slots - 1)] = tick
-                queue.news[run, tail & (slots - 1)] = 2 * neuron + high
-                tail += flipped | channel.every_wake
+                wish = goes_high(field, noise[wake] if len(noise) else 0.0, high, rule.tie)
+                flipped = wish != high and minds.free[neuron]
+                if flipped:
+                    states[neuron] = high = 1 - high
+                    sums[neuron] += _change(rule, high) * rule.own[neuron]
+                    flips.ticks[logged], flips.neurons[logged] = tick, neuron
+                    flips.highs[logged], flips.fields[logged] = high, field
+                    logged += 1
+                if flipped or channel.every_wake:
+                    queue.ticks[run, tail & (slots - 1)] = tick
+                    queue.news[run, tail & (slots - 1)] = 2 * neuron + high
+                    tail += 1
+                wake += 1
 
         queue.heads[run], queue.tails[run] = head, tail
         flip_counts[row] += logged - logged_before
@@ -593,6 +601,13 @@ def play(
             if inboxes is not None:
                 for listener in range(len(states)):
                     _open_inbox(wiring, rule, minds, inboxes, run, listener, until)
+            if flip_counts[row]:
+                last_flip = flips.ticks[logged - 1]
+                while ticks[wake - 1] > last_flip:
+                    wake -= 1
+                progress.last_flips[run] = last_flip
+                progress.wakes_by_last_flip[run] = progress.wakes[run] + wake
+            progress.wakes[run] += count
             row, wake = row + 1, 0
 
     place[0], place[1], place[2] = row, wake, logged

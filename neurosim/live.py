@@ -10,7 +10,7 @@ import simpy
 from neurosim.driver import Driver
 from neurosim.engines import recorders
 from neurosim.engines.agents import Wake, World
-from neurosim.engines.environment import Environment, Phase, Process
+from neurosim.engines.environment import IDLE, Environment, Process
 from neurosim.engines.post import Parcel
 from neurosim.kernels import Floats
 from neurosim.model import checks
@@ -194,7 +194,7 @@ class Simulation:
         self._reach(self.env.tick)
         while (upcoming := self.env.next_event())[0] <= MAX_TICK:
             self._reach(upcoming[0])
-            if upcoming[1] != Phase.IDLE:
+            if upcoming[1] != IDLE:
                 return True
         return False
 

@@ -61,7 +61,8 @@ def test_energy_includes_thresholds(simulate):
 def test_a_lost_memory_shows(simulate):
     patterns = ["++++++", "++++--", "+++-+-"]
     network = ns.hebb(patterns)
-    assert network.is_stable(patterns).tolist() == [False, True, True]
+    assert network.field(patterns[0])[5] == -1 / 6  # overlaps 6 - 2 - 2, less the diagonal's 3
+    assert not network.is_stable(patterns)[0]
     assert end_of(simulate(network, patterns[0], seed=0)) != patterns[0]
 
 

@@ -91,7 +91,7 @@ class TestTwoUnits:
         assert stable_states(pair) == {"-+", "+-"}
         assert pair.energy(all_states(2)).tolist() == [1, -1, -1, 1]
 
-    @pytest.mark.parametrize(("start", "neuron"), itertools.product(["++", "--"], [0, 1]))
+    @pytest.mark.parametrize(("start", "neuron"), [("++", 0), ("++", 1), ("--", 0), ("--", 1)])
     def test_one_update_settles(self, simulate, pair, start, neuron):
         run = simulate(pair, start, clock=ns.Order([neuron]))
         assert (run.outcome, run.energy) == ("fixed_point", -1)
@@ -172,7 +172,7 @@ class TestFourPixels:
         assert network.energy(self.STORED).tolist() == [-0.5] * 3
         assert network.energy("+++-") == 0
 
-    @pytest.mark.parametrize(("first", "end"), enumerate(["-++-", "+-+-", "++--"]))
+    @pytest.mark.parametrize(("first", "end"), [(0, "-++-"), (1, "+-+-"), (2, "++--")])
     def test_the_first_update_decides(self, simulate, first, end):
         run = simulate(ns.hebb(self.STORED), "+++-", clock=ns.Order([first, 0, 1, 2, 3]))
         assert (run.outcome, end_of(run)) == ("fixed_point", end)

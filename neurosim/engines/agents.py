@@ -7,10 +7,10 @@ import numpy as np
 import simpy
 
 from neurosim.engines.base import Engine
-from neurosim.engines.environment import Environment, Feed, Phase, Process
+from neurosim.engines.environment import IDLE, WAKE, Alarm, Environment, Feed, Process
 from neurosim.engines.post import Post
 from neurosim.history import blank_flips
-from neurosim.kernels import Flags, Flips, Ints, field_of, goes_high
+from neurosim.kernels import Flags, Flips, Ints, Progress, field_of, goes_high
 from neurosim.model.batch import Batch
 from neurosim.model.ticks import MAX_TICK
 
@@ -31,19 +31,19 @@ def neuron(world: "World", me: int) -> Process:
     """
     rule, announces_every_wake = world.batch.circuit.rule, world.batch.channel.every_wake
     scale, threshold, margin = rule.scales.item(me), rule.thresholds.item(me), rule.margins.item(me)
+    alarm, heard, high, tie = world.alarms[me], world.heard, world.high, rule.tie
     while True:
-        noise = yield world.sleep(me)  # until my clock rings; the noise is 0 at temperature 0
+        noise = yield alarm.sleep()  # the thermal noise of this wake; 0 at temperature 0
 
-        field = field_of(world.heard[me], scale, threshold, margin)
-        was_high = world.high[me]
-        flips = goes_high(field, noise, was_high, rule.tie) != was_high and world.may_flip[me]
+        field = field_of(heard[me], scale, threshold, margin)
+        flips = goes_high(field, noise, high[me], tie) != high[me] and world.may_flip[me]
 
         if flips:
             world.flip(me, field)
         if flips or announces_every_wake:
-            world.post.send(me, world.high[me])
+            world.post.send(me, high[me])
         if world.woken.watched:
-            world.woken.add(Wake(world.env.now, me, field, world.high[me] or rule.low, flips))
+            world.woken.add(Wake(world.env.now, me, field, high[me] or rule.low, flips))
 
 
 def clock(world: "World") -> Process:
@@ -56,12 +56,12 @@ def clock(world: "World") -> Process:
         ticks, neurons = wakes.ticks[0, : wakes.counts[0]].tolist(), wakes.neurons[0].tolist()
         noises = wakes.noise[0].tolist() or [0.0] * len(ticks)
         for tick, sleeper, noise in zip(ticks, neurons, noises, strict=False):
-            yield env.fire(world.alarms[sleeper], tick, Phase.WAKE, noise)
+            yield env.fire(world.alarms[sleeper], tick, WAKE, noise)
             world.wakes += 1
             if tick == world.last_flip:
                 world.wakes_by_last_flip = world.wakes
         if not ticks:  # rather than search on, perhaps far beyond the end of the run
-            yield env.fire(simpy.Event(env), until, Phase.IDLE)
+            yield env.fire(simpy.Event(env), until, IDLE)
         after, wanted = until, min(2 * wanted, 4096)
 
 
@@ -83,24 +83,20 @@ class World(Engine):
 
         self.wakes = self.last_flip = self.wakes_by_last_flip = 0
         self._new_flips: list[tuple[int, int, int, float]] = []
+        self._own_steps = (batch.circuit.rule.own * (1 - batch.circuit.rule.low)).tolist()
         self._last_intervention = 0
         self._interrupted = False
 
-        self.alarms: dict[int, simpy.Event] = {}
+        self.alarms = [Alarm(self.env) for _ in self.high]
         self.neurons = [simpy.Process(self.env, neuron(self, me)) for me in range(len(self.high))]
         simpy.Process(self.env, clock(self))
-
-    def sleep(self, me: int) -> simpy.Event:
-        alarm = self.alarms[me] = simpy.Event(self.env)
-        return alarm
 
     def flip(self, me: int, field: float) -> None:
         self.high[me] = high = 1 - self.high[me]
         self.last_flip = self.env.tick
         self._new_flips.append((self.last_flip, me, high, field))
-        rule = self.batch.circuit.rule
-        if own_weight := rule.own.item(me):  # a neuron sees its own state at once
-            self.heard[me] += own_weight * (2 * high - 1) * (1 - rule.low)
+        if step := self._own_steps[me]:  # a neuron sees its own state at once
+            self.heard[me] += step if high else -step
 
     def force_flip(self, me: int) -> None:
         """Flip a neuron from outside. It announces the change like any other."""
@@ -135,11 +131,11 @@ class World(Engine):
         self._new_flips.clear()
         return np.array([len(flips.ticks)]), flips
 
-    def progress(self) -> tuple[Ints, Ints, Ints]:
-        return np.array([self.wakes]), np.array([self.last_flip]), np.array([self.wakes_by_last_flip])
+    def progress(self) -> Progress:
+        return Progress(*np.array([[self.wakes], [self.last_flip], [self.wakes_by_last_flip]]))
 
     def survey(self, runs: Ints) -> tuple[Flags, Ints]:
-        last_arrival = min(self.post.last_arrival, MAX_TICK)
+        last_arrival = min(max((parcel.due for parcel in self.post.in_flight()), default=0), MAX_TICK)
         return np.array([self.post.news_to_come(self.states[0])]), np.array([last_arrival])
 
     def scars(self) -> bytes:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 
-from neurosim.kernels import Bits, Flags, Flips, Ints, Sums
+from neurosim.kernels import Bits, Flags, Flips, Ints, Progress, Sums
 from neurosim.model.batch import Batch
 
 
@@ -31,12 +31,13 @@ class Engine(ABC):
     def advance(self, runs: Ints, until: int) -> tuple[Ints, Flips]:
         """Play through `until`, or until the engine stops being `busy`.
 
-        Returns the number of new flips in each run, and those flips, run after run.
+        Returns the number of new flips in each run, and those flips, run after run. The next
+        call may overwrite them.
         """
 
     @abstractmethod
-    def progress(self) -> tuple[Ints, Ints, Ints]:
-        """Each run's wakes so far, the tick of its last flip, and its wakes through that tick."""
+    def progress(self) -> Progress:
+        """How many wakes each run has had, and where its last flip falls among them."""
 
     @abstractmethod
     def survey(self, runs: Ints) -> tuple[Flags, Ints]:

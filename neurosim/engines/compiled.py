@@ -5,7 +5,7 @@ import numpy as np
 from neurosim import kernels
 from neurosim.engines.base import Engine
 from neurosim.history import blank_flips
-from neurosim.kernels import Flags, Flips, Inboxes, Ints, Minds, Queue, Wakes
+from neurosim.kernels import Flags, Flips, Inboxes, Ints, Minds, Progress, Queue
 from neurosim.model.batch import Batch
 from neurosim.model.links import delays_differ
 
@@ -38,23 +38,23 @@ class Compiled(Engine):
             )
 
         self._tick = 0
-        self._scratch = blank_flips(1)
-        self._wakes, self._last_flip, self._wakes_by_last_flip = np.zeros((3, runs), np.int64)
+        self._scratch = blank_flips(0)
+        self._progress = Progress(*np.zeros((3, runs), np.int64))
 
     @property
     def tick(self) -> int:
         return self._tick
 
-    def progress(self) -> tuple[Ints, Ints, Ints]:
-        return self._wakes, self._last_flip, self._wakes_by_last_flip
+    def progress(self) -> Progress:
+        return self._progress
 
     def advance(self, runs: Ints, until: int) -> tuple[Ints, Flips]:
         counts = np.zeros(len(runs), np.int64)
         if until == self._tick:
             return counts, blank_flips(0)
         wakes = self.batch.wakes(runs, self._tick, until)
-        if len(self._scratch.ticks) <= wakes.ticks.size:
-            self._scratch = blank_flips(wakes.ticks.size * 5 // 4 + 1)
+        if len(self._scratch.ticks) < wakes.ticks.size:
+            self._scratch = blank_flips(wakes.ticks.size * 5 // 4)
 
         circuit, place = self.batch.circuit, np.zeros(3, np.int64)
         while status := kernels.play(
@@ -69,12 +69,12 @@ class Compiled(Engine):
             until,
             self._scratch,
             counts,
+            self._progress,
             place,
         ):
             self._make_room(status)
 
-        flips = Flips._make(column[: place[2]].copy() for column in self._scratch)
-        self._count(runs, wakes, counts, flips)
+        flips = Flips._make(column[: place[2]] for column in self._scratch)
         self._tick = until
         return counts, flips
 
@@ -90,19 +90,6 @@ class Compiled(Engine):
             pool = np.empty((2 * len(old), 3), np.int64)
             pool[: len(old)] = old
             self._inboxes = self._inboxes._replace(pool=pool)
-
-    def _count(self, runs: Ints, wakes: Wakes, counts: Ints, flips: Flips) -> None:
-        if (rows := np.flatnonzero(counts)).size:
-            last = flips.ticks[counts.cumsum()[rows] - 1]
-            # Padding may look like early wakes, but never comes before a real wake.
-            beyond = wakes.ticks[rows] > last[:, None]
-            through = np.where(beyond.any(axis=1), beyond.argmax(axis=1), beyond.shape[1])
-            flipped = runs[rows]
-            self._last_flip[flipped] = last
-            self._wakes_by_last_flip[flipped] = self._wakes[flipped] + np.minimum(
-                through, wakes.counts[rows]
-            )
-        self._wakes[runs] += wakes.counts
 
     def survey(self, runs: Ints) -> tuple[Flags, Ints]:
         coming, last = np.zeros(len(runs), bool), np.zeros(len(runs), np.int64)

@@ -1,7 +1,7 @@
 """SimPy's environment, with exact time and a fixed order within each instant."""
 
 from collections.abc import Generator
-from enum import IntEnum
+from heapq import heappush
 from typing import Any, Generic, TypeVar
 
 import simpy
@@ -15,18 +15,9 @@ T = TypeVar("T")
 Process = Generator[simpy.Event, Any, Any]
 
 
-class Phase(IntEnum):
-    """What happens in one instant, in order. Users' processes have SimPy's priorities, 0 and 1."""
-
-    ARRIVE = -4
-    WAKE = -3
-    ARRIVE_AT_ONCE = -2
-    REPORT = 2
-    LOOK = 3
-    IDLE = 4
-
-
-_schedule_in_ticks: Any = simpy.Environment.schedule
+# What happens in one instant, in order. Users' processes have SimPy's own priorities, 0 and 1.
+ARRIVE, WAKE, ARRIVE_AT_ONCE = map(EventPriority, (-4, -3, -2))
+REPORT, LOOK, IDLE = map(EventPriority, (2, 3, 4))
 
 
 class Environment(simpy.Environment):
@@ -57,7 +48,7 @@ class Environment(simpy.Environment):
             ticks = NEVER
         elif delay:
             ticks = max(1, to_tick(checks.number("a timeout", delay, least=0)))
-        _schedule_in_ticks(self, event, priority, ticks)
+        super().schedule(event, priority, ticks)
 
     def process(self, generator: Process) -> simpy.Process:
         """Start a user's process. The run does not stop early while it is alive."""
@@ -72,15 +63,18 @@ class Environment(simpy.Environment):
         if not self.user_processes:
             self._horizon = self._now
 
-    def fire(self, event: simpy.Event, tick: int, phase: Phase, value: object = None) -> simpy.Event:
+    def fire(self, event: simpy.Event, tick: int, phase: EventPriority, value: object = None) -> simpy.Event:
         """Make `event` succeed at an exact point in time."""
         event._ok, event._value = True, value
-        _schedule_in_ticks(self, event, phase, tick - self._now)
+        heappush(self._queue, (tick, phase, next(self._eid), event))
         return event
+
+    def scheduled(self) -> list[simpy.Event]:
+        return [event for *_, event in sorted(self._queue)]
 
     def next_event(self) -> tuple[int, int]:
         """Its tick and phase."""
-        return (int(self._queue[0][0]), self._queue[0][1]) if self._queue else (NEVER, Phase.LOOK)
+        return (int(self._queue[0][0]), self._queue[0][1]) if self._queue else (NEVER, LOOK)
 
     def run_through(self, tick: int) -> None:
         """Unlike `run`, play `tick` itself too. Stops sooner if the last user's process ends."""
@@ -88,6 +82,14 @@ class Environment(simpy.Environment):
         while queue and queue[0][0] <= self._horizon:
             step()
         self._now = self._horizon
+
+
+class Alarm(simpy.Event):
+    """An event that can be waited for again and again, which spares a new one for each wake."""
+
+    def sleep(self) -> "Alarm":
+        self.callbacks = []
+        return self
 
 
 class Feed(Generic[T]):
@@ -109,5 +111,5 @@ class Feed(Generic[T]):
 
     def add(self, item: T) -> None:
         if not self._items:
-            self._env.fire(self._event, self._env.tick, Phase.REPORT, self._items)
+            self._env.fire(self._event, self._env.tick, REPORT, self._items)
         self._items.append(item)

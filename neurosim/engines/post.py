@@ -8,7 +8,7 @@ import numpy as np
 import simpy
 
 from neurosim import kernels
-from neurosim.engines.environment import Environment, Feed, Phase
+from neurosim.engines.environment import ARRIVE, ARRIVE_AT_ONCE, Environment, Feed
 from neurosim.kernels import LOST, Bits, Flags, Ints
 from neurosim.model.batch import Batch
 from neurosim.model.circuit import Circuit
@@ -27,7 +27,7 @@ class Axon:
         self.steps = wiring.weights[self.first : last].astype(circuit.sum_type)
         self.steps *= 1 - circuit.rule.low  # what each listener's sum gains when it hears "high"
         self.is_link = self.steps != 0
-        self.has_links = self.is_link.any()
+        self.has_links = bool(self.is_link.any())
         self._listeners = None if wiring.dense else wiring.listeners[self.first : last].astype(int)
         self.views = np.full(len(self.steps), high, np.int8)
         self.cut: Flags | None = None
@@ -51,27 +51,28 @@ class Axon:
         return self.is_link if self.cut is None else self.is_link & ~self.cut
 
 
-class Parcel:
-    """The messages of one broadcast that arrive at the same time, or those that are lost."""
+class Parcel(simpy.Event):
+    """The arrival of those messages of one broadcast that are due together, or their loss."""
 
-    __slots__ = ("axon", "due", "high", "number", "overtaken", "places", "sent")
+    overtaken: Flags | bool = False
 
-    def __init__(self, axon: Axon, high: int, number: int, sent: int, due: int, places: Any) -> None:
+    def __init__(
+        self, post: "Post", axon: Axon, high: int, number: int, sent: int, due: int, places: Any
+    ) -> None:
+        self.env, self.callbacks = post.env, [post.arrive]
         self.axon, self.high, self.number = axon, high, number
         self.sent, self.due = sent, due
         self.places = places  # in the axon's arrays
-        self.overtaken: Flags | bool = False
 
 
 class Post:
     def __init__(self, env: Environment, batch: Batch) -> None:
         self.sums = batch.circuit.sums(batch.starts)[0]  # of each neuron's weights times its views
         self.sent: Feed[Parcel] = Feed(env)
-        self.last_arrival = 0
-        self._env, self._batch, self._channel = env, batch, batch.channel
+        self.env, self._batch = env, batch
+        self._channel, self._delay = batch.channel, batch.channel.delay
         self._fates_differ = bool(batch.channel.loss) or delays_differ(batch.channel)
         self._axons: dict[int, Axon] = {}
-        self._in_flight: set[Parcel] = set()
         self._numbers = count()
         # For each link, the number of the last broadcast accepted, where one can overtake another.
         self._newest = np.full(len(batch.circuit.wiring.weights) if self._channel.spread else 0, -1)
@@ -83,23 +84,23 @@ class Post:
 
     def send(self, sender: int, high: int) -> None:
         """Tell every listener the sender's state."""
-        axon, env, now, number = self.axon(sender), self._env, self._env.tick, next(self._numbers)
+        axon, now, number = self.axon(sender), self.env.tick, next(self._numbers)
         if axon.silent or not axon.has_links:
             return
-        for due, places in self._fates(axon, now):
-            parcel = Parcel(axon, high, number, now, due, places)
-            if due != LOST:
-                phase = Phase.ARRIVE if due > now else Phase.ARRIVE_AT_ONCE
-                env.fire(simpy.Event(env), due, phase, parcel).callbacks.append(self._arrive)
-                self._in_flight.add(parcel)
-                self.last_arrival = max(self.last_arrival, due)
-            if self.sent.watched:
-                self.sent.add(parcel)
+        if self._fates_differ or axon.cut is not None:
+            for due, places in self._fates(axon, now):
+                self._dispatch(Parcel(self, axon, high, number, now, due, places))
+        else:
+            self._dispatch(Parcel(self, axon, high, number, now, now + self._delay, EVERYONE))
+
+    def _dispatch(self, parcel: Parcel) -> None:
+        if parcel.due != LOST:
+            self.env.fire(parcel, parcel.due, ARRIVE if parcel.due > parcel.sent else ARRIVE_AT_ONCE)
+        if self.sent.watched:
+            self.sent.add(parcel)
 
     def _fates(self, axon: Axon, now: int) -> list[tuple[int, Any]]:
         """Each tick at which part of a broadcast arrives (or LOST), with the places it reaches."""
-        if not self._fates_differ and axon.cut is None:
-            return [(now + self._channel.delay, EVERYONE)]
         places = np.flatnonzero(axon.is_link)
         due, key = np.empty_like(places), self._batch.streams.links[0]
         links, listeners = axon.first + places, axon.listeners(places)
@@ -112,16 +113,22 @@ class Post:
         lasts = [*firsts[1:], len(due)]
         return [(due.item(first), places[first:last]) for first, last in zip(firsts, lasts, strict=True)]
 
-    def _arrive(self, event: simpy.Event) -> None:
-        parcel: Any = event.value
-        self._in_flight.remove(parcel)
-        axon, places = parcel.axon, parcel.places
-        if self._newest.size:
-            parcel.overtaken = self._newest[axon.first + places] > parcel.number
-            places = places[~parcel.overtaken]
-            self._newest[axon.first + places] = parcel.number
-        self.sums[axon.listeners(places)] += (parcel.high - axon.views[places]) * axon.steps[places]
-        axon.views[places] = parcel.high
+    def arrive(self, parcel: Parcel) -> None:
+        axon, places, high = parcel.axon, parcel.places, parcel.high
+        if places is not EVERYONE:
+            if self._newest.size:
+                parcel.overtaken = self._newest[axon.first + places] > parcel.number
+                places = places[~parcel.overtaken]
+                self._newest[axon.first + places] = parcel.number
+            self.sums[axon.listeners(places)] += (high - axon.views[places]) * axon.steps[places]
+            axon.views[places] = high
+        elif axon.views.item(0) != high:  # all listeners have always heard the same
+            self.sums[axon.listeners(EVERYONE)] += axon.steps if high else -axon.steps
+            axon.views.fill(high)
+
+    def in_flight(self) -> list[Parcel]:
+        """In order of arrival."""
+        return [event for event in self.env.scheduled() if isinstance(event, Parcel)]
 
     def news_to_come(self, states: Bits) -> bool:
         """Whether a view would still change if nobody flipped again."""
@@ -130,7 +137,7 @@ class Post:
                 if not axon.silent and (axon.views[axon.working()] != states[axon.sender]).any():
                     return True
         heard: dict[int, int] = defaultdict(int)  # by link: the newest message to arrive from now on
-        for parcel in sorted(self._in_flight, key=lambda parcel: (parcel.due, parcel.number)):
+        for parcel in self.in_flight():
             axon, places = parcel.axon, parcel.places
             if self._newest.size:
                 links = axon.first + places

@@ -7,7 +7,7 @@ import pandas as pd
 import simpy
 
 from neurosim.engines.agents import Wake, World
-from neurosim.engines.environment import Feed, Phase, Process
+from neurosim.engines.environment import LOOK, Feed, Process
 from neurosim.engines.post import EVERYONE, Parcel
 from neurosim.history import SampleLog
 from neurosim.kernels import LOST, NEVER
@@ -22,7 +22,7 @@ _WAKE_TYPES = {"time": float, "neuron": int, "field": float, "value": "int32", "
 
 def take_samples(world: World, log: SampleLog) -> Process:
     while True:
-        yield world.env.fire(simpy.Event(world.env), log.next_tick, Phase.LOOK)
+        yield world.env.fire(simpy.Event(world.env), log.next_tick, LOOK)
         log.add(world.states)
 
 

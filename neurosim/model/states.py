@@ -20,7 +20,7 @@ class Units(NamedTuple):
 
     def values(self, bits: Bits) -> State:
         """Wide enough that `states @ pattern` cannot wrap."""
-        return np.where(bits, np.int32(1), np.int32(self.low))
+        return (bits * (1 - self.low) + self.low).astype(np.int32)
 
     def strings(self, bits: Bits) -> list[str]:
         """A string for each row."""

@@ -1,0 +1,39 @@
+"""What became of a cue, in words and in a table."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from neurosim.memory.patterns import overlap
+from neurosim.model.states import StateLike
+from neurosim.run import Run
+
+
+def describe_end(run: Run, patterns: StateLike) -> str:
+    """Name the state in which a run stopped: "pattern 2", "inverse of 2" or "3 off pattern 2"."""
+    overlaps = overlap(run.state, patterns)
+    nearest = int(np.lexsort((-overlaps, -np.abs(overlaps)))[0])
+    name = f"pattern {nearest}" if overlaps[nearest] >= 0 else f"inverse of {nearest}"
+    wrong = round(run.network.size * (1 - abs(overlaps[nearest])) / 2)
+    return f"{wrong} off {name}" if wrong else name
+
+
+def recall_table(runs: Mapping[str, Run], patterns: StateLike) -> pd.DataFrame:
+    """A row for each named run: outcome, period, end, time, flips, energy and rises.
+
+    `end` is as in `describe_end`, and `rises` counts the instants at which the energy went up.
+    """
+    rows = [
+        {
+            "outcome": run.outcome,
+            "period": np.nan if run.period is None else run.period,
+            "end": describe_end(run, patterns),
+            "time": run.time,
+            "flips": int(run.trajectory["flips"].sum()),
+            "energy": run.energy,
+            "rises": int((run.trajectory["delta"] > 0).sum()),
+        }
+        for run in runs.values()
+    ]
+    return pd.DataFrame(rows, pd.Index(list(runs), name="run"))

@@ -1,0 +1,41 @@
+"""Several runs from one cue, side by side."""
+
+from collections.abc import Mapping
+
+from matplotlib.figure import Figure
+
+from neurosim.memory.report import describe_end
+from neurosim.model.states import StateLike
+from neurosim.plot.panels import energy, raster, state
+from neurosim.run import Run
+
+
+def comparison(runs: Mapping[str, Run], patterns: StateLike | None = None) -> Figure:
+    """A row for each named run: its start, its neurons and its energy over time, and its end.
+
+    Given the stored `patterns`, it names each end. Save the result with `.savefig(path)`.
+    """
+    if not isinstance(runs, Mapping) or not runs:
+        raise TypeError("runs must be a dict from names to runs, with at least one in it")
+    figure = Figure(figsize=(12, 0.4 + 1.85 * len(runs)), layout="constrained")
+    grid = figure.subplots(len(runs), 4, squeeze=False, width_ratios=[1, 2.6, 2.6, 1])
+    # One time axis for all. A run that never settled would squeeze the others out of sight.
+    settled = [run.time + (run.period or 0) for run in runs.values() if run.outcome != "limit"]
+    until = 1.1 * max(settled or [run.time for run in runs.values()]) or 1.0
+    if any(run.outcome == "limit" for run in runs.values()):
+        until = min(max(run.time for run in runs.values()), max(until, 20)) or until
+
+    for (name, run), (first, neurons, energies, last) in zip(runs.items(), grid, strict=True):
+        state(run.start.reshape(run.network.shape), ax=first)
+        first.set_ylabel(name, fontsize="large", fontweight="bold", parse_math=False)
+        raster(run, until=until, ax=neurons)
+        energy(run, until=until, ax=energies).sharey(grid[0, 2])
+        state(run, ax=last)
+        ending = f"cycle of period {run.period:g}" if run.period else run.outcome.replace("_", " ")
+        last.set_xlabel(ending if patterns is None else f"{ending}\n{describe_end(run, patterns)}")
+        for timed in (neurons, energies):
+            timed.set(xlim=(0, until), xlabel="time" if first is grid[-1, 0] else "")
+    grid[0, 2].autoscale(axis="y")
+    for ax, title in zip(grid[0], ["start", "states (dark is high)", "energy", "end"], strict=True):
+        ax.set_title(title)
+    return figure
