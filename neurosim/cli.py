@@ -82,7 +82,9 @@ def _recall(arguments: argparse.Namespace) -> None:
     source = EXAMPLES if arguments.patterns is None else arguments.patterns
     patterns = ns.read_patterns(source, shape=arguments.shape)
     if not 0 <= arguments.pattern < len(patterns):
-        raise ValueError(f"--pattern must be from 0 to {len(patterns) - 1}; got {arguments.pattern}")
+        raise ValueError(
+            f"--pattern must be from 0 to {len(patterns) - 1}; got {arguments.pattern}"
+        )
     network = ns.hebb(patterns)
     seed = resolve_seed(arguments.seed)
     cue = ns.corrupt(patterns[arguments.pattern], arguments.noise, seed=seed)

@@ -19,9 +19,9 @@ class Driver:
     def __init__(self, engine: Engine, recording: Recording, derives_samples: bool) -> None:
         """With `derives_samples`, samples are worked out from flips; else a process takes them."""
         self._engine, self._recording, self._derives_samples = engine, recording, derives_samples
-        self._referee = Referee(engine, self._keep)
         self._flips = FlipLog() if recording.flips else None
         self.samples = recording.samples and SampleLog(recording.samples, engine.states[0])
+        self._referee = Referee(engine, self._keep, self.samples.span if self.samples else NEVER)
 
     def _keep(self, flips: Flips) -> None:
         if self._flips:

@@ -59,6 +59,7 @@ class SampleLog:
 
     def __init__(self, samples: Samples, start: Bits) -> None:
         self.every, self.next_tick = to_tick(samples.every), 0
+        self.span = self.every * max(1, 2**22 // max(len(start), 1000))  # worth taking in one go
         self._samples, self._state = samples, start.copy()
         self._packed = bytearray()
 
@@ -81,7 +82,8 @@ class SampleLog:
         self.check_room(until)
         count = max(0, (until - self.next_tick) // self.every + 1)
         ticks = self.next_tick + self.every * np.arange(count) if count else np.empty(0, np.int64)
-        states = states_at(self._state, flips.ticks, flips.neurons, np.append(ticks, until))
+        counts = flips.ticks.searchsorted(np.append(ticks, until), "right")
+        states = states_after(self._state, flips.neurons, counts)
         self.add(states[:-1])
         self._state = states[-1].copy()
 
@@ -92,11 +94,11 @@ class SampleLog:
         return np.concatenate([rows, last])[: tick // self.every + 1]
 
 
-def states_at(start: Bits, when: NDArray[Any], who: kernels.Neurons, times: NDArray[Any]) -> Bits:
-    """The states at sorted `times`, given `when` and `who` flipped."""
-    toggles = np.zeros((len(times) + 1, len(start)), np.int8)
+def states_after(start: Bits, who: kernels.Neurons, counts: Ints) -> Bits:
+    """The state after each of these sorted numbers of flips, given `who` flipped."""
+    toggles = np.zeros((len(counts) + 1, len(start)), np.int8)
     toggles[0] = start
-    before = np.diff(when.searchsorted(times, "right"), prepend=0, append=len(when))
+    before = np.diff(counts, prepend=0, append=len(who))
     cells = np.arange(len(toggles)).repeat(before) * len(start) + who
     np.add.at(toggles.ravel(), cells, np.int8(1))  # wrapping around keeps the parity
     toggles &= 1
@@ -150,7 +152,7 @@ def trajectory_frame(network: Network, start: Bits, flips: Flips) -> pd.DataFram
         "flips": np.diff(counts, prepend=0),
     }
     if network.size <= LONGEST_STATE_STRING:
-        states = states_at(start, np.arange(1, counts[-1] + 1), flips.neurons, counts)
+        states = states_after(start, flips.neurons, counts)
         columns["state"] = network.coding.strings(states)
     return pd.DataFrame(columns, copy=False)
 

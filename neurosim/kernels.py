@@ -233,7 +233,9 @@ def goes_high(field: float, noise: float, high: int, tie: int) -> bool:
 
 @shared
 def _field_at(rule: Rule, sums: Sums, neuron: int) -> float:
-    return field_of(sums[neuron], rule.scales[neuron], rule.thresholds[neuron], rule.margins[neuron])
+    return field_of(
+        sums[neuron], rule.scales[neuron], rule.thresholds[neuron], rule.margins[neuron]
+    )
 
 
 @shared
@@ -289,7 +291,9 @@ class Flips(NamedTuple):
 
 
 @compiled_when_busy(
-    lambda wiring, rule, flips, *_: len(flips.ticks) * (2 + len(wiring.weights) // len(rule.own) // 4)
+    lambda wiring, rule, flips, *_: (
+        len(flips.ticks) * (2 + len(wiring.weights) // len(rule.own) // 4)
+    )
 )
 def replay(
     wiring: Wiring,

@@ -28,7 +28,10 @@ class Endings(NamedTuple):
 class Referee:
     """A frozen run is judged the same wherever checkpoints fall, so engines may differ in them."""
 
-    def __init__(self, engine: Engine, on_flips: Callable[[Flips], None]) -> None:
+    def __init__(
+        self, engine: Engine, on_flips: Callable[[Flips], None], longest_span: int = NEVER
+    ) -> None:
+        self._longest_span = longest_span
         self._engine, self._batch, self._on_flips = engine, engine.batch, on_flips
         self._cycles = CycleFinder(engine) if can_cycle(engine.batch) else None
         self._outcomes, self._periods = np.zeros((2, len(engine.states)), np.int64)
@@ -89,7 +92,8 @@ class Referee:
             # Look often at first, and then at intervals that keep the overshoot in proportion.
             least = batch.span(max(self._engine.stride // len(runs), batch.network.size))
             span = min(span, max(least, (now - batch.cold_from) // 4, batch.cold_from - now))
-        checkpoint = min(now + span, batch.timetable.end if now < batch.timetable.end else NEVER)
+        last_wake = batch.timetable.end if now < batch.timetable.end else NEVER
+        checkpoint = min(now + min(span, self._longest_span), last_wake)
         undecided = runs[self._outcomes[runs] == LIMIT]
         return min(checkpoint, self._cycles.next_look(undecided)) if self._cycles else checkpoint
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from neurosim import history, storage
 from neurosim.history import Packed
-from neurosim.kernels import Bits, Flips, Floats
+from neurosim.kernels import Bits, Flips, Floats, Ints
 from neurosim.model import checks, serial
 from neurosim.model.clocks import Clock
 from neurosim.model.links import Links
@@ -19,6 +19,7 @@ from neurosim.model.recording import Samples, check_record
 from neurosim.model.states import State, StateLike, pattern_rows
 from neurosim.model.temperature import Schedule
 from neurosim.model.ticks import MAX_TIME, to_tick, to_ticks, to_times
+from neurosim.model.weights import blocks
 
 MAX_STATE_VALUES = 500_000_000  # 2 GB
 
@@ -158,13 +159,13 @@ class Run:
         Past the end, a frozen state holds and a cycle repeats. A run without flips knows its state
         only at the times of its samples, which are then the default.
         """
-        asked = self._default_times() if times is None else _checked_times(times)
+        asked, places = self._locate(times)
         if asked.size * self.network.size > MAX_STATE_VALUES:
             raise ValueError(
                 f"states gives at most {MAX_STATE_VALUES:,} values; {asked.size:,} times of "
                 f"{self.network.size:,} neurons are more. Ask for fewer times"
             )
-        values = self.network.coding.values(self._bits_at(asked))
+        values = self.network.coding.values(self._bits_at(places))
         columns = pd.Index(self.network.labels or range(self.network.size), name="neuron")
         return pd.DataFrame(values, pd.Index(asked, name="time"), columns, copy=False)
 
@@ -172,26 +173,25 @@ class Run:
         """A row per time, as in `states`, and a column per pattern: 1 is it and -1 its inverse."""
         size = self.network.size
         signs = 2.0 * pattern_rows("patterns", patterns, size) - 1
-        asked = self._default_times() if times is None else _checked_times(times)
-        if self._flips is None:
-            agreements = (2.0 * self._bits_at(asked) - 1) @ signs.T
+        asked, places = self._locate(times)
+        agreements = np.empty((len(asked), len(signs)))
+        if (flips := self._flips) is None:
+            for part in blocks(len(asked), size):
+                agreements[part] = (2.0 * self._bits_at(places[part]) - 1) @ signs.T
         else:
-            flips = self._flips
-            done = history.instants(flips)[1]
-            if times is not None:
-                done = to_times(flips.ticks).searchsorted(self._within_run(asked), "right")
-            agreements = np.empty((len(asked), len(signs)))
             for index, pattern in enumerate(signs):
                 steps = (4 * flips.highs - 2) * pattern[flips.neurons]
                 first = pattern @ (2 * self._start_bits - 1)
-                agreements[:, index] = np.append(first, steps).cumsum()[done]
+                agreements[:, index] = np.append(first, steps).cumsum()[places]
         columns = pd.RangeIndex(len(signs), name="pattern")
         return pd.DataFrame(agreements / size, pd.Index(asked, name="time"), columns)
 
     def save(self, path: storage.PathLike) -> None:
         """Write the run to a folder, replacing only an earlier run. See `load`."""
         arrays: serial.Arrays = {}
-        facts = {name: serial.encode(getattr(self, name), name, arrays) for name in _ENDING + _SETTINGS}
+        facts = {
+            name: serial.encode(getattr(self, name), name, arrays) for name in _ENDING + _SETTINGS
+        }
         frames = dict(self._frames)
         # The exact logs are what `load` reads; their frames are for other programs.
         if self._flips is not None:
@@ -219,7 +219,9 @@ class Run:
     def _sample_log(self) -> tuple[Samples, Packed]:
         samples = check_record(self.record).samples
         if samples is None or self._samples is None:
-            raise NotRecordedError("this run has no samples; that needs record=ns.Samples(every=...)")
+            raise NotRecordedError(
+                "this run has no samples; that needs record=ns.Samples(every=...)"
+            )
         return samples, self._samples
 
     def _kept(self, name: str, needs: str) -> pd.DataFrame:
@@ -227,10 +229,27 @@ class Run:
             raise NotRecordedError(f"this run has no {name}; that needs {needs}")
         return self._frames[name]
 
-    def _default_times(self) -> Floats:
-        if self._flips is None and self._samples is not None:
-            return history.sample_times(*self._sample_log)
-        return history.instants(self._flip_log)[0]
+    def _locate(self, times: ArrayLike | None) -> tuple[Floats, Ints]:
+        """The times, and their places in the log: flips done, or else a sample (-1 for the end)."""
+        has_only_samples = self._flips is None and self._samples is not None
+        if times is None and not has_only_samples:
+            return history.instants(self._flip_log)
+        if not has_only_samples:
+            asked = _checked_times(times)
+            return asked, to_times(self._flip_log.ticks).searchsorted(
+                self._within_run(asked), "right"
+            )
+
+        sampled = history.sample_times(*self._sample_log)
+        asked = sampled if times is None else _checked_times(times)
+        covered = self._within_run(asked)
+        places = pd.Index(sampled).get_indexer(pd.Index(covered))
+        if (unknown := (places < 0) & (covered < self.time)).any():
+            raise NotRecordedError(
+                f"this run has only {self._sample_log[0]}, so its state at "
+                f"t = {asked[unknown][0]:g} is unknown; add 'flips' to record=[...]"
+            )
+        return asked, places
 
     def _within_run(self, times: Floats) -> Floats:
         """Times that the logs cover, and at which the state is the one at `times`."""
@@ -246,29 +265,17 @@ class Run:
             ticks[beyond] = end - (end - ticks[beyond]) % to_tick(self.period)
         return to_times(ticks)
 
-    def _bits_at(self, asked: Floats) -> Bits:
-        times = self._within_run(asked)
-        if self._flips is None and self._samples is not None:
-            return self._sampled_bits(times)
-        flips, order = self._flip_log, times.argsort(kind="stable")
-        bits = history.states_at(self._start_bits, to_times(flips.ticks), flips.neurons, times[order])
-        return bits[order.argsort()]
-
-    def _sampled_bits(self, times: Floats) -> Bits:
-        samples, packed = self._sample_log
-        rows = pd.Index(history.sample_times(samples, packed)).get_indexer(pd.Index(times))
-        at_end = times >= self.time
-        if (unknown := (rows < 0) & ~at_end).any():
-            raise NotRecordedError(
-                f"this run has only {samples}, so its state at t = {times[unknown][0]:g} is "
-                "unknown; add 'flips' to record=[...]"
-            )
-        bits = history.unpack(packed[rows], self.network.size)
-        bits[at_end] = self.network.bits("state", self.state)
-        return bits
+    def _bits_at(self, places: Ints) -> Bits:
+        if self._flips is not None:
+            order = places.argsort(kind="stable")
+            states = history.states_after(self._start_bits, self._flips.neurons, places[order])
+            return states[order.argsort()]
+        states = history.unpack(self._sample_log[1][places], self.network.size)
+        states[places < 0] = self.network.bits("state", self.state)
+        return states
 
 
-def _checked_times(times: ArrayLike) -> Floats:
+def _checked_times(times: object) -> Floats:
     return np.atleast_1d(checks.number_or_list("times", times, least=0, most=MAX_TIME))
 
 

@@ -17,8 +17,11 @@ from neurosim.run import Run
 
 ENGINES = ("auto", "simpy", "compiled")
 
-_SMALL_RUN = 3000  # events: about 10 ms of SimPy, against seconds to compile on first use
+# In events. A tiny run is as quick on SimPy. A small one takes milliseconds more, which beats
+# loading or compiling the other engine until a program has asked for many of them.
+_TINY_RUN, _SMALL_RUN, _SMALL_RUNS_IN_ALL = 200, 3000, 300_000
 _WAITS_TO_SETTLE = 10
+_small_run_events = 0.0
 
 
 def simulate(
@@ -73,12 +76,22 @@ def simulate(
             "got engine='compiled'. Use engine='auto' or 'simpy'"
         )
     batch = Batch(network, start, clock, links, temperature, clamp, [resolve_seed(seed)])
-    if engine == "auto":
-        is_small = _expected_events(batch, recording, until, stop_early) <= _SMALL_RUN
-        engine = "simpy" if needs_simpy or is_small else "compiled"
+    if engine == "auto" and not needs_simpy:
+        engine = _quicker_engine(_expected_events(batch, recording, until, stop_early))
     if engine == "compiled":
         return Driver(Compiled(batch), recording, derives_samples=True).run(until, stop_early)
     return Simulation.of(batch, recording, functions).run(until, stop_early=stop_early)
+
+
+def _quicker_engine(events: float) -> str:
+    global _small_run_events
+    if events > _SMALL_RUN:
+        return "compiled"
+    if events > _TINY_RUN:
+        _small_run_events += events
+        if _small_run_events > _SMALL_RUNS_IN_ALL:
+            return "compiled"
+    return "simpy"
 
 
 def _expected_events(

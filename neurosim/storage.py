@@ -47,7 +47,7 @@ def _seal(manifest: dict[str, Any]) -> str:
 
 def _previous(folder: Path) -> Path:
     """Where the earlier run waits in the moment between the two renames of a save."""
-    return folder.with_name(f".{folder.name}.previous")
+    return folder.with_name(f".{folder.name}.neurosim-previous")
 
 
 def _read_manifest(folder: Path) -> dict[str, Any]:

@@ -37,7 +37,9 @@ FIXED = strategies.settings(
 @given(FIXED)
 def test_flips_and_outcome_match_the_naive_model(options):
     run = ns.simulate(**options | {"stop_early": False})
-    model, recurrence = naive.play(run.network, run.start, run.clock, run.links, run.clamp, run.until)
+    model, recurrence = naive.play(
+        run.network, run.start, run.clock, run.links, run.clamp, run.until
+    )
 
     columns = ["time", "neuron", "value", "field", "true_field", "energy"]
     expected = np.array(model.flips, float).reshape(-1, len(columns))
@@ -49,7 +51,9 @@ def test_flips_and_outcome_match_the_naive_model(options):
     if verdict := model.verdict():
         assert (run.outcome, run.time) == (verdict, max([0, *expected[:, 0]]))
     elif run.outcome == "cycle":
-        _, recurrence = naive.play(run.network, run.start, run.clock, run.links, run.clamp, 2 * run.until + 20)
+        _, recurrence = naive.play(
+            run.network, run.start, run.clock, run.links, run.clamp, 2 * run.until + 20
+        )
         assert run.period == float(recurrence[1])
     else:
         assert (run.outcome, run.period, run.time) == ("limit", None, run.until)

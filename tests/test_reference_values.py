@@ -27,7 +27,9 @@ def test_two_neurons_end_stale_if_both_messages_are_lost(simulate, pair, loss):
 
 def test_announcing_at_every_wake_heals_losses(simulate, pair):
     links = ns.Links(loss=0.7, announce="wake")
-    assert {simulate(pair, "++", links=links, seed=s).outcome for s in range(100)} == {"fixed_point"}
+    assert {simulate(pair, "++", links=links, seed=s).outcome for s in range(100)} == {
+        "fixed_point"
+    }
 
 
 @pytest.mark.parametrize(

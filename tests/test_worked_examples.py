@@ -147,7 +147,9 @@ class TestConvergence:
         assert network.is_stable(run.state)
         assert (flips["delta"] <= 0).all()
         assert (flips["field"] == flips["true_field"]).all()
-        assert (flips["delta"] == -np.where(flips["value"] == 1, step, -step) * flips["field"]).all()
+        assert (
+            flips["delta"] == -np.where(flips["value"] == 1, step, -step) * flips["field"]
+        ).all()
 
     @given(st.data())
     def test_synchronous_periods_are_one_or_two(self, simulate, data):

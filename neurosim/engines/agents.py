@@ -78,8 +78,16 @@ class World(Engine):
         self.woken: Feed[Wake] = Feed(self.env)
 
         # The same memory twice: as arrays, and in a form that Python indexes quickly.
-        self.states, self.sums, self.free = batch.starts.copy(), self.post.sums[None], batch.free.copy()
-        self.high, self.heard, self.may_flip = self.states[0].data, self.post.sums.data, self.free.data
+        self.states, self.sums, self.free = (
+            batch.starts.copy(),
+            self.post.sums[None],
+            batch.free.copy(),
+        )
+        self.high, self.heard, self.may_flip = (
+            self.states[0].data,
+            self.post.sums.data,
+            self.free.data,
+        )
 
         self.wakes = self.last_flip = self.wakes_by_last_flip = 0
         self._new_flips: list[tuple[int, int, int, float]] = []
@@ -135,7 +143,9 @@ class World(Engine):
         return Progress(*np.array([[self.wakes], [self.last_flip], [self.wakes_by_last_flip]]))
 
     def survey(self, runs: Ints) -> tuple[Flags, Ints]:
-        last_arrival = min(max((parcel.due for parcel in self.post.in_flight()), default=0), MAX_TICK)
+        last_arrival = min(
+            max((parcel.due for parcel in self.post.in_flight()), default=0), MAX_TICK
+        )
         return np.array([self.post.news_to_come(self.states[0])]), np.array([last_arrival])
 
     def scars(self) -> bytes:

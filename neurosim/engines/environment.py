@@ -42,7 +42,9 @@ class Environment(simpy.Environment):
     def peek(self) -> float:
         return super().peek() if not self._queue else to_time(self.next_event()[0])
 
-    def schedule(self, event: simpy.Event, priority: EventPriority = NORMAL, delay: float = 0) -> None:
+    def schedule(
+        self, event: simpy.Event, priority: EventPriority = NORMAL, delay: float = 0
+    ) -> None:
         ticks = 0
         if delay > MAX_TIME:
             ticks = NEVER
@@ -63,7 +65,9 @@ class Environment(simpy.Environment):
         if not self.user_processes:
             self._horizon = self._now
 
-    def fire(self, event: simpy.Event, tick: int, phase: EventPriority, value: object = None) -> simpy.Event:
+    def fire(
+        self, event: simpy.Event, tick: int, phase: EventPriority, value: object = None
+    ) -> simpy.Event:
         """Make `event` succeed at an exact point in time."""
         event._ok, event._value = True, value
         heappush(self._queue, (tick, phase, next(self._eid), event))

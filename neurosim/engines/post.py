@@ -95,7 +95,9 @@ class Post:
 
     def _dispatch(self, parcel: Parcel) -> None:
         if parcel.due != LOST:
-            self.env.fire(parcel, parcel.due, ARRIVE if parcel.due > parcel.sent else ARRIVE_AT_ONCE)
+            self.env.fire(
+                parcel, parcel.due, ARRIVE if parcel.due > parcel.sent else ARRIVE_AT_ONCE
+            )
         if self.sent.watched:
             self.sent.add(parcel)
 
@@ -111,7 +113,9 @@ class Post:
         due, places = due[order], places[order]
         firsts = [0, *(np.flatnonzero(due[1:] != due[:-1]) + 1).tolist()]
         lasts = [*firsts[1:], len(due)]
-        return [(due.item(first), places[first:last]) for first, last in zip(firsts, lasts, strict=True)]
+        return [
+            (due.item(first), places[first:last]) for first, last in zip(firsts, lasts, strict=True)
+        ]
 
     def arrive(self, parcel: Parcel) -> None:
         axon, places, high = parcel.axon, parcel.places, parcel.high
@@ -136,7 +140,9 @@ class Post:
             for axon in self._axons.values():
                 if not axon.silent and (axon.views[axon.working()] != states[axon.sender]).any():
                     return True
-        heard: dict[int, int] = defaultdict(int)  # by link: the newest message to arrive from now on
+        heard: dict[int, int] = defaultdict(
+            int
+        )  # by link: the newest message to arrive from now on
         for parcel in self.in_flight():
             axon, places = parcel.axon, parcel.places
             if self._newest.size:

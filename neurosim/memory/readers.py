@@ -34,7 +34,9 @@ def read_patterns(path: PathLike, *, shape: Sequence[int] | None = None) -> Stat
     try:
         lines = _lines(file)
         separator = tables.find_separator(lines)
-        marks = tables.parse(lines, separator, wanted) if separator else text_art.parse(lines, wanted)
+        marks = (
+            tables.parse(lines, separator, wanted) if separator else text_art.parse(lines, wanted)
+        )
         return SPIN.values(_fold(marks, wanted).view(np.int8))
     except ValueError as error:
         raise ValueError(f"{file}: {error}") from None

@@ -77,7 +77,9 @@ def _is_data(row: _Row, width: int) -> bool:
     """Lenient, so that a faulty pattern gets an error and is not skipped as a heading."""
     if row.cells[0].startswith("#") or _is_numbering(row.values):
         return False
-    if row.values[0] is None and (_is_numbering(row.values[1:]) or row.cells[:1] == [""] and row.cells[1:] == ["0", "1"]):
+    if row.values[0] is None and (
+        _is_numbering(row.values[1:]) or row.cells[:1] == [""] and row.cells[1:] == ["0", "1"]
+    ):
         return False
     numbers = len(row.values) - row.values.count(None)
     return 2 * row.pixels > row.filled or (len(row.cells) == width and numbers > 0)
@@ -119,7 +121,9 @@ def _marks(rows: list[_Row], columns: list[int]) -> Flags:
 def parse(lines: list[str], separator: str, shape: tuple[int, ...] | None) -> Flags:
     """(P, N) marks; or (P, rows, columns) where `shape` says that the rows make up pictures."""
     split = ((number, _split(line, separator)) for number, line in enumerate(lines, 1))
-    everything = [_Row(number, cells, list(map(_number, cells))) for number, cells in split if cells]
+    everything = [
+        _Row(number, cells, list(map(_number, cells))) for number, cells in split if cells
+    ]
     widths = Counter(len(row.cells) for row in everything if row.values.count(None) < row.filled)
     width = max(widths or [0], key=lambda width: (widths[width], width))
     rows = [row for row in everything if _is_data(row, width)]

@@ -104,7 +104,12 @@ def _tile(lines: list[_Line], height: int) -> Blocks | None:
     def fits(first: int) -> bool:
         kinds = [line.kind for line in lines[first : first + height + 1]]
         body, after = kinds[:height], kinds[height:]
-        return first + height <= end and _Kind.ROW in body and _Kind.CAPTION not in body and after != [_Kind.ROW]
+        return (
+            first + height <= end
+            and _Kind.ROW in body
+            and _Kind.CAPTION not in body
+            and after != [_Kind.ROW]
+        )
 
     ways = [0] * end + [1] * (height + 2)  # of reading the lines from each one on
     for first in reversed(range(end)):
@@ -179,7 +184,9 @@ def parse(texts: list[str], shape: tuple[int, ...] | None) -> Flags:
     if sizes:
         *sides, count = map(int, sizes.groups())
         if sorted(sides) == sorted([height, width]) and count != len(blocks):
-            raise ValueError(f"line {first + 1} promises {count} patterns, but there are {len(blocks)}")
+            raise ValueError(
+                f"line {first + 1} promises {count} patterns, but there are {len(blocks)}"
+            )
     canvas = np.array([line.text for block in blocks for line in block], f"U{width}")
     marks: Flags = canvas.view("U1").reshape(-1, height, width) == mark
     return marks

@@ -65,7 +65,9 @@ class Periodic(Clock):
             jitter=checks.number("jitter", self.jitter, least=0),
         )
         if self.jitter >= 1:
-            raise ValueError(f"jitter must be below 1, so that waits stay positive; got {self.jitter}")
+            raise ValueError(
+                f"jitter must be below 1, so that waits stay positive; got {self.jitter}"
+            )
 
     def timetable(self, network: Network, streams: Streams) -> Timetable:
         periods = to_ticks(checks.per_neuron("period", self.period, network.size))

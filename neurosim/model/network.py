@@ -99,7 +99,9 @@ class Network:
     def __repr__(self) -> str:
         storage = "sparse" if sparse.issparse(self.numerators) else "dense"
         laxity = "" if self.strict else ", strict=False"
-        return f"<Network of {self.size:,} {self.units} neurons, {storage}, tie={self.tie!r}{laxity}>"
+        return (
+            f"<Network of {self.size:,} {self.units} neurons, {storage}, tie={self.tie!r}{laxity}>"
+        )
 
     @property
     def weights(self) -> "Floats | sparse.csr_array[np.float64]":
@@ -226,7 +228,9 @@ def neuron_list(name: str, neurons: Any) -> tuple[Neuron, ...] | NDArray[np.inte
         if isinstance(neuron, bool | np.bool_):
             raise TypeError(f"{name} must list neurons, not a mask; use np.flatnonzero(mask)")
         if not isinstance(neuron, int | str | numbers.Integral):
-            raise TypeError(f"{name} must list neurons by number or label; got {checks.show(neuron)}")
+            raise TypeError(
+                f"{name} must list neurons by number or label; got {checks.show(neuron)}"
+            )
         result.append(str(neuron) if isinstance(neuron, str) else int(neuron))
     return tuple(result)
 

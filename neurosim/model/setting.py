@@ -49,7 +49,9 @@ def _is_array(value: object) -> bool:
 def _same(first: Any, second: Any) -> bool:
     if not (_is_array(first) or _is_array(second)):
         return bool(first == second)
-    return type(first) is type(second) and first.shape == second.shape and not (first != second).sum()
+    return (
+        type(first) is type(second) and first.shape == second.shape and not (first != second).sum()
+    )
 
 
 def _show(value: Any) -> str:

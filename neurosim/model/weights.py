@@ -32,7 +32,9 @@ def square_matrix(name: str, values: Any, least: float, most: float) -> Matrix:
     """A private, read-only copy: an array or a CSC matrix, of floats or signed integers."""
     given = values if sparse.issparse(values) else checks.numeric_array(name, values)
     if given.ndim != 2 or given.shape[0] != given.shape[1] or not given.shape[0]:
-        raise ValueError(f"{name} must be a square matrix, a row per neuron; got shape {given.shape}")
+        raise ValueError(
+            f"{name} must be a square matrix, a row per neuron; got shape {given.shape}"
+        )
     if given.dtype.kind not in "biuf":
         raise TypeError(f"{name} must hold real numbers; got {given.dtype}")
     matrix: Matrix

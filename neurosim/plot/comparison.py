@@ -2,23 +2,42 @@
 
 from collections.abc import Mapping
 
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 
 from neurosim.memory.report import describe_end
-from neurosim.model.states import StateLike
+from neurosim.model.network import Network
+from neurosim.model.states import StateLike, pattern_rows
 from neurosim.plot.panels import energy, raster, state
 from neurosim.run import Run
+
+_MOST_PATTERNS = 10
+
+
+def _show_stored(figure: SubFigure, patterns: StateLike, network: Network) -> None:
+    rows = pattern_rows("patterns", patterns, network.size)
+    for index, ax in enumerate(figure.subplots(1, _MOST_PATTERNS)):
+        if index < len(rows):
+            state(rows[index].reshape(network.shape), ax=ax).set_title(f"pattern {index}")
+        else:
+            ax.set_axis_off()
+    shown = "stored" if len(rows) <= _MOST_PATTERNS else f"{_MOST_PATTERNS} of {len(rows)}"
+    figure.axes[0].set_ylabel(shown, fontsize="large", fontweight="bold")
 
 
 def comparison(runs: Mapping[str, Run], patterns: StateLike | None = None) -> Figure:
     """A row for each named run: its start, its neurons and its energy over time, and its end.
 
-    Given the stored `patterns`, it names each end. Save the result with `.savefig(path)`.
+    Given the stored `patterns`, it shows them and names each end. Save the result with `.savefig(path)`.
     """
     if not isinstance(runs, Mapping) or not runs:
         raise TypeError("runs must be a dict from names to runs, with at least one in it")
-    figure = Figure(figsize=(12, 0.4 + 1.85 * len(runs)), layout="constrained")
-    grid = figure.subplots(len(runs), 4, squeeze=False, width_ratios=[1, 2.6, 2.6, 1])
+    heights = [0 if patterns is None else 1.3, 0.4 + 1.85 * len(runs)]
+    figure = Figure(figsize=(12, sum(heights)), layout="constrained")
+    body: Figure | SubFigure = figure
+    if patterns is not None:
+        top, body = figure.subfigures(2, height_ratios=heights)
+        _show_stored(top, patterns, next(iter(runs.values())).network)
+    grid = body.subplots(len(runs), 4, squeeze=False, width_ratios=[1, 2.6, 2.6, 1])
     # One time axis for all. A run that never settled would squeeze the others out of sight.
     settled = [run.time + (run.period or 0) for run in runs.values() if run.outcome != "limit"]
     until = 1.1 * max(settled or [run.time for run in runs.values()]) or 1.0

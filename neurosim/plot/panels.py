@@ -95,7 +95,9 @@ def raster(run: Run, *, until: float | None = None, ax: Axes | None = None) -> A
     ax = _axes(ax)
     extent = (0, last or 1, size - 0.5, -0.5)
     highs = run.states(times).to_numpy().T == 1
-    ax.imshow(highs, LOW_HIGH, vmin=0, vmax=1, extent=extent, aspect="auto", interpolation="nearest")
+    ax.imshow(
+        highs, LOW_HIGH, vmin=0, vmax=1, extent=extent, aspect="auto", interpolation="nearest"
+    )
     if run.network.labels and size <= _MOST_LABELS:
         ax.set_yticks(range(size), run.network.labels, parse_math=False)
     else:
@@ -125,6 +127,8 @@ def state(
         layout = (side, side) if side * side == bits.size and shape is None else (1, bits.size)
     ax = _axes(ax, (3, 3))
     aspect = max(1, layout[1] / layout[0] / 6)  # a long strip would be too thin to see
-    ax.imshow(bits.reshape(layout), LOW_HIGH, vmin=0, vmax=1, aspect=aspect, interpolation="nearest")
+    ax.imshow(
+        bits.reshape(layout), LOW_HIGH, vmin=0, vmax=1, aspect=aspect, interpolation="nearest"
+    )
     ax.set(xticks=[], yticks=[])
     return ax
