@@ -423,11 +423,16 @@ class Queue(NamedTuple):
 
 
 class Inboxes(NamedTuple):
-    """Where delays differ, messages wait with their listener, in the order they were sent."""
+    """Where delays differ, messages wait with their listener, in the order they were sent.
+
+    With fixed delays a link keeps its messages in order, so what one will add to its listener's sum
+    is known when it is sent, and `Minds.views` holds the views to come. Random delays need `stamps`.
+    """
 
     boxes: Ints  # [run, neuron] = (first row of `pool`, rows reserved, rows filled)
-    pool: Ints  # [row] = (tick due, link, 2 * number of the broadcast + state)
-    newest: Ints  # [run, link] = stamp of the last message accepted; no columns if none overtakes
+    pool: Ints  # [row] = (tick due, gain), or with stamps (tick due, stamp, link)
+    stamps: Ints  # [run, link] = 2 * (number of the newest broadcast heard, from 1) + state
+    last_arrivals: Ints
     used: Ints  # [0] = rows of `pool` handed out, [1] = links of the oldest broadcast posted
 
 
@@ -440,31 +445,35 @@ def _open_inbox(
     wiring: Wiring, rule: Rule, minds: Minds, inboxes: Inboxes, run: int, neuron: int, now: int
 ) -> None:
     """Bring a neuron's view up to date with the messages that are due."""
-    pool, views, newest = inboxes.pool, minds.views[run], inboxes.newest[run]
-    first = kept = inboxes.boxes[run, neuron, 0]
-    gain = 0
-    for row in range(first, first + inboxes.boxes[run, neuron, 2]):
-        due, link, stamp = pool[row, 0], pool[row, 1], pool[row, 2]
-        if due > now:
-            pool[kept, 0], pool[kept, 1], pool[kept, 2] = due, link, stamp
-            kept += 1
-            continue
-        if len(newest):
-            stamp = newest[link] = max(stamp, newest[link])
-        gain += ((stamp & 1) - views[link]) * wiring.weights[link]
-        views[link] = stamp & 1
-    minds.sums[run, neuron] += gain * (1 - rule.low)
-    inboxes.boxes[run, neuron, 2] = kept - first
+    box, stamps = inboxes.boxes[run, neuron], inboxes.stamps[run]
+    mail, kept, gain = inboxes.pool[box[0] : box[0] + box[2]], np.uint64(0), 0
+    # Whether a message is due is a coin toss, so these loops compute where they could branch.
+    if len(stamps):
+        for row in range(len(mail)):
+            due, stamp, link = mail[row, 0], mail[row, 1], np.uint64(mail[row, 2])
+            mail[kept, 0], mail[kept, 1], mail[kept, 2] = due, stamp, link
+            kept += np.uint64(due > now)
+            heard = stamps[link]
+            stamps[link] = newest = max(heard, stamp * (due <= now))
+            gain += ((newest & 1) - (heard & 1)) * wiring.weights[link] * (1 - rule.low)
+    else:
+        for row in range(len(mail)):
+            due, step = mail[row, 0], mail[row, 1]
+            mail[kept, 0], mail[kept, 1] = due, step
+            kept += np.uint64(due > now)
+            gain += step * (due <= now)
+    minds.sums[run, neuron] += gain
+    box[2] = kept
 
 
 @shared
 def _enlarge_inbox(inboxes: Inboxes, box: Ints) -> bool:
-    """Move an inbox to twice the room at the end of the pool, if there is that much."""
-    first, room = inboxes.used[0], max(4, 2 * box[1])
+    """Move an inbox to about twice the room at the end of the pool, if there is that much."""
+    first, room = inboxes.used[0], 2 * box[1] + 3  # odd, to spread inboxes over the cache
     if first + room > len(inboxes.pool):
         return False
     for row in range(box[2]):
-        for column in range(3):
+        for column in range(inboxes.pool.shape[1]):
             inboxes.pool[first + row, column] = inboxes.pool[box[0] + row, column]
     box[0], box[1], inboxes.used[0] = first, room, first + room
     return True
@@ -484,21 +493,32 @@ def _post(
     """Put a broadcast's messages in their inboxes. If False, call again with a larger pool."""
     sent, sender, high = _queued(queue, run, number)
     key, first = _broadcast_key(queue.keys[run], sender, sent), wiring.starts[sender]
-    for link in range(first + inboxes.used[1], wiring.starts[sender + 1]):
-        listener = _listener(wiring, sender, link)
+    pool, boxes, views = inboxes.pool, inboxes.boxes[run], minds.views[run]
+    is_stamped, change = inboxes.stamps.shape[1] > 0, _change(rule, high)
+    for place in range(inboxes.used[1], wiring.starts[sender + 1] - first):
+        link = np.uint64(first + place)
+        listener = place if wiring.dense else np.int64(wiring.listeners[link])
         delay = _transit(channel, key, link, listener) if wiring.weights[link] else LOST
         if delay == LOST:
             continue
-        box = inboxes.boxes[run, listener]
+        due = later(sent, delay)
+        if due > inboxes.last_arrivals[run]:
+            inboxes.last_arrivals[run] = due
+        if not is_stamped and views[link] == high:
+            continue
+        box = boxes[np.uint64(listener)]
         if box[2] == box[1]:
             # Nobody wakes before `sent` any more, so mail due by then may be read early.
             _open_inbox(wiring, rule, minds, inboxes, run, listener, sent)
-            if 2 * box[2] >= box[1] and not _enlarge_inbox(inboxes, box):
-                inboxes.used[1] = link - first
+            if 4 * box[2] >= 3 * box[1] and not _enlarge_inbox(inboxes, box):
+                inboxes.used[1] = place
                 return False
-        message = inboxes.pool[box[0] + box[2]]
-        message[0], message[1], message[2] = later(sent, delay), link, 2 * number + high
+        message = pool[np.uint64(box[0] + box[2])]
         box[2] += 1
+        if is_stamped:
+            message[0], message[1], message[2] = due, 2 * (number + 1) + high, link
+        else:
+            message[0], message[1], views[link] = due, change * wiring.weights[link], high
     inboxes.used[1] = 0
     return True
 
@@ -619,18 +639,18 @@ def play(
 
 
 @shared
-def _will_change_view(minds: Minds, inboxes: Inboxes, run: int, row: int, end: int) -> bool:
+def _holds_news(mail: Ints, stamps: Ints) -> bool:
     """Whether a waiting message contradicts its view, and no newer one gets there first."""
-    pool = inboxes.pool
-    due, link, stamp = pool[row, 0], pool[row, 1], pool[row, 2]
-    if stamp & 1 == minds.views[run, link]:
-        return False
-    if inboxes.newest.shape[1] and stamp < inboxes.newest[run, link]:
-        return False
-    for newer in range(row + 1, end):  # noqa: SIM110 (numba has no generator expressions)
-        if pool[newer, 1] == link and pool[newer, 0] < due:
-            return False
-    return True
+    if not len(stamps):
+        return len(mail) > 0
+    for row in range(len(mail)):
+        due, stamp, link = mail[row, 0], mail[row, 1], mail[row, 2]
+        is_news = stamp > stamps[link] and (stamp ^ stamps[link]) & 1 == 1
+        for newer in range(row + 1, len(mail) if is_news else 0):
+            is_news &= mail[newer, 2] != link or mail[newer, 0] >= due
+        if is_news:
+            return True
+    return False
 
 
 @compiled
@@ -645,13 +665,15 @@ def survey(
     last_arrivals: Ints,
 ) -> None:
     """Between calls of `play`: is a view still to change, and when does the last message arrive?"""
+    heals = channel.every_wake and 0 < channel.loss < 1  # a wrong view will be put right
     for index, run in enumerate(runs):
         views, coming, last = minds.views[run], False, 0
         if inboxes is not None:  # then `play` has left nothing in the queue
+            stamps, last = inboxes.stamps[run], inboxes.last_arrivals[run]
             for box in inboxes.boxes[run]:
-                for row in range(box[0], box[0] + box[2]):
-                    last = max(last, inboxes.pool[row, 0])
-                    coming = coming or _will_change_view(minds, inboxes, run, row, box[0] + box[2])
+                coming = coming or _holds_news(inboxes.pool[box[0] : box[0] + box[2]], stamps)
+            for link in range(len(stamps) if heals else 0):
+                views[link] = stamps[link] & 1
         for number in range(queue.heads[run], queue.tails[run]):
             sent, sender, high = _queued(queue, run, number)
             key = _broadcast_key(queue.keys[run], sender, sent)
@@ -662,7 +684,7 @@ def survey(
                     coming |= views[link if channel.loss else sender] != high
                     if coming or not channel.loss:
                         break
-        if channel.every_wake and 0 < channel.loss < 1:  # a wrong view will be put right
+        if heals:
             for sender, high in enumerate(minds.states[run]):
                 for link in range(wiring.starts[sender], wiring.starts[sender + 1]):
                     coming |= (views[link] != high) & (wiring.weights[link] != 0)

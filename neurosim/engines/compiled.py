@@ -32,8 +32,9 @@ class Compiled(Engine):
         if delays_differ(channel):
             self._inboxes = Inboxes(
                 boxes=np.zeros((runs, size, 3), np.int64),
-                pool=np.empty((16, 3), np.int64),
-                newest=np.full(views.shape if channel.spread else (runs, 0), -1),
+                pool=np.empty((16, 3 if channel.spread else 2), np.int64),
+                stamps=(views if channel.spread else views[:, :0]).astype(np.int64),
+                last_arrivals=np.zeros(runs, np.int64),
                 used=np.zeros(2, np.int64),
             )
 
@@ -87,7 +88,7 @@ class Compiled(Engine):
         elif status == kernels.POOL_FULL and self._inboxes is not None:
             old = self._inboxes.pool
             _check_room(2 * len(old))
-            pool = np.empty((2 * len(old), 3), np.int64)
+            pool = np.empty((2 * len(old), old.shape[1]), np.int64)
             pool[: len(old)] = old
             self._inboxes = self._inboxes._replace(pool=pool)
 

@@ -78,7 +78,7 @@ def _is_data(row: _Row, width: int) -> bool:
     if row.cells[0].startswith("#") or _is_numbering(row.values):
         return False
     if row.values[0] is None and (
-        _is_numbering(row.values[1:]) or row.cells[:1] == [""] and row.cells[1:] == ["0", "1"]
+        _is_numbering(row.values[1:]) or (row.cells[:1] == [""] and row.cells[1:] == ["0", "1"])
     ):
         return False
     numbers = len(row.values) - row.values.count(None)
@@ -149,7 +149,7 @@ def parse(lines: list[str], separator: str, shape: tuple[int, ...] | None) -> Fl
     height, columns = max(heights), marks.shape[1]
     if shape == (height, columns) and len(heights) == 1:
         return marks.reshape(-1, height, columns)
-    if shape is None and breaks and len(heights) == 1 and 1 < height and columns <= 3 * height:
+    if shape is None and breaks and len(heights) == 1 and height > 1 and columns <= 3 * height:
         raise ValueError(
             f"the gap after line {rows[height - 1].line} may part pictures of {height} x {columns}, "
             f"or each row may be a pattern. Say which with the shape ({height}, {columns}) or "

@@ -3,7 +3,7 @@
 import math
 import numbers
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NoReturn
 
@@ -213,6 +213,8 @@ class Network:
         return {label: number for number, label in enumerate(self.labels or ())}
 
     def free_of(self, clamp: NeuronsLike) -> Flags:
+        if isinstance(clamp, Mapping):
+            raise TypeError("clamp lists neurons, which keep their start value; got a dict")
         free = np.ones(self.size, bool)
         free[self.indices("clamp", clamp)] = False
         return free

@@ -16,7 +16,7 @@ from neurosim.model.states import StateLike, pattern_bits
 from neurosim.run import Run
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
-LINE, RISE = "#0072B2", "#D55E00"
+LINES, RISE = ("#0072B2", "#CC79A7", "#009E73", "#E69F00", "#56B4E9", "#000000"), "#D55E00"
 LOW_HIGH = ListedColormap(["#F2F2F2", "#1A1A1A"])
 
 _MOST_RISES_MARKED = 200
@@ -67,8 +67,8 @@ def energy(run: Run, *, until: float | None = None, ax: Axes | None = None, **st
     ax = _axes(ax)
     held_to = min(last, run.time) if run.outcome == "limit" else last
     defaults = {"drawstyle": "steps-post" if "flips" in run.record else "default"}
-    if not ax.lines and "c" not in style:
-        defaults["color"] = LINE
+    if "c" not in style:
+        defaults["color"] = LINES[len(ax.lines) % len(LINES)]
     ax.plot(np.append(times, held_to), np.append(energies, energies[-1]), **defaults | style)
     rises = deltas > 0
     if 0 < rises.sum() <= _MOST_RISES_MARKED:

@@ -1,0 +1,89 @@
+"""The command, and the scenario that it mirrors."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import neurosim as ns
+from neurosim.cli import main
+
+SCENARIO = Path(__file__).parents[1] / "scenarios" / "asynchrony.py"
+
+
+@pytest.fixture(autouse=True)
+def _work_elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_the_scenario_shows_all_four_effects_whatever_its_seed(seed, capsys):
+    source, count = re.subn(r"SEED = \d+", f"SEED = {seed * 1000}", SCENARIO.read_text())
+    assert count == 1
+    exec(source, {})
+    folder = Path("results/asynchrony")
+    runs = {path.name: ns.load(path) for path in folder.iterdir() if path.is_dir()}
+    heart, _, cross, *_ = ns.example_patterns()
+    assert len({run.start.tobytes() for run in runs.values()}) == 1
+    assert (runs["poisson"].state == heart.ravel()).all()
+    assert (runs["reordered"].state == cross.ravel()).all()
+    assert runs["synchronous"].period == 2
+    assert (
+        runs["poisson"].trajectory["delta"].max() == 0 < runs["delayed"].trajectory["delta"].max()
+    )
+    assert runs["lossy"].links.loss > 0
+    assert (folder / "asynchrony.png").read_bytes().startswith(b"\x89PNG")
+    assert re.search(r"synchronous +cycle +2", capsys.readouterr().out)
+
+
+def test_recall_needs_no_arguments_and_prints_the_seed_that_repeats_it(capsys):
+    assert main(["recall"]) == 0
+    first = capsys.readouterr().out
+    assert main(["recall", "--seed", re.search(r"--seed (\d+)", first)[1]]) == 0
+    assert capsys.readouterr().out == first
+    names = {path.name for path in Path("results/recall").iterdir()}
+    assert names == {"poisson", "synchronous", "delayed", "lossy", "recall.png"}
+
+
+def test_recall_follows_its_options(capsys):
+    Path("mine.csv").write_text("1;1;1;1;1;1\n1;1;1;1;0;0\n1;1;1;0;1;0\n")
+    options = "--pattern 1 --noise 50% --clock Sweep --delay 2 --loss .5 --seed 0 --shape 2x3"
+    assert main(["recall", "mine.csv", *options.split(), "--out", "here"]) == 0
+    run = ns.load("here/delayed-lossy")
+    assert (run.clock, run.links, run.seed) == (ns.Sweep(), ns.Links(2, 0.5), 0)
+    assert (run.network.shape, (run.start != [1, 1, 1, 1, -1, -1]).sum()) == ((2, 3), 3)
+    assert (ns.load("here/delayed").links, ns.load("here/sweep").links) == (ns.Links(2), ns.Links())
+    assert "not even stable: 0" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("ragged.txt", "ragged.txt: the file is ragged: line 3"),
+        ("missing.txt", "missing.txt: No such file"),
+        ("--delay -1", "delay must be at least 0"),
+        ("--delay nan", "got nan"),
+        ("--noise 20", "from 0 to 1"),
+        ("--loss nan", "from 0 to 1"),
+        ("--clock poison", "poisson"),
+        ("--pattern 5", "from 0 to 4; got 5"),
+        ("--shape 5x5", "does not fit"),
+        ("--shape big", "ROWSxCOLUMNS"),
+        ("--out ragged.txt", "ragged.txt"),
+    ],
+)
+def test_bad_input_gets_a_message(arguments, message, capsys):
+    Path("ragged.txt").write_text("#..\n.#.\n#.\n")
+    with pytest.raises(SystemExit, match="2"):
+        sys.exit(main(["recall", *arguments.split()]))
+    assert message in capsys.readouterr().err
+    assert not Path("results").exists()
+
+
+def test_help_loads_no_heavy_library():
+    command = [sys.executable, "-X", "importtime", "-m", "neurosim", "recall", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "--noise" in result.stdout
+    assert not re.search(r"\b(numpy|numba|pandas|matplotlib)\b", result.stderr)

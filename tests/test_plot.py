@@ -1,0 +1,70 @@
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+
+import neurosim as ns
+
+
+@pytest.fixture
+def ax():
+    return Figure().subplots()
+
+
+@pytest.fixture
+def overshoot(pair):
+    """Both flip on old news, which raises the energy, and then one flips back."""
+    return ns.simulate(pair, "++", clock=ns.Order([0, 1, 0], [1, 2, 5]), links=ns.Links(delay=2))
+
+
+def test_energy_draws_the_trajectory_and_marks_the_rise(overshoot, ax):
+    assert ns.plot.energy(overshoot, ax=ax, until=6, label="delayed") is ax
+    assert ax.lines[0].get_xydata().tolist() == [[0, 1], [1, -1], [2, 1], [5, -1], [6, -1]]
+    assert ax.collections[0].get_offsets().tolist() == [[2, 1]]
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["delayed", "energy rose"]
+
+
+def test_energy_repeats_a_cycle_and_tells_runs_apart(overshoot, ax):
+    run = ns.simulate(ns.Network([[-1]], 0.5, strict=False), "+", clock=ns.Synchronous())
+    ns.plot.energy(run, until=5.5, ax=ax)
+    ns.plot.energy(overshoot, ax=ax)
+    assert ax.lines[0].get_ydata().tolist() == [1, 0, 1, 0, 1, 0, 0]
+    first, second = (np.array(to_rgb(line.get_color())) for line in ax.lines)
+    assert np.abs(first - second).max() > 0.3
+
+
+def test_raster_has_a_row_per_neuron(overshoot, ax):
+    image = ns.plot.raster(overshoot, until=10, ax=ax).images[0].get_array()
+    assert image.mean(axis=1).tolist() == [0.6, 0.2]
+
+
+def test_state_keeps_the_shape(ax):
+    patterns = ns.example_patterns()[:, :, :8]
+    run = ns.simulate(ns.hebb(patterns[:2]), patterns[1])
+    for shown in (ns.plot.state(run, ax=ax), ns.plot.state(run.state, shape=(12, 8), ax=ax)):
+        assert (shown.images[-1].get_array() == (patterns[1] == 1)).all()
+    assert ns.plot.state("0110", ax=ax).images[-1].get_array().tolist() == [[0, 1], [1, 0]]
+    assert ns.plot.state("-+-", ax=ax).images[-1].get_array().tolist() == [[0, 1, 0]]
+    with pytest.raises(ValueError, match="multiplies out"):
+        ns.plot.state(patterns, ax=ax)
+
+
+@pytest.mark.parametrize("plot", ["energy", "raster", "state"])
+@pytest.mark.parametrize(
+    "options",
+    [{"until": 0}, {"start": "-+-"}, {"temperature": 1, "until": 9, "record": ns.Samples(2)}],
+    ids=repr,
+)
+def test_every_plot_draws_any_run_on_a_figure_of_its_own(three, plot, options):
+    ax = getattr(ns.plot, plot)(ns.simulate(three, **{"start": "---"} | options))
+    ax.figure.canvas.draw()
+    plt.close(ax.figure)
+    assert ax.has_data()
+
+
+def test_labels_and_names_stay_text():
+    network = ns.Network([[0, -1], [-1, 0]], labels=[r"$\broken$", "b"])
+    figure = ns.plot.comparison({r"$\also$": ns.simulate(network, "++")})
+    figure.draw_without_rendering()
+    assert figure.axes[1].get_yticklabels()[0].get_text() == r"$\broken$"
