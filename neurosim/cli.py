@@ -115,8 +115,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         arguments.command(arguments)
     except (ValueError, OSError, MemoryError) as error:
-        is_system = isinstance(error, OSError) and error.filename and error.strerror
-        message = f"{error.filename}: {error.strerror}" if is_system else error  # type: ignore[attr-defined]
+        file = getattr(error, "filename", None)
+        message = f"{file}: {error.strerror}" if file and isinstance(error, OSError) else error
         print(f"neurosim: error: {message}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:

@@ -34,7 +34,7 @@ def _longest_delays(batch: Batch) -> Ints:
         return np.zeros(batch.network.size, np.int64)
     if not len(channel.link_delays):
         return np.full(batch.network.size, channel.delay)
-    longest: Ints = np.maximum.reduceat(np.append(channel.link_delays, 0), starts[:-1])
+    longest = np.maximum.reduceat(np.append(channel.link_delays, 0), starts[:-1])
     return longest * (np.diff(starts) > 0)
 
 

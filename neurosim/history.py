@@ -28,6 +28,11 @@ def blank_flips(count: int) -> Flips:
     return Flips._make(np.empty(count, kind) for kind in _FLIP_TYPES)
 
 
+def flips_of(rows: list[tuple[int, int, int, float]]) -> Flips:
+    columns = zip(*rows, strict=True)
+    return Flips._make(map(np.array, columns, _FLIP_TYPES)) if rows else blank_flips(0)
+
+
 class FlipLog:
     def __init__(self) -> None:
         self._columns, self._count = blank_flips(0), 0
@@ -47,8 +52,8 @@ class FlipLog:
         self._count = last
 
     def _write(self, first: int, flips: Flips) -> None:
-        for column, values in zip(self._columns, flips, strict=True):
-            column[first : first + len(values)] = values
+        for index in range(len(flips)):
+            self._columns[index][first : first + len(flips.ticks)] = flips[index]
 
     def so_far(self) -> Flips:
         return Flips._make(column[: self._count] for column in self._columns)
@@ -135,7 +140,7 @@ def flip_frame(network: Network, start: Bits, flips: Flips) -> pd.DataFrame:
 
 
 def instants(flips: Flips) -> tuple[Floats, Ints]:
-    """The rows of a trajectory: the time of each, and the number of flips up to and including it."""
+    """The rows of a trajectory: the time of each, and the number of flips done by then."""
     lasts = np.flatnonzero(np.diff(flips.ticks, append=-1))
     return np.append(0.0, to_times(flips.ticks[lasts])), np.append(0, lasts + 1)
 

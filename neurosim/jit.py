@@ -46,7 +46,7 @@ def _dispatcher(function: Callable[P, R]) -> Callable[P, R]:
         result.enable_caching()
     except RuntimeError:
         logging.getLogger("neurosim").debug("no writable folder to cache %s in", function.__name__)
-    return result  # type: ignore[no-any-return]
+    return result
 
 
 def compiled(function: Callable[P, R]) -> Callable[P, R]:

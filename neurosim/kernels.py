@@ -19,6 +19,7 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Keys = NDArray[np.uint64]
 Neurons = NDArray[np.int32]
+Index = int | np.integer[Any]  # an unsigned one spares numba the check for a negative index
 Sums = NDArray[np.signedinteger[Any]]  # as narrow as the network allows
 
 NEVER = 2**63 - 1  # the tick of what does not happen
@@ -232,7 +233,7 @@ def goes_high(field: float, noise: float, high: int, tie: int) -> bool:
 
 
 @shared
-def _field_at(rule: Rule, sums: Sums, neuron: int) -> float:
+def _field_at(rule: Rule, sums: Sums, neuron: Index) -> float:
     return field_of(
         sums[neuron], rule.scales[neuron], rule.thresholds[neuron], rule.margins[neuron]
     )
@@ -355,12 +356,12 @@ def _broadcast_key(key: Any, sender: int, tick: int) -> int:
 
 
 @shared
-def _survives(loss: float, broadcast_key: int, listener: int) -> bool:
+def _survives(loss: float, broadcast_key: int, listener: Index) -> bool:
     return uniform(broadcast_key, 2 * listener) >= loss
 
 
 @shared
-def _transit(channel: Channel, broadcast_key: int, link: int, listener: int) -> int:
+def _transit(channel: Channel, broadcast_key: int, link: Index, listener: Index) -> int:
     """The ticks that one message takes, or LOST."""
     if channel.loss and not _survives(channel.loss, broadcast_key, listener):
         return LOST
@@ -426,7 +427,8 @@ class Inboxes(NamedTuple):
     """Where delays differ, messages wait with their listener, in the order they were sent.
 
     With fixed delays a link keeps its messages in order, so what one will add to its listener's sum
-    is known when it is sent, and `Minds.views` holds the views to come. Random delays need `stamps`.
+    is known when it is sent, and `Minds.views` holds the views to come. Random delays let messages
+    overtake each other, and need `stamps`.
     """
 
     boxes: Ints  # [run, neuron] = (first row of `pool`, rows reserved, rows filled)
@@ -442,7 +444,7 @@ _LINKS_PER_CALL = 30_000_000  # compiled code does not see Ctrl-C, so it has to 
 
 @shared
 def _open_inbox(
-    wiring: Wiring, rule: Rule, minds: Minds, inboxes: Inboxes, run: int, neuron: int, now: int
+    wiring: Wiring, rule: Rule, minds: Minds, inboxes: Inboxes, run: int, neuron: Index, now: int
 ) -> None:
     """Bring a neuron's view up to date with the messages that are due."""
     box, stamps = inboxes.boxes[run, neuron], inboxes.stamps[run]
@@ -586,8 +588,8 @@ def play(
         states, sums = minds.states[run], minds.sums[run]
         ticks, neurons, noise = wakes.ticks[row], wakes.neurons[row], wakes.noise[row]
         head, tail, logged_before = queue.heads[run], queue.tails[run], logged
+        oldest = _queued(queue, run, head)[0] if head < tail else NEVER
         while status == DONE:
-            oldest = _queued(queue, run, head)[0] if head < tail else NEVER
             if oldest <= (ticks[wake] - least_delay if wake < count else until - delay):
                 if inboxes is None:
                     _deliver(wiring, rule, channel, minds, queue, run, head)
@@ -595,6 +597,7 @@ def play(
                     status = POOL_FULL
                     break
                 head, allowance = head + 1, allowance - 1
+                oldest = _queued(queue, run, head)[0] if head < tail else NEVER
                 status = PAUSED if allowance < 0 else DONE
             elif wake == count:
                 break
@@ -616,7 +619,7 @@ def play(
                 if flipped or channel.every_wake:
                     queue.ticks[run, tail & (slots - 1)] = tick
                     queue.news[run, tail & (slots - 1)] = 2 * neuron + high
-                    tail += 1
+                    tail, oldest = tail + 1, min(oldest, tick)
                 wake += 1
 
         queue.heads[run], queue.tails[run] = head, tail

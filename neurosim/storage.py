@@ -142,7 +142,7 @@ def _carry_over(old: Path, replaced: set[str], new: Path) -> None:
 
 
 def write(path: PathLike, contents: Contents) -> None:
-    """Build the folder beside its place and swap it in, so a failure leaves the earlier run whole."""
+    """Build the folder beside its place and swap it in: a failure leaves the earlier run whole."""
     folder = Path(path).expanduser().resolve()
     replaced = _replaceable_files(folder)
     previous = _previous(folder)

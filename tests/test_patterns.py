@@ -177,6 +177,8 @@ def test_shape_folds_rows_and_settles_what_is_ambiguous(read):
         ("1,1\n" + TABLE, "ragged: line 1"),
         (TABLE.replace("1,-1,-1,1", "1,l,l,l"), "line 1, column 2 holds 'l'"),
         (TABLE.replace("-1,1,1,-1", "-1,,1,-1"), "line 2, column 2 is empty"),
+        ("#DIV/0!" + TABLE[1:], "line 1, column 1 holds '#DIV/0!'"),
+        ("1,,1\n0,,1\n", "line 1, column 2 is empty"),
         (TABLE + "nan,nan,nan,nan\n", "line 4, column 1 holds 'nan'"),
         (TABLE + "1,0,0,1\n", "line 4, column 2 holds '0'"),
         ("255,255,0,128\n0,1,1,0\n", "line 1, column 1 holds '255'.*Binarise"),

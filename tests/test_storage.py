@@ -190,3 +190,13 @@ def test_a_newer_format_is_refused_and_a_reformatted_manifest_is_not(run, saved)
 def test_a_missing_run_is_named(tmp_path):
     with pytest.raises(FileNotFoundError, match="nowhere"):
         ns.load(tmp_path / "nowhere")
+
+
+@pytest.mark.parametrize("name", ["version-1-dense", "version-1-sparse"])
+def test_runs_saved_by_the_first_release_open_and_their_seeds_still_repeat_them(name):
+    folder = Path(__file__).with_name("saved") / name
+    run = ns.load(folder)
+    assert len(run.flips) > 20
+    for file in folder.glob("*.parquet"):
+        pd.testing.assert_frame_equal(getattr(run, file.stem), pd.read_parquet(file))
+    assert_same_run(run, ns.simulate(**run.settings))

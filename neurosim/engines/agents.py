@@ -9,7 +9,7 @@ import simpy
 from neurosim.engines.base import Engine
 from neurosim.engines.environment import IDLE, WAKE, Alarm, Environment, Feed, Process
 from neurosim.engines.post import Post
-from neurosim.history import blank_flips
+from neurosim.history import flips_of
 from neurosim.kernels import Flags, Flips, Ints, Progress, field_of, goes_high
 from neurosim.model.batch import Batch
 from neurosim.model.ticks import MAX_TICK
@@ -43,7 +43,7 @@ def neuron(world: "World", me: int) -> Process:
         if flips or announces_every_wake:
             world.post.send(me, high[me])
         if world.woken.watched:
-            world.woken.add(Wake(world.env.now, me, field, high[me] or rule.low, flips))
+            world.woken.add(Wake(world.env.now, me, field, high[me] or rule.low, bool(flips)))
 
 
 def clock(world: "World") -> Process:
@@ -133,9 +133,7 @@ class World(Engine):
         self.run_through(until)
         self.busy = self.env.user_processes > 0
         self.attended_until = max(self.env.last_exit, self._last_intervention)
-        flips = blank_flips(len(self._new_flips))
-        for column, values in zip(flips, zip(*self._new_flips, strict=True), strict=False):
-            column[:] = values
+        flips = flips_of(self._new_flips)
         self._new_flips.clear()
         return np.array([len(flips.ticks)]), flips
 

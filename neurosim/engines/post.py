@@ -39,8 +39,7 @@ class Axon:
     def place_of(self, listener: int) -> Ints:
         """Where the link to `listener` is in these arrays; empty if there is none."""
         places = np.flatnonzero(self.is_link)
-        found: Ints = places[self.listeners(places) == listener]
-        return found
+        return places[self.listeners(places) == listener]
 
     def set_cut(self, listener: int, is_cut: bool) -> None:
         if self.cut is None:

@@ -17,7 +17,7 @@ from neurosim.model.ticks import to_time, to_times
 T = TypeVar("T")
 
 FATES = ("arrived", "overtaken", "lost", "in_flight")
-_WAKE_TYPES = {"time": float, "neuron": int, "field": float, "value": "int32", "flipped": bool}
+_WAKE_TYPES = dict(zip(Wake._fields, ["float64", "int64", "float64", "int32", "bool"], strict=True))
 
 
 def take_samples(world: World, log: SampleLog) -> Process:

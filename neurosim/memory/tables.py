@@ -69,31 +69,26 @@ def find_separator(lines: list[str]) -> str | None:
 
 def _is_numbering(values: list[float | None]) -> bool:
     """0, 1, 2, ... or 1, 2, 3, ..., and long enough not to be pixels."""
-    counts = (list(range(first, first + len(values))) for first in (0, 1))
-    return values in counts and max(values, default=0) > 1  # type: ignore[type-var,operator]
+    return 2 in values and any(values == [*range(k, k + len(values))] for k in (0, 1))
 
 
 def _is_data(row: _Row, width: int) -> bool:
     """Lenient, so that a faulty pattern gets an error and is not skipped as a heading."""
-    if row.cells[0].startswith("#") or _is_numbering(row.values):
-        return False
-    if row.values[0] is None and (
-        _is_numbering(row.values[1:]) or (row.cells[:1] == [""] and row.cells[1:] == ["0", "1"])
-    ):
+    if _is_numbering(row.values) or (row.values[0] is None and _is_numbering(row.values[1:])):
         return False
     numbers = len(row.values) - row.values.count(None)
     return 2 * row.pixels > row.filled or (len(row.cells) == width and numbers > 0)
 
 
 def _pixel_columns(rows: list[_Row], header: _Row | None) -> list[int]:
-    """All but empty columns, and the names or numbers that people put at either end."""
+    """All but a margin, and the names or numbers that people put at either end."""
     width = len(rows[0].cells)
     titles = header.cells if header and len(header.cells) == width else ["?"] * width
-    columns = [k for k in range(width) if any(row.cells[k] for row in rows)]
+    columns = list(range(width))
 
     def is_label(column: int) -> bool:
         values = [row.values[column] for row in rows]
-        is_text = len(rows) > 1 and values.count(None) == len(rows)
+        is_text = values.count(None) == len(rows) and (len(rows) > 1 or not rows[0].cells[column])
         return titles[column].lower() in _NOT_PIXELS or is_text or _is_numbering(values)
 
     for end in (0, -1):
@@ -110,9 +105,10 @@ def _marks(rows: list[_Row], columns: list[int]) -> Flags:
         row, column = rows[wrong[0, 0]], columns[wrong[0, 1]]
         cell, value = row.cells[column], row.values[column]
         is_grey = value is not None and math.isfinite(value) and value not in _PIXELS
+        content = f"holds {cell!r}" if cell else "is empty"
         raise ValueError(
-            f"line {row.line}, column {column + 1} {f'holds {cell!r}' if cell else 'is empty'}, but "
-            f"patterns must hold either -1 and 1, or 0 and 1"
+            f"line {row.line}, column {column + 1} {content}, but "
+            "patterns must hold either -1 and 1, or 0 and 1"
             + (". Binarise grey levels first" if is_grey else "")
         )
     return values == 1
@@ -151,7 +147,7 @@ def parse(lines: list[str], separator: str, shape: tuple[int, ...] | None) -> Fl
         return marks.reshape(-1, height, columns)
     if shape is None and breaks and len(heights) == 1 and height > 1 and columns <= 3 * height:
         raise ValueError(
-            f"the gap after line {rows[height - 1].line} may part pictures of {height} x {columns}, "
+            f"the gap after line {rows[height - 1].line} may part pictures of {height} rows, "
             f"or each row may be a pattern. Say which with the shape ({height}, {columns}) or "
             f"({columns},)"
         )

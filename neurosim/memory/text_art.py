@@ -42,8 +42,8 @@ def _symbols(lines: list[str]) -> tuple[str, str]:
             votes[used - {" "} if len(used) > 2 else used] += len(line.strip())
     singles = [min(used) for used, _ in votes.most_common() if len(used) == 1]
     pairs = [used for used, _ in votes.most_common() if len(used) == 2]
-    for used in [*pairs, frozenset(singles[:2]), *({symbol, " "} for symbol in singles[:1])]:
-        ranked = sorted(used, key=_SYMBOLS.index)
+    for pair in [*pairs, singles[:2], [*singles[:1], " "]]:
+        ranked = sorted(pair, key=_SYMBOLS.index)
         if len(ranked) == 2 and ranked[0] not in _BACKGROUNDS and ranked[1] not in _MARKS:
             return ranked[0], ranked[1]
     raise ValueError(
@@ -66,7 +66,7 @@ def _classify(number: int, line: str, mark: str, background: str) -> _Line:
     if 2 * (visible.count(mark) + visible.count(background)) > len(visible):
         drawn_on = "spaces" if background == " " else repr(background)
         raise ValueError(
-            f"line {number} holds {strays[0]!r}, but the patterns are drawn with {mark!r} on {drawn_on}"
+            f"line {number} holds {strays[0]!r}, but patterns are drawn with {mark!r} on {drawn_on}"
         )
     return _Line(number, _Kind.CAPTION, text)
 
@@ -188,5 +188,4 @@ def parse(texts: list[str], shape: tuple[int, ...] | None) -> Flags:
                 f"line {first + 1} promises {count} patterns, but there are {len(blocks)}"
             )
     canvas = np.array([line.text for block in blocks for line in block], f"U{width}")
-    marks: Flags = canvas.view("U1").reshape(-1, height, width) == mark
-    return marks
+    return canvas.view("U1").reshape(-1, height, width) == mark

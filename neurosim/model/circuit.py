@@ -14,8 +14,16 @@ from neurosim.model.checks import read_only
 from neurosim.model.weights import ROUNDING, Matrix, blocks, entries, total_weights
 
 _LARGEST_DENOMINATOR = 10**6
+_CACHE_LINE = 64
 _SUM_BITS = 60  # a flip changes a sum by up to twice its bound
-_TYPES = [(np.int8, np.int16), (np.int8, np.int32), (np.int16, np.int32), (np.int64, np.int64)]
+_Integer = type[np.signedinteger[Any]]
+# For weights and for their sums, narrowest first. Each pair in use is compiled separately.
+_TYPES: list[tuple[_Integer, _Integer]] = [
+    (np.int8, np.int16),
+    (np.int8, np.int32),
+    (np.int16, np.int32),
+    (np.int64, np.int64),
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +36,7 @@ class Circuit:
 
     wiring: Wiring
     rule: Rule
-    sum_type: type[np.signedinteger[Any]]
+    sum_type: _Integer
     denominator: float  # the scale of every neuron if they share one, otherwise 1
 
     @property
@@ -37,7 +45,10 @@ class Circuit:
 
     def sums(self, states: Bits) -> Sums:
         """Every neuron's sum on each row of `states`."""
-        sums = np.empty(states.shape, self.sum_type)
+        # Adding rows of weights is a quarter faster if the sums begin on a cache line.
+        room = np.empty(states.size + _CACHE_LINE, self.sum_type)
+        first = -room.ctypes.data % _CACHE_LINE // room.itemsize
+        sums = room[first : first + states.size].reshape(states.shape)
         kernels.fill_sums(self.wiring, self.rule, states, sums)
         return sums
 
@@ -127,7 +138,7 @@ def _wire(matrix: Matrix, factors: Floats | int, weight_type: Any, symmetric: bo
         by_link = factors if isinstance(factors, int) else factors[listeners]
         weights = _whole(matrix.data[is_link], by_link).astype(weight_type)
         starts = np.concatenate([[0], np.bincount(senders[is_link], minlength=size).cumsum()])
-    arrays = starts.astype(np.int64), listeners, weights.ravel()
+    arrays: list[Any] = [starts.astype(np.int64), listeners, weights.ravel()]
     return Wiring(isinstance(matrix, np.ndarray), *map(read_only, arrays))
 
 

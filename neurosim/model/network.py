@@ -173,8 +173,7 @@ class Network:
         rows, many = self._rows(name, state)
         if many:
             raise ValueError(f"{name} must be one state; got a list of {len(rows)}")
-        bits: Bits = rows[0]
-        return bits
+        return rows[0]
 
     def _rows(self, name: str, states: StateLike) -> tuple[Bits, bool]:
         bits = self.coding.bits(name, states)

@@ -39,11 +39,11 @@ def encode(value: Any, name: str, arrays: Arrays) -> Any:
 
 
 def decode(value: Any, arrays: Arrays) -> Any:
-    """The inverse of `encode`. Values pass through their constructors, and so through its checks."""
+    """The inverse of `encode`. Values pass through their constructors' checks."""
     match value:
         case {"kind": kind, **arguments}:
             build = Network if kind == "Network" else Setting.kinds[kind]
-            return build(**{key: decode(item, arrays) for key, item in arguments.items()})
+            return build(**{str(key): decode(item, arrays) for key, item in arguments.items()})
         case {"array": name}:
             return arrays[name]
         case {"csc": name, "size": size}:

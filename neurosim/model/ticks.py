@@ -23,8 +23,7 @@ def to_ticks(times: ArrayLike) -> Ints:
     millionths = np.rint(fractions * _MILLION)
     is_decimal = (units * _MILLION + millionths) / _MILLION == np.asarray(times)
     ticks = np.where(is_decimal, millionths / _MILLION, fractions) * TICKS_PER_UNIT
-    result: Ints = units.astype(np.int64) * TICKS_PER_UNIT + np.rint(ticks).astype(np.int64)
-    return result
+    return units.astype(np.int64) * TICKS_PER_UNIT + np.rint(ticks).astype(np.int64)
 
 
 def to_tick(time: float) -> int:

@@ -30,7 +30,7 @@ def entries(matrix: Matrix) -> NDArray[Any]:
 
 def square_matrix(name: str, values: Any, least: float, most: float) -> Matrix:
     """A private, read-only copy: an array or a CSC matrix, of floats or signed integers."""
-    given = values if sparse.issparse(values) else checks.numeric_array(name, values)
+    given: Any = values if sparse.issparse(values) else checks.numeric_array(name, values)
     if given.ndim != 2 or given.shape[0] != given.shape[1] or not given.shape[0]:
         raise ValueError(
             f"{name} must be a square matrix, a row per neuron; got shape {given.shape}"
@@ -42,7 +42,7 @@ def square_matrix(name: str, values: Any, least: float, most: float) -> Matrix:
         matrix = np.array(given, given.dtype if given.dtype.kind == "i" else float, order="C")
     else:
         # Entries given twice add up, which narrow integers might not survive.
-        twice = sparse.coo_array(given)
+        twice: Any = sparse.coo_array(given)
         matrix = sparse.csc_array((twice.data.astype(float), twice.coords), shape=twice.shape)
         matrix.eliminate_zeros()
     stored = entries(matrix)
@@ -78,7 +78,7 @@ def total_weights(matrix: Matrix) -> Floats:
 
 def is_symmetric(matrix: Matrix) -> bool:
     if not isinstance(matrix, np.ndarray):
-        return not (matrix != matrix.T).nnz
+        return not (matrix - matrix.T).count_nonzero()
     tiles = list(blocks(len(matrix), 512))  # reading whole columns would be several times slower
     return all(
         np.array_equal(matrix[rows, columns], matrix[columns, rows].T)
@@ -88,7 +88,7 @@ def is_symmetric(matrix: Matrix) -> bool:
 
 
 def symmetric_part(matrix: Matrix) -> Matrix:
-    floats = matrix.astype(float)
+    floats: Any = matrix.astype(float)
     return square_matrix("weights", (floats + floats.T) / 2, -LARGEST, LARGEST)
 
 

@@ -25,9 +25,9 @@ def _show_stored(figure: SubFigure, patterns: StateLike, network: Network) -> No
 
 
 def comparison(runs: Mapping[str, Run], patterns: StateLike | None = None) -> Figure:
-    """A row for each named run: its start, its neurons and its energy over time, and its end.
+    """A row for each named run: its start, its states and energy over time, and its end.
 
-    Given the stored `patterns`, it shows them and names each end. Save the result with `.savefig(path)`.
+    Given the stored `patterns`, it shows them and names each end. Save it with `.savefig(path)`.
     """
     if not isinstance(runs, Mapping) or not runs:
         raise TypeError("runs must be a dict from names to runs, with at least one in it")
@@ -35,7 +35,7 @@ def comparison(runs: Mapping[str, Run], patterns: StateLike | None = None) -> Fi
     figure = Figure(figsize=(12, sum(heights)), layout="constrained")
     body: Figure | SubFigure = figure
     if patterns is not None:
-        top, body = figure.subfigures(2, height_ratios=heights)
+        top, body = figure.subfigures(2, height_ratios=heights, squeeze=False)[:, 0]
         _show_stored(top, patterns, next(iter(runs.values())).network)
     grid = body.subplots(len(runs), 4, squeeze=False, width_ratios=[1, 2.6, 2.6, 1])
     # One time axis for all. A run that never settled would squeeze the others out of sight.

@@ -66,7 +66,7 @@ def energy(run: Run, *, until: float | None = None, ax: Axes | None = None, **st
     times, energies, deltas = _energies(run, last)
     ax = _axes(ax)
     held_to = min(last, run.time) if run.outcome == "limit" else last
-    defaults = {"drawstyle": "steps-post" if "flips" in run.record else "default"}
+    defaults: dict[str, Any] = {"drawstyle": "steps-post" if "flips" in run.record else "default"}
     if "c" not in style:
         defaults["color"] = LINES[len(ax.lines) % len(LINES)]
     ax.plot(np.append(times, held_to), np.append(energies, energies[-1]), **defaults | style)

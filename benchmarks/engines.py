@@ -1,0 +1,125 @@
+"""Both engines beside NEST, and their goals. Exits with 1 if a goal is missed.
+
+The work: a Hebbian network at load 0.1, T = 0.8, Poisson clocks, delay 0.5, every flip logged.
+"""
+
+import sys
+
+import timing  # isort: split
+
+import nest
+import numpy as np
+import simpy
+
+import neurosim as ns
+
+TEMPERATURE, DELAY, GRID = 0.8, 0.5, 0.1
+SPEED_GOALS = {200: 20, 1000: 100}  # times NEST's speed
+SIMPY_GOAL = 5  # empty wakes
+WAKES = {
+    "NEST": 400_000,
+    "compiled": 4_000_000,
+    "compiled + frame": 4_000_000,
+    "SimPy + frame": 200_000,
+    "empty SimPy": 200_000,
+}
+
+
+def nest_job(network, until):
+    """Building the network is not timed, and each call simulates on from the last."""
+    nest.ResetKernel()
+    nest.verbosity = nest.VerbosityLevel.ERROR
+    nest.set(resolution=GRID, local_num_threads=1)
+    # A ginzburg_neuron is 0 or 1, and goes high with probability (1 + tanh(c_3 (h - theta))) / 2.
+    gain = {"tau_m": 1.0, "c_1": 0.0, "c_2": 1.0, "c_3": 1 / TEMPERATURE}
+    neurons = nest.Create("ginzburg_neuron", network.size, gain)
+    neurons.theta = network.weights.sum(axis=1)
+    listeners, senders = network.weights.nonzero()
+    # NEST's manual asks for one step more than the delay wanted.
+    delays = np.full(len(senders), DELAY + GRID)
+    synapses = {"weight": 2 * network.weights[listeners, senders], "delay": delays}
+    nest.Connect(senders + 1, listeners + 1, "one_to_one", synapses)
+    detector = nest.Create("spin_detector")
+    nest.Connect(neurons, detector, syn_spec={"delay": DELAY + GRID})
+
+    def job():
+        detector.n_events = 0
+        nest.Simulate(until)
+
+    return job
+
+
+def neurosim_job(network, until, engine, makes_frame=True):
+    """The whole call is timed. The frame adds true fields and energies, which NEST does not log."""
+    options = {"links": ns.Links(DELAY), "temperature": TEMPERATURE, "until": until, "seed": 0}
+
+    def job():
+        run = ns.simulate(network, "-" * network.size, **options, engine=engine)
+        return run.flips if makes_frame else run
+
+    return job
+
+
+def empty_job(size, until):
+    def sleeper(env, phase):
+        yield env.timeout(phase)
+        while True:
+            yield env.timeout(1)
+
+    def job():
+        env = simpy.Environment()
+        for neuron in range(size):
+            env.process(sleeper(env, neuron / size))
+        env.run(until)
+
+    return job
+
+
+def speed(size):
+    network = ns.hebb(np.random.default_rng(size).choice([-1, 1], (size // 10, size)))
+    until = {name: wakes / size for name, wakes in WAKES.items()}
+    jobs = {
+        "NEST": nest_job(network, until["NEST"]),
+        "compiled": neurosim_job(network, until["compiled"], "compiled", makes_frame=False),
+        "compiled + frame": neurosim_job(network, until["compiled + frame"], "compiled"),
+        "SimPy + frame": neurosim_job(network, until["SimPy + frame"], "simpy"),
+        "empty SimPy": empty_job(size, until["empty SimPy"]),
+    }
+    cost = {name: 1e9 * taken / WAKES[name] for name, taken in timing.best_seconds(jobs).items()}
+    print(f"N = {size}")
+    for name, each in cost.items():
+        print(f"  {name:18}{each:8,.0f} ns a wake {cost['NEST'] / each:8.1f} times NEST's speed")
+    faster, heavier = cost["NEST"] / cost["compiled"], cost["SimPy + frame"] / cost["empty SimPy"]
+    return [
+        verdict(f"compiled is {faster:.0f} times NEST's speed", faster >= SPEED_GOALS[size]),
+        verdict(f"a SimPy wake costs {heavier:.1f} empty ones", heavier <= SIMPY_GOAL),
+    ]
+
+
+def memory(engine, until):
+    """Ten times the wakes and messages should cost nothing, if there are no more flips."""
+
+    def peak(until, temperature, announce):
+        return timing.peak_megabytes(f"""
+import neurosim as ns
+links = ns.Links({DELAY}, announce={announce!r})
+options = dict(links=links, temperature={temperature}, until={until}, engine={engine!r}, seed=0)
+ns.simulate(ns.hebb(["+" * 200]), "+" * 200, **options)""")
+
+    peak(until, 0.1, "wake")  # compiling
+    quiet = [peak(length, 0.1, "wake") for length in (until, 10 * until)]
+    busy = peak(10 * until, 1e9, "change")  # half of all wakes are flips
+    print(f"{engine}: {quiet[0]:.0f} MB for {200 * until:,} wakes that send but do not flip")
+    print(f"  {1e6 * (busy - quiet[1]) / (1000 * until):.0f} bytes a flip")
+    return verdict(f"{quiet[1]:.0f} MB for ten times as many", quiet[1] < 1.02 * quiet[0])
+
+
+def verdict(finding, is_met):
+    print(f"  {finding}: goal {'met' if is_met else 'MISSED'}")
+    return is_met
+
+
+if __name__ == "__main__":
+    timing.print_machine()
+    met = [*speed(200), *speed(1000), memory("compiled", 20_000), memory("simpy", 1000)]
+    sys.exit(not all(met))
