@@ -265,10 +265,16 @@ def _spread(wiring: Wiring, sender: int, change: int, sums: Sums) -> None:
 
 
 @shared
+def _tell_self(rule: Rule, neuron: Index, change: int, sums: Sums) -> None:
+    if rule.own[neuron]:  # even adding 0 would stall the next vector load of the sums
+        sums[neuron] += change * int(rule.own[neuron])
+
+
+@shared
 def _apply(wiring: Wiring, rule: Rule, neuron: int, change: int, sums: Sums) -> None:
     """Let everyone, the neuron itself included, see a change at once."""
     _spread(wiring, neuron, change, sums)
-    sums[neuron] += change * int(rule.own[neuron])
+    _tell_self(rule, neuron, change, sums)
 
 
 @compiled_when_busy(lambda wiring, rule, states, sums: len(states) * len(wiring.weights) // 4)
@@ -612,7 +618,7 @@ def play(
                 flipped = wish != high and minds.free[neuron]
                 if flipped:
                     states[neuron] = high = 1 - high
-                    sums[neuron] += _change(rule, high) * rule.own[neuron]
+                    _tell_self(rule, neuron, _change(rule, high), sums)
                     flips.ticks[logged], flips.neurons[logged] = tick, neuron
                     flips.highs[logged], flips.fields[logged] = high, field
                     logged += 1
