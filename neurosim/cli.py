@@ -77,8 +77,11 @@ def _conditions(arguments: argparse.Namespace) -> dict[str, dict[str, Any]]:
 def _recall(arguments: argparse.Namespace) -> None:
     from neurosim.memory.readers import EXAMPLES
     from neurosim.model.seeds import resolve_seed
+    from neurosim.storage import check_destination
 
     conditions = _conditions(arguments)
+    for name in conditions:
+        check_destination(arguments.out / name)
     source = EXAMPLES if arguments.patterns is None else arguments.patterns
     patterns = ns.read_patterns(source, shape=arguments.shape)
     if not 0 <= arguments.pattern < len(patterns):
@@ -90,11 +93,16 @@ def _recall(arguments: argparse.Namespace) -> None:
     cue = ns.corrupt(patterns[arguments.pattern], arguments.noise, seed=seed)
     runs = {name: ns.simulate(network, cue, **how, seed=seed) for name, how in conditions.items()}
 
-    print(f"Stored {len(patterns)} patterns of {' x '.join(map(str, network.shape))}.")
+    for name, run in runs.items():
+        run.save(arguments.out / name)
+    ns.plot.comparison(runs, patterns).savefig(arguments.out / "recall.png", dpi=120)
+
+    hint = " (--shape would draw them as pictures)" if len(network.shape) == 1 else ""
+    print(f"Patterns stored: {len(patterns)}, of size {' x '.join(map(str, network.shape))}{hint}.")
     if lost := [str(k) for k, held in enumerate(network.is_stable(patterns)) if not held]:
         print(f"Too alike or too many for Hebb's rule, so not even stable: {', '.join(lost)}.")
     flipped = (cue != patterns[arguments.pattern]).sum()
-    print(f"The cue is pattern {arguments.pattern} with {flipped} pixels flipped (--seed {seed}).")
+    print(f"Cue: pattern {arguments.pattern}, {flipped} of its pixels flipped (--seed {seed}).")
     print(f"Delayed: {runs['delayed'].links}. Lossy: {runs['lossy'].links}.\n")
     print(ns.recall_table(runs, patterns).to_string(float_format="{:.5g}".format, na_rep="-"))
 
@@ -103,10 +111,8 @@ def _recall(arguments: argparse.Namespace) -> None:
     commonest = ", ".join(f"{end} ({count})" for end, count in ends.most_common(3))
     distinct = len({run.state.tobytes() for run in orders})
     print(f"\nDifferent ends in {ORDERS} Poisson orders: {distinct}. Most often: {commonest}.")
-
-    for name, run in runs.items():
-        run.save(arguments.out / name)
-    ns.plot.comparison(runs, patterns).savefig(arguments.out / "recall.png", dpi=120)
+    if len({run.state.tobytes() for run in (*orders, *runs.values())}) == 1:
+        print("Timing made no difference to this cue's end. Try more --noise or --loss.")
     print(f"The runs and recall.png are in {arguments.out}")
 
 

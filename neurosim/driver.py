@@ -1,5 +1,6 @@
 """One run on one engine: keeps its logs while the referee drives it, and makes the `Run`."""
 
+import logging
 from collections.abc import Callable
 
 import numpy as np
@@ -21,7 +22,8 @@ class Driver:
         self._engine, self._recording, self._derives_samples = engine, recording, derives_samples
         self._flips = FlipLog() if recording.flips else None
         self.samples = recording.samples and SampleLog(recording.samples, engine.states[0])
-        self._referee = Referee(engine, self._keep, self.samples.span if self.samples else NEVER)
+        span = self.samples.span if self.samples and derives_samples else NEVER
+        self._referee = Referee(engine, self._keep, span)
 
     def _keep(self, flips: Flips) -> None:
         if self._flips:
@@ -43,12 +45,18 @@ class Driver:
 
         endings = self._referee.follow(until, stop_early)
         outcome, period, tick, wakes, horizon = (int(column[0]) for column in endings)
+        if engine.busy and until is None:
+            logging.getLogger("neurosim").warning(
+                "neurosim: stopped at the default limit, t = %g, with a process still alive; "
+                "pass until=... to choose the time",
+                to_time(engine.tick),
+            )
 
         samples = None
         if self.samples:
             # A frozen run gets the next sample too, so that its samples show how it ended.
             next_sample = -(-horizon // self.samples.every) * self.samples.every
-            is_known = outcome > CYCLE and next_sample <= limit
+            is_known = outcome > CYCLE and next_sample <= self._referee.limit
             samples = self.samples.through(next_sample if is_known else horizon, engine.states)
         return Run(
             network=batch.network,

@@ -82,6 +82,12 @@ class SampleLog:
         self._packed += np.packbits(states, axis=1).tobytes()
         self.next_tick += len(states) * self.every
 
+    def amend(self, tick: int, states: Bits) -> None:
+        """Take the last sample again if it is of this instant."""
+        if self._packed and tick == self.next_tick - self.every:
+            row = np.packbits(states, axis=1).tobytes()
+            self._packed[-len(row) :] = row
+
     def derive(self, flips: Flips, until: int) -> None:
         """Take the samples due by `until`, given all flips since the last call."""
         self.check_room(until)

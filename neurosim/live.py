@@ -129,6 +129,8 @@ class Simulation:
 
     def note(self, **columns: object) -> None:
         """Add a row, stamped with the time, to the run's `notes`."""
+        if "time" in columns:
+            raise ValueError("a note gets its time column by itself; give yours another name")
         copies = {name: _snapshot(value) for name, value in columns.items()}
         self._notes.append({"time": self.now, **copies})
 
@@ -138,6 +140,8 @@ class Simulation:
         """Flip neurons, even clamped ones. They announce it as they would their own flips."""
         for neuron in self._act("flip", neurons):
             self._world.force_flip(neuron)
+        if self._driver.samples:
+            self._driver.samples.amend(self.env.tick, self._world.states)
 
     def set(self, neurons: NeuronsLike, values: StateLike) -> None:
         """Give neurons one value, or one each, by flipping those that differ."""
@@ -192,7 +196,7 @@ class Simulation:
     def step(self) -> bool:
         """Play the next instant at which anything happens. False if nothing is left to happen."""
         self._reach(self.env.tick)
-        while (upcoming := self.env.next_event())[0] <= MAX_TICK:
+        while (upcoming := self.env.next_event())[0] < MAX_TICK:
             self._reach(upcoming[0])
             if upcoming[1] != IDLE:
                 return True

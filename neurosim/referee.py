@@ -36,23 +36,28 @@ class Referee:
         self._cycles = CycleFinder(engine) if can_cycle(engine.batch) else None
         self._outcomes, self._periods = np.zeros((2, len(engine.states)), np.int64)
         self._interventions = 0
+        self.limit = 0  # the last tick that the latest call could have played
 
     def follow(self, until: float | None, stop_early: bool) -> Endings:
         """Play until every run has stopped. A single run can be followed again, for longer."""
-        engine, limit = self._engine, max(self._batch.limit(until), self._engine.tick)
+        engine, began = self._engine, self._engine.tick
         last_wake = self._batch.timetable.end if stop_early or until is None else NEVER
         runs = np.arange(len(engine.states))
         stops = np.zeros_like(runs)
         if self._cycles:
             self._cycles.restart()  # looks may have been missed since the last call
 
-        self._advance(runs, engine.tick)
+        self._advance(runs, began)
+        booked = max(began, engine.last_booking())
         while True:
+            # A process that never ends must not put the default limit off for ever.
+            since = booked if engine.busy else max(booked, engine.attended_until)
+            self.limit = limit = self._batch.limit(until, since)
             self._judge(runs)
             stops[runs] = engine.tick
             if stop_early and not engine.busy:
                 runs = runs[self._outcomes[runs] == LIMIT]
-            if not runs.size or engine.tick == limit:
+            if not runs.size or engine.tick >= limit:
                 break
             if engine.tick >= last_wake and not engine.busy:
                 stops[runs] = np.clip(engine.survey(runs)[1], engine.tick, limit)
@@ -69,7 +74,9 @@ class Referee:
             periods=self._periods.copy(),
             ticks=np.where(frozen, last_flips, stops),
             wakes=np.where(frozen, wakes_by_last_flip, wakes),
-            horizons=np.where(ended_early, np.maximum(last_flips, engine.attended_until), stops),
+            horizons=np.where(
+                ended_early, last_flips.clip(max(began, engine.attended_until)), stops
+            ),
         )
 
     def _advance(self, runs: Ints, until: int) -> None:

@@ -18,7 +18,7 @@ from neurosim.model.network import Network
 from neurosim.model.recording import Samples, check_record
 from neurosim.model.states import State, StateLike, pattern_rows
 from neurosim.model.temperature import Schedule
-from neurosim.model.ticks import MAX_TIME, to_tick, to_ticks, to_times
+from neurosim.model.ticks import checked_times, to_tick, to_ticks, to_times
 from neurosim.model.weights import blocks
 
 MAX_STATE_VALUES = 500_000_000  # 2 GB
@@ -82,14 +82,13 @@ class Run:
         checks.read_only(self.state)
 
     def __repr__(self) -> str:
-        ending = self.outcome if self.period is None else f"cycle of period {self.period:g}"
-        flips = "" if self._flips is None else f", {len(self._flips.ticks):,} flips"
+        flips = "" if self._flips is None else f", flips={len(self._flips.ticks):,}"
         is_short = self.network.size <= history.LONGEST_STATE_STRING
         where = self.network.format(self.state) if is_short else f"{self.network.size:,} neurons"
         heat = f", temperature={self.temperature!r}" if self.temperature else ""
         return (
-            f"<Run: {ending} at t = {self.time:.6g}, {where}, energy {self.energy:.6g}\n"
-            f" {self.wakes:,} wakes{flips}; {self.clock}, {self.links}{heat}, seed={self.seed}>"
+            f"<Run: {self.verdict} at t = {self.time:.6g}, {where}, energy {self.energy:.6g}\n"
+            f" wakes={self.wakes:,}{flips}; {self.clock}, {self.links}{heat}, seed={self.seed}>"
         )
 
     @property
@@ -101,6 +100,11 @@ class Run:
     def frozen(self) -> bool:
         """Whether the state will never change again."""
         return self.outcome in ("fixed_point", "stale")
+
+    @property
+    def verdict(self) -> str:
+        """The outcome for a caption: "fixed point", or "cycle of period 2"."""
+        return f"cycle of period {self.period:g}" if self.period else self.outcome.replace("_", " ")
 
     @cached_property
     def energy(self) -> float:
@@ -235,13 +239,13 @@ class Run:
         if times is None and not has_only_samples:
             return history.instants(self._flip_log)
         if not has_only_samples:
-            asked = _checked_times(times)
+            asked = checked_times(times)
             return asked, to_times(self._flip_log.ticks).searchsorted(
                 self._within_run(asked), "right"
             )
 
         sampled = history.sample_times(*self._sample_log)
-        asked = sampled if times is None else _checked_times(times)
+        asked = sampled if times is None else checked_times(times)
         covered = self._within_run(asked)
         places = pd.Index(sampled).get_indexer(pd.Index(covered))
         if (unknown := (places < 0) & (covered < self.time)).any():
@@ -273,10 +277,6 @@ class Run:
         states = history.unpack(self._sample_log[1][places], self.network.size)
         states[places < 0] = self.network.bits("state", self.state)
         return states
-
-
-def _checked_times(times: object) -> Floats:
-    return np.atleast_1d(checks.number_or_list("times", times, least=0, most=MAX_TIME))
 
 
 def load(path: storage.PathLike) -> Run:

@@ -18,6 +18,7 @@ FORMAT = "neurosim run"
 VERSION = 1
 MANIFEST = "run.json"
 ARRAYS = "arrays.npz"
+_FILE_BROWSER_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
 class SavedRunError(ValueError):
@@ -78,6 +79,8 @@ def read(path: PathLike, frames: tuple[str, ...]) -> Contents:
         if not _previous(folder.resolve()).exists():
             raise FileNotFoundError(f"there is no saved run at {folder}")
         folder = _previous(folder.resolve())
+    if folder.is_file():
+        raise SavedRunError(f"{folder} is a file; give the folder that the run was saved as")
     manifest = _read_manifest(folder)
     for name, digest in manifest["files"].items():
         if not (folder / name).is_file():
@@ -91,18 +94,18 @@ def read(path: PathLike, frames: tuple[str, ...]) -> Contents:
     return Contents(manifest["run"], arrays, loaded)
 
 
-def _replaceable_files(folder: Path) -> set[str]:
-    """The files of the run already saved in `folder`. Refuses any other occupant."""
-    if not folder.exists():
-        return set()
-    if not folder.is_dir():
-        raise OccupiedError(f"cannot save to {folder}: it is a file. A run is saved as a folder")
+def check_destination(path: PathLike) -> set[str]:
+    """The files of the run already saved at `path`. Refuses any other occupant."""
+    folder = Path(path).expanduser().resolve()
+    nearest = next(place for place in (folder, *folder.parents) if place.exists())
+    if not nearest.is_dir():
+        raise OccupiedError(f"cannot save in {nearest}: it is a file. A run is saved as a folder")
     if Path.cwd().is_relative_to(folder):
         raise OccupiedError(
             f"cannot save to {folder}: saving replaces the folder, and you are working in it. "
             "Name a folder inside it"
         )
-    if not any(folder.iterdir()):
+    if nearest != folder or {entry.name for entry in folder.iterdir()} <= _FILE_BROWSER_LITTER:
         return set()
     try:
         return {MANIFEST, *_read_manifest(folder)["files"]}
@@ -115,7 +118,7 @@ def _fill(folder: Path, contents: Contents) -> None:
     for name, frame in contents.frames.items():
         try:
             frame.to_parquet(folder / f"{name}.parquet", index=False)
-        except (TypeError, ValueError, NotImplementedError) as error:
+        except (TypeError, ValueError, NotImplementedError, OverflowError) as error:
             raise ValueError(f"cannot save the run's {name} as Parquet: {error}") from None
     files = {file.name: _digest(file) for file in sorted(folder.iterdir())}
     manifest = {"format": FORMAT, "version": VERSION, "run": contents.facts, "files": files}
@@ -126,42 +129,43 @@ def _fill(folder: Path, contents: Contents) -> None:
             os.fsync(stream.fileno())
 
 
-def _carry_over(old: Path, replaced: set[str], new: Path) -> None:
-    """Keep what the user has put beside the earlier run."""
-    for entry in old.iterdir():
-        if entry.name in replaced:
-            continue
-        if (new / entry.name).exists():
-            raise OccupiedError(
-                f"will not overwrite {entry}: it is not part of the run saved there. Move it away"
-            )
-        if entry.is_dir() and not entry.is_symlink():
-            shutil.copytree(entry, new / entry.name, symlinks=True)
-        else:
-            shutil.copy2(entry, new / entry.name, follow_symlinks=False)
+def _finish_swap(folder: Path) -> None:
+    """Put the earlier run back if the new one is not in place, and otherwise clear it away."""
+    previous = _previous(folder)
+    if not previous.exists():
+        return
+    if not folder.exists():
+        previous.rename(folder)
+        return
+    own = _read_manifest(previous)["files"] if (previous / MANIFEST).exists() else {}
+    for entry in list(previous.iterdir()):
+        if entry.name in own:
+            entry.unlink()
+        elif entry.name != MANIFEST and not (folder / entry.name).exists():
+            entry.rename(folder / entry.name)  # the user's
+    (previous / MANIFEST).unlink(missing_ok=True)
+    previous.rmdir()
 
 
 def write(path: PathLike, contents: Contents) -> None:
     """Build the folder beside its place and swap it in: a failure leaves the earlier run whole."""
     folder = Path(path).expanduser().resolve()
-    replaced = _replaceable_files(folder)
-    previous = _previous(folder)
-    if not folder.exists() and previous.exists():  # an earlier save was killed mid-swap
-        previous.rename(folder)
-        replaced = _replaceable_files(folder)
-
+    _finish_swap(folder)  # in case an earlier save was killed
+    replaced = check_destination(folder)
     staging = folder.with_name(f".{folder.name}.{secrets.token_hex(4)}.partial")
     staging.mkdir(parents=True)
     try:
         _fill(staging, contents)
         if folder.exists():
-            _carry_over(folder, replaced, staging)
-            shutil.rmtree(previous, ignore_errors=True)
-            folder.rename(previous)
+            for file in staging.iterdir():
+                if file.name not in replaced and (folder / file.name).exists():
+                    raise OccupiedError(
+                        f"will not overwrite {folder / file.name}: it is not part of the run saved "
+                        "there. Move it away"
+                    )
+            shutil.copymode(folder, staging)
+            folder.rename(_previous(folder))
         staging.rename(folder)
-    except BaseException:
+    finally:
         shutil.rmtree(staging, ignore_errors=True)
-        if not folder.exists() and previous.exists():
-            previous.rename(folder)
-        raise
-    shutil.rmtree(previous, ignore_errors=True)
+        _finish_swap(folder)

@@ -10,6 +10,7 @@ import neurosim as ns
 
 SEED = 0
 ORDERS = 100
+DELAY, LOSS = 1, 0.9
 OUT = Path("results/asynchrony")
 
 heart, _, cross, *_ = ns.example_patterns()
@@ -32,21 +33,22 @@ runs = {
     "reordered": next(run for run in orders if (run.state != recall.state).any()),
     "synchronous": ns.simulate(network, cue, clock=ns.Synchronous(), seed=SEED),
     # The same seed gives the same wakes, so these two differ from the first in their links alone.
-    "delayed": ns.simulate(network, cue, links=ns.Links(delay=1), seed=recall.seed),
-    "lossy": ns.simulate(network, cue, links=ns.Links(loss=0.9), seed=recall.seed),
+    "delayed": ns.simulate(network, cue, links=ns.Links(delay=DELAY), seed=recall.seed),
+    "lossy": ns.simulate(network, cue, links=ns.Links(loss=LOSS), seed=recall.seed),
 }
 
 table = ns.recall_table(runs, patterns)
 rises, together = table["rises"], runs["synchronous"]
 tally = ", ".join(f"{count} in {end}" for end, count in Counter(ends).most_common())
-print(f"The cue is pattern 0 with {(cue != heart).sum()} of its {cue.size} pixels flipped.\n")
+print(f"The cue differs from pattern 0 in {(cue != heart).sum()} pixels, ", end="")
+print(f"and from pattern 1 in {(cue != cross).sum()}: it lies on the border between them.\n")
 print(table.to_string(float_format="{:.4g}".format, na_rep="-"))
 print(f"""
 Recall: one neuron at a time, the cue can become {table["end"]["poisson"]}.
 Order:  of {ORDERS} orders of waking, the ends are {tally}.
 Cycle:  all at once, the outcome is a {together.outcome} of period {together.period:g}.
-Energy: it rises {rises["poisson"]} times on fresh news, {rises["delayed"]} with delay \
-and {rises["lossy"]} with loss.
+Energy: it rises {rises["poisson"]} times on fresh news, {rises["delayed"]} with a delay \
+of {DELAY}, and {rises["lossy"]} with {LOSS:.0%} loss.
 """)
 
 for name, run in runs.items():

@@ -77,3 +77,11 @@ def test_who_sends(pair, announce, sent):
     pd.testing.assert_frame_equal(
         messages[list(expected)], pd.DataFrame(expected), check_dtype=False
     )
+
+
+@pytest.mark.parametrize("size", [19, 27, 43, 49])
+def test_a_message_due_at_the_next_wake_on_paper_is_not_late(simulate, size):
+    network = ns.hebb(np.random.default_rng(0).choice([-1, 1], (6, size)))
+    options = {"clock": ns.Sweep(), "temperature": 1, "until": 10, "seed": 0}
+    delayed = simulate(network, "random", links=ns.Links(1 / size), **options)
+    assert delayed.flips.equals(simulate(network, "random", **options).flips)

@@ -177,3 +177,47 @@ def test_an_error_in_a_process_reaches_the_user_and_ends_the_simulation(pair):
 def test_misuse_is_explained(pair, misuse, error, message):
     with pytest.raises(error, match=message):
         misuse(ns.Simulation(pair, "++"))
+
+
+@pytest.mark.parametrize("record", ["flips", "wakes"])
+def test_the_next_wakes_are_those_of_a_later_instant_whatever_is_recorded(pair, record):
+    def waiter(sim):
+        yield sim.env.timeout(2)
+        sim.note(seen=(yield sim.next_wakes())[0].time)
+
+    run = ns.simulate(pair, "+-", clock=ns.Synchronous(), processes=waiter, record=record)
+    assert run.notes["seen"].tolist() == [3]
+
+
+def test_the_default_limit_waits_for_a_late_process_and_counts_from_the_present(three):
+    run = ns.simulate(three, "-+-", processes=at(1500, lambda sim: sim.flip(1)), seed=0)
+    assert (run.outcome, run.flips["time"][0]) == ("fixed_point", 1500)
+    sim = ns.Simulation(three, "-+-", seed=0)
+    sim.advance(1000)
+    sim.flip(1)
+    assert sim.run().outcome == "fixed_point"
+
+
+def test_a_process_that_outlives_the_default_limit_is_reported(pair, caplog):
+    def endless(sim):
+        while True:
+            yield sim.env.timeout(10)
+
+    assert ns.simulate(pair, "+-", processes=endless).outcome == "fixed_point"
+    assert "t = 1010, with a process still alive" in caplog.text
+
+
+def test_an_act_between_steps_shows_at_once_and_in_the_logs(pair):
+    options = {"clock": ns.Sweep(), "clamp": [0, 1], "record": ["wakes", ns.Samples(1)]}
+    sim = ns.Simulation(pair, "+-", **options)
+    sim.advance(2)
+    assert len(sim.run().wake_log) == 4
+    sim.flip(0)
+    assert sim.view(1).tolist() == [-1, -1]
+    assert sim.run().samples["state"].tolist() == ["+-", "+-", "--"]
+
+
+@pytest.mark.parametrize(("clock", "times"), [(ns.Order([0], [2.5]), [2.5]), (ns.Poisson(0), [])])
+def test_samples_are_no_steps(pair, clock, times):
+    sim = ns.Simulation(pair, "++", clock=clock, record=ns.Samples(1))
+    assert [sim.now for _ in range(9) if sim.step()] == times

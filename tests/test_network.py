@@ -1,3 +1,4 @@
+import pickle
 from fractions import Fraction
 
 import numpy as np
@@ -109,7 +110,9 @@ def test_sparse_duplicates_add_up_and_stored_zeros_are_no_links():
 def test_a_network_is_immutable(three):
     with pytest.raises(AttributeError, match="immutable"):
         three.tie = "low"
-    for array in (three.weights, three.thresholds):
+    with pytest.raises(AttributeError, match="immutable"):
+        del three.tie
+    for array in (three.weights, three.thresholds, pickle.loads(pickle.dumps(three)).numerators):
         with pytest.raises(ValueError, match="read-only"):
             array[0] = 1
     network = ns.Network(sparse.csr_array(three.weights))

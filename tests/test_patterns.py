@@ -45,6 +45,10 @@ def test_corrupt_flips_an_exact_number_and_keeps_shape_and_values(low, fraction,
     assert (pattern == np.resize([1, low, low], (5, 4)).T).all()
 
 
+def test_corrupt_keeps_the_symbols_of_a_string():
+    assert sorted(ns.corrupt("1111", 0.5, seed=0)) == [0, 0, 1, 1]
+
+
 def test_corrupt_favours_no_pixel():
     hits = sum(ns.corrupt("+" * 8, 0.125, seed=seed) < 0 for seed in range(1000))
     assert stats.chisquare(hits).pvalue > 1e-5
@@ -87,6 +91,9 @@ def redraw(symbols):
         "\n\n" + ART.replace("\n\n", "\n\n\n\n") + "\n\n",
         "\n".join("  " + " ".join(line) for line in ART.splitlines()),
         "3 4 2\n\n" + ART,
+        "Digits 0 and 1\n## A\n" + ART.replace("\n\n", "\n------\n"),
+        "\n".join("\t".join(line) for line in ART.splitlines()),
+        redraw("# ").replace("\n", "\n\n"),
         "3 4 2\n" + redraw("10"),
         "My shapes, week 1, 2027\n\n# first\n" + ART.replace("\n\n", "\nB\n"),
     ],
@@ -116,6 +123,11 @@ def test_text_art_as_people_type_it(read, text):
         "".join(f"{name},{line}\n" for name, line in zip("ABC", TABLE.split(), strict=True)),
         "p1,p2,p3,p4,Label\n" + TABLE.replace("\n", ",1\n"),
         pd.DataFrame(PICTURES[0]).to_csv(),
+        pd.DataFrame(PICTURES[0]).to_string(),
+        str(np.array(PICTURES[0])),
+        str(PICTURES[0]).replace("], ", "],\n "),
+        pd.DataFrame(PICTURES[0]).assign(label=["a", "b", "c"]).to_csv(index=False),
+        TABLE.replace("-", "\N{EN DASH}"),
         pd.DataFrame(PICTURES[0]).to_csv(index=False),
         pd.DataFrame(PICTURES[0]).to_csv(header=False),
     ],
@@ -154,6 +166,11 @@ def test_shape_folds_rows_and_settles_what_is_ambiguous(read):
         read(grids)
     assert read(grids, shape=(3, 4)).tolist() == PICTURES
     assert read(grids, shape=(4,)).shape == (6, 4)
+    assert (
+        read(" #\n #\n", shape=(2, 3)).tolist()
+        == read("2 3 1\n #\n #\n").tolist()
+        == [[[-1, 1, -1]] * 2]
+    )
     equals_signs = "11\n  \n11\n\n1\n  \n1\n"
     with pytest.raises(ValueError, match=r"line 2 holds only spaces.*3 or 1 rows"):
         read(equals_signs)
@@ -172,7 +189,18 @@ def test_shape_folds_rows_and_settles_what_is_ambiguous(read):
         (ART.replace(".##.", ".##"), "ragged: line 2 is 3 wide, but other lines are 4"),
         (ART.replace(".##.", ".#?."), r"line 2 holds '\?'"),
         (ART + "####\n", "one height.*from line [15]"),
-        ("3 4 3\n\n" + ART, "promises 3 patterns, but there are 2"),
+        ("3 4 3\n\n" + ART, "promises 3 patterns of 3 x 4, but there are 2 of 3 x 4"),
+        ("3 4 2\n" + ART.replace("\n\n", "\n"), "there are 1 of 6 x 4"),
+        (ART.replace("#..#\n.##.", "#..#  first one\n.##."), "line 1 holds 'f'.*line of their own"),
+        (ART + "\n1111\n1001\n1111\n", "line 9 holds '1'"),
+        (ART + "\nXXXX\nX..X\nXXXX\n", "line 9 holds 'x'"),
+        ("[[1,-1,1],[-1,1,1]]", "line 1, column 1 holds"),
+        (TABLE.replace("\n", ";\n"), "line 1, column 4 holds '1;'"),
+        ("A: 1,0,1,1\nB: 0,1,1,0\n", "line 1, column 1 holds 'A: 1'"),
+        ("O,1,1,1\nO,0,1,1\n", "line 1, column 1 holds 'O'"),
+        (TABLE + "1 -1 1 1\n", "line 4 has other separators"),
+        ('"1,1,1,1"\n' + TABLE, "line 1 has other separators or quotes"),
+        (TABLE + "\n1,1,1,1\n1,1,1,1\n", "the gap after line 3 may part pictures"),
         (TABLE + "1,1\n", "ragged: line 4 has 2 values, but other lines have 4"),
         ("1,1\n" + TABLE, "ragged: line 1"),
         (TABLE.replace("1,-1,-1,1", "1,l,l,l"), "line 1, column 2 holds 'l'"),

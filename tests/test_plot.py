@@ -68,3 +68,24 @@ def test_labels_and_names_stay_text():
     figure = ns.plot.comparison({r"$\also$": ns.simulate(network, "++")})
     figure.draw_without_rendering()
     assert figure.axes[1].get_yticklabels()[0].get_text() == r"$\broken$"
+
+
+def test_a_run_of_samples_alone_is_drawn_to_its_true_end(pair, ax):
+    run = ns.simulate(pair, "++", clock=ns.Order([0]), record=ns.Samples(10))
+    assert ns.plot.energy(run, ax=ax).lines[0].get_ydata()[-1] == run.energy == -1
+    assert ns.plot.raster(run, ax=ax).images[0].get_array()[:, -1].tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("until", [4000, 6400, 800])
+def test_a_cycle_too_fast_to_draw_is_grey_and_not_still(pair, ax, until):
+    run = ns.simulate(pair, "++", clock=ns.Synchronous())
+    assert ns.plot.raster(run, until=until, ax=ax).images[0].get_array().mean() == pytest.approx(
+        0.5, abs=0.04
+    )
+
+
+def test_a_comparison_says_when_a_run_ends_off_the_page(pair):
+    hot = ns.simulate(pair, "++", temperature=1, until=200)
+    assert ns.plot.comparison({"hot": hot}).axes[2].get_xlim() == (0, 200)
+    figure = ns.plot.comparison({"hot": hot, "cold": ns.simulate(pair, "+-")})
+    assert figure.axes[3].get_xlabel() == "limit at t = 200"

@@ -140,7 +140,7 @@ def test_repr_tells_the_story(pair):
     run = ns.simulate(pair, "++", clock=ns.Synchronous(), links=ns.Links(delay=0.5), seed=3)
     assert repr(run) == (
         "<Run: cycle of period 2 at t = 3, --, energy 1\n"
-        " 6 wakes, 6 flips; Synchronous(), Links(delay=0.5), seed=3>"
+        " wakes=6, flips=6; Synchronous(), Links(delay=0.5), seed=3>"
     )
 
 

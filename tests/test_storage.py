@@ -76,8 +76,11 @@ def test_saving_again_replaces_the_run_and_keeps_the_users_files(three, saved):
     (saved / "figures").mkdir()
     (saved / "figures" / "energy.png").write_text("picture")
     (saved / "notes.txt").write_text("mine")
+    saved.chmod(0o700)
+    inode = (saved / "notes.txt").stat().st_ino
     ns.simulate(three, "---", seed=5).save(saved)
     assert ns.load(saved).seed == 5
+    assert (saved.stat().st_mode & 0o777, (saved / "notes.txt").stat().st_ino) == (0o700, inode)
     assert not (saved / "messages.parquet").exists()
     assert (saved / "notes.txt").read_text() == "mine"
     assert (saved / "figures" / "energy.png").read_text() == "picture"

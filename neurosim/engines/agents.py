@@ -111,6 +111,7 @@ class World(Engine):
         self.flip(me, math.nan)
         self.wakes_by_last_flip = self.wakes
         self.post.send(me, self.high[me])
+        self.env.deliver_at_once()
 
     def note_intervention(self) -> None:
         self.interventions += 1
@@ -145,6 +146,9 @@ class World(Engine):
             max((parcel.due for parcel in self.post.in_flight()), default=0), MAX_TICK
         )
         return np.array([self.post.news_to_come(self.states[0])]), np.array([last_arrival])
+
+    def last_booking(self) -> int:
+        return self.env.last_booking() if self.busy else 0
 
     def scars(self) -> bytes:
         return self.post.all_views() if self.interventions else b""

@@ -43,6 +43,10 @@ class Engine(ABC):
     def survey(self, runs: Ints) -> tuple[Flags, Ints]:
         """Whether a view would still change without a new flip, and the last message's arrival."""
 
+    def last_booking(self) -> int:
+        """The latest tick for which a user's process is waiting."""
+        return 0
+
     def scars(self) -> bytes:
         """Whatever interventions have left in the views that recent flips do not account for."""
         return b""

@@ -9,7 +9,7 @@ from simpy.events import NORMAL, EventPriority
 
 from neurosim.kernels import NEVER
 from neurosim.model import checks
-from neurosim.model.ticks import MAX_TIME, to_tick, to_time
+from neurosim.model.ticks import MAX_TICK, MAX_TIME, to_tick, to_time
 
 T = TypeVar("T")
 Process = Generator[simpy.Event, Any, Any]
@@ -40,7 +40,7 @@ class Environment(simpy.Environment):
         return to_time(self._now)
 
     def peek(self) -> float:
-        return super().peek() if not self._queue else to_time(self.next_event()[0])
+        return super().peek() if not self._queue else to_time(int(super().peek()))
 
     def schedule(
         self, event: simpy.Event, priority: EventPriority = NORMAL, delay: float = 0
@@ -77,8 +77,19 @@ class Environment(simpy.Environment):
         return [event for *_, event in sorted(self._queue)]
 
     def next_event(self) -> tuple[int, int]:
-        """Its tick and phase."""
-        return (int(self._queue[0][0]), self._queue[0][1]) if self._queue else (NEVER, LOOK)
+        """The tick and phase of the next event other than the taking of a sample."""
+        # Only one sample is ever scheduled, so the event is at the heap's root or just below it.
+        events = ((int(tick), phase) for tick, phase, *_ in self._queue[:3] if phase != LOOK)
+        return min(events, default=(NEVER, IDLE))
+
+    def last_booking(self) -> int:
+        """The latest tick for which a user's process has set a timeout."""
+        ticks = (int(tick) for tick, phase, *_ in self._queue if phase == NORMAL)
+        return max((tick for tick in ticks if tick <= MAX_TICK), default=0)
+
+    def deliver_at_once(self) -> None:
+        while self.next_event() == (self._now, ARRIVE_AT_ONCE):
+            self.step()
 
     def run_through(self, tick: int) -> None:
         """Unlike `run`, play `tick` itself too. Stops sooner if the last user's process ends."""
@@ -101,19 +112,20 @@ class Feed(Generic[T]):
 
     def __init__(self, env: Environment) -> None:
         self.watched = False  # until it is, nobody need call `add`
-        self._env = env
-        self._renew()
-
-    def _renew(self, _: object = None) -> None:
-        self._items: list[T] = []
-        self._event = simpy.Event(self._env)
-        self._event.callbacks.append(self._renew)
+        self._env, self._next = env, simpy.Event(env)
+        self._items: list[T] | None = None  # those of this instant, until they are handed over
 
     def wait(self) -> simpy.Event:
+        """The items that are yet to begin, so that it makes no difference who else is watching."""
         self.watched = True
-        return self._event
+        return self._next
 
     def add(self, item: T) -> None:
-        if not self._items:
-            self._env.fire(self._event, self._env.tick, REPORT, self._items)
+        if self._items is None:
+            event, self._next, self._items = self._next, simpy.Event(self._env), []
+            event.callbacks.insert(0, self._close)
+            self._env.fire(event, self._env.tick, REPORT, self._items)
         self._items.append(item)
+
+    def _close(self, _: simpy.Event) -> None:
+        self._items = None

@@ -25,6 +25,12 @@ def overlap(state: StateLike, patterns: StateLike) -> Floats:
 
     `Run.overlaps` gives the same over time.
     """
-    bits = pattern_bits("state", state)[0].ravel()
+    bits, stored = pattern_bits("state", state)[0], pattern_bits("patterns", patterns)[0]
+    if bits.ndim > 2 or (bits.ndim == 2 and stored.ndim == 3 and bits.shape != stored.shape[1:]):
+        raise ValueError(
+            f"state must be one state, shaped like a pattern; got shapes {bits.shape} and "
+            f"{stored.shape}"
+        )
+    bits = bits.ravel()
     agreeing = np.count_nonzero(pattern_rows("patterns", patterns, bits.size) == bits, axis=1)
     return (2 * agreeing - bits.size) / bits.size

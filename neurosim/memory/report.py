@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from neurosim.memory.patterns import overlap
+from neurosim.model import checks
 from neurosim.model.states import StateLike
 from neurosim.run import Run
 
@@ -17,6 +18,13 @@ def describe_end(run: Run, patterns: StateLike) -> str:
     name = f"pattern {nearest}" if overlaps[nearest] >= 0 else f"inverse of {nearest}"
     wrong = round(run.network.size * (1 - abs(overlaps[nearest])) / 2)
     return f"{wrong} off {name}" if wrong else name
+
+
+def check_named_runs(runs: Mapping[str, Run]) -> list[Run]:
+    listed = list(runs.values()) if isinstance(runs, Mapping) else []
+    if not listed or not all(isinstance(run, Run) for run in listed):
+        raise TypeError(f"runs must be a dict from names to runs; got {checks.show(runs)}")
+    return listed
 
 
 def recall_table(runs: Mapping[str, Run], patterns: StateLike) -> pd.DataFrame:
@@ -34,6 +42,6 @@ def recall_table(runs: Mapping[str, Run], patterns: StateLike) -> pd.DataFrame:
             "energy": run.energy,
             "rises": int((run.trajectory["delta"] > 0).sum()),
         }
-        for run in runs.values()
+        for run in check_named_runs(runs)
     ]
     return pd.DataFrame(rows, pd.Index(list(runs), name="run"))

@@ -2,7 +2,9 @@
 
 import csv
 import math
+import re
 from collections import Counter
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -12,6 +14,7 @@ import numpy as np
 from neurosim.kernels import Flags
 
 _PIXELS = frozenset({-1.0, 0.0, 1.0})
+_WIDEST_PICTURE = 6  # times its height; anything wider is taken for flat patterns
 _WORDS = {"true": 1.0, "false": 0.0}
 _NOT_PIXELS = {"", "id", "index", "name", "label", "class", "pattern", "unnamed: 0"}
 
@@ -33,13 +36,15 @@ class _Row(NamedTuple):
 @lru_cache(maxsize=1024)
 def _number(cell: str) -> float | None:
     try:
-        return float(cell.lstrip("'").replace("\N{MINUS SIGN}", "-").replace(",", "."))
+        return float(re.sub("[\N{MINUS SIGN}\N{EN DASH}]", "-", cell.lstrip("'")).replace(",", "."))
     except ValueError:
         return _WORDS.get(cell.lower())
 
 
 def _split(line: str, separator: str) -> list[str]:
     """The cells of a line, less any empty ones at its end."""
+    if listed := re.fullmatch(r"\s*\[+([^][]*)\]+,?\s*", line):  # as Python prints a row
+        line = listed[1]
     try:
         reader = csv.reader([line], delimiter=separator, skipinitialspace=True)
         cells = line.split() if separator == " " else list(map(str.strip, next(reader)))
@@ -56,40 +61,66 @@ def find_separator(lines: list[str]) -> str | None:
     # Commas come after the others, as they may be decimal commas.
     for separator in "\t;|, ":
         rows = [_split(line, separator) for line in sample]
-        numbers = [[value for value in map(_number, row) if value is not None] for row in rows]
-        rows_of_numbers = [values for values in numbers if len(values) > 1]
+        numbers = [_numbers_in(list(map(_number, row))) for row in rows]
+        tabular = [
+            values
+            for values, row in zip(numbers, rows, strict=True)
+            if len(values) > 1 and (separator != " " or 2 * len(values) > len(row))
+        ]
         if separator == " ":
             # Text art of ones and spaces has no low values, and a header line is no proof.
-            if any({0, -1} & {*values} and {*values} <= _PIXELS for values in rows_of_numbers):
+            if any({0, -1} & {*values} and {*values} <= _PIXELS for values in tabular):
                 return separator
-        elif rows_of_numbers and 4 * sum(separator in line for line in sample) >= len(sample):
+        elif tabular and 4 * sum(separator in line for line in sample) >= len(sample):
             return separator
     return None
 
 
-def _is_numbering(values: list[float | None]) -> bool:
+def _numbers_in(values: list[float | None]) -> list[float]:
+    return [value for value in values if value is not None]
+
+
+def _is_numbering(values: Sequence[float | None]) -> bool:
     """0, 1, 2, ... or 1, 2, 3, ..., and long enough not to be pixels."""
     return 2 in values and any(values == [*range(k, k + len(values))] for k in (0, 1))
 
 
+def _pixel_words(text: str) -> list[bool]:
+    """For each word, however they are separated, whether it is a pixel's value."""
+    return [_number(word) in _PIXELS for word in re.findall(r"[^\s,;|:\"()\[\]{}]+", text)]
+
+
 def _is_data(row: _Row, width: int) -> bool:
     """Lenient, so that a faulty pattern gets an error and is not skipped as a heading."""
-    if _is_numbering(row.values) or (row.values[0] is None and _is_numbering(row.values[1:])):
-        return False
-    numbers = len(row.values) - row.values.count(None)
-    return 2 * row.pixels > row.filled or (len(row.cells) == width and numbers > 0)
+    numbers = _numbers_in(row.values)
+    is_like_the_rest = len(row.cells) == width and bool(numbers)
+    return not _is_numbering(numbers) and (2 * row.pixels > row.filled or is_like_the_rest)
+
+
+def _check_skippable(row: _Row, header: _Row | None, width: int, first_line: int) -> None:
+    """Titles, headings and remarks may be skipped, but nothing that might be a pattern."""
+    words = _pixel_words(" ".join(row.cells))
+    if sum(words) > max(1, len(words) / 2) and not _is_numbering(_numbers_in(row.values)):
+        raise ValueError(f"line {row.line} has other separators or quotes than the other patterns")
+    is_remark = row.cells[0].startswith("#") or (row.filled < width and not row.pixels)
+    if row.line > first_line and not is_remark and (not header or row.cells != header.cells):
+        raise ValueError(f"line {row.line} is neither a pattern nor a heading above them")
 
 
 def _pixel_columns(rows: list[_Row], header: _Row | None) -> list[int]:
     """All but a margin, and the names or numbers that people put at either end."""
-    width = len(rows[0].cells)
-    titles = header.cells if header and len(header.cells) == width else ["?"] * width
-    columns = list(range(width))
+    columns = list(range(len(rows[0].cells)))
+    titles = header.cells if header else []
+    if header and len(titles) == len(columns) - 1 and _is_numbering(header.values):
+        titles = ["", *titles]  # as pandas prints a frame
 
     def is_label(column: int) -> bool:
-        values = [row.values[column] for row in rows]
-        is_text = values.count(None) == len(rows) and (len(rows) > 1 or not rows[0].cells[column])
-        return titles[column].lower() in _NOT_PIXELS or is_text or _is_numbering(values)
+        cells, values = [row.cells[column] for row in rows], [row.values[column] for row in rows]
+        is_titled = len(titles) == len(rows[0].cells) and titles[column].lower() in _NOT_PIXELS
+        # Names differ, and are not pixels with something stuck to them, such as "[1" or "A: 0".
+        are_names = not _numbers_in(values) and len(set(cells)) > 1
+        are_names = are_names and not all(any(_pixel_words(cell)) for cell in cells)
+        return is_titled or are_names or not any(cells) or _is_numbering(values)
 
     for end in (0, -1):
         while len(columns) > 1 and is_label(columns[end]):
@@ -126,29 +157,29 @@ def parse(lines: list[str], separator: str, shape: tuple[int, ...] | None) -> Fl
     if not rows:
         raise ValueError("there are no patterns in it: no row holds -1 and 1, or 0 and 1")
 
-    above = [row for row in everything if row.line < rows[0].line]
-    header = above[-1] if above else None
+    header = next((row for row in reversed(everything) if row.line < rows[0].line), None)
     kept = {row.line for row in rows}
-    for row in everything[len(above) :]:
-        is_remark = row.cells[0].startswith("#") or (row.filled < width and not row.pixels)
-        if row.line not in kept and not is_remark and (not header or row.cells != header.cells):
-            raise ValueError(f"line {row.line} is neither a pattern nor a heading above them")
-        if row.line in kept and len(row.cells) != width:
+    for row in everything:
+        if row.line not in kept:
+            _check_skippable(row, header, width, rows[0].line)
+        elif len(row.cells) != width:
             raise ValueError(
                 f"the file is ragged: line {row.line} has {len(row.cells)} values, "
                 f"but other lines have {width}"
             )
+    return _as_pictures_if_meant(_marks(rows, _pixel_columns(rows, header)), rows, shape)
 
-    marks = _marks(rows, _pixel_columns(rows, header))
+
+def _as_pictures_if_meant(marks: Flags, rows: list[_Row], shape: tuple[int, ...] | None) -> Flags:
+    """Gaps between rows may be stray empty lines, or may part pictures."""
     breaks = [k for k, (row, below) in enumerate(pairwise(rows), 1) if below.line > row.line + 1]
-    heights = set(np.diff([0, *breaks, len(rows)]).tolist())
-    height, columns = max(heights), marks.shape[1]
-    if shape == (height, columns) and len(heights) == 1:
-        return marks.reshape(-1, height, columns)
-    if shape is None and breaks and len(heights) == 1 and height > 1 and columns <= 3 * height:
+    heights = np.diff([0, *breaks, len(rows)])
+    height, width = int(heights.max()), marks.shape[1]
+    if shape == (height, width) and (heights == height).all():
+        return marks.reshape(-1, height, width)
+    if shape is None and (heights > 1).sum() > 1 and width <= _WIDEST_PICTURE * height:
         raise ValueError(
-            f"the gap after line {rows[height - 1].line} may part pictures of {height} rows, "
-            f"or each row may be a pattern. Say which with the shape ({height}, {columns}) or "
-            f"({columns},)"
+            f"the gap after line {rows[breaks[0] - 1].line} may part pictures, or each row may be "
+            f"a pattern. Say which with the shape ({height}, {width}) or ({width},)"
         )
     return marks

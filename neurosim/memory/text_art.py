@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from enum import Enum, auto
 from itertools import groupby, pairwise
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from neurosim.kernels import Flags
 _MARKS = "#*x1@+█■●"
 _BACKGROUNDS = ".-0_·□○ "
 _SYMBOLS = _MARKS + "o" + _BACKGROUNDS
-_SIZES = re.compile(r"\s*(\d+)\s+(\d+)\s+(\d+)\s*")
+_SIZES = re.compile(r"\s*[1-9]\d{0,3}\s+[1-9]\d{0,3}\s+[1-9]\d{0,4}\s*")
 
 
 class _Kind(Enum):
@@ -37,7 +38,7 @@ def _symbols(lines: list[str]) -> tuple[str, str]:
     """The mark and the background: the pair of symbols that most lines are drawn with."""
     votes: Counter[frozenset[str]] = Counter()
     for line in lines:
-        used = frozenset(line.rstrip().lower())
+        used = frozenset(line.rstrip().lower().expandtabs())
         if used and used <= set(_SYMBOLS):
             votes[used - {" "} if len(used) > 2 else used] += len(line.strip())
     singles = [min(used) for used, _ in votes.most_common() if len(used) == 1]
@@ -59,16 +60,24 @@ def _classify(number: int, line: str, mark: str, background: str) -> _Line:
     if background != " ":
         cells = text.split()
         text = "".join(cells) if all(len(cell) == 1 for cell in cells) else text.strip()
-    strays = [symbol for symbol in text if symbol not in (mark, background)]
-    if not strays:
-        return _Line(number, _Kind.ROW, text)
-    visible = text.replace(" ", "")
-    if 2 * (visible.count(mark) + visible.count(background)) > len(visible):
-        drawn_on = "spaces" if background == " " else repr(background)
-        raise ValueError(
-            f"line {number} holds {strays[0]!r}, but patterns are drawn with {mark!r} on {drawn_on}"
-        )
-    return _Line(number, _Kind.CAPTION, text)
+    return _Line(number, _Kind.ROW if set(text) <= {mark, background} else _Kind.CAPTION, text)
+
+
+def _check_caption(line: _Line, mark: str, background: str, width: int) -> None:
+    """A row with a typo, another mark or a remark beside it must not pass for a caption."""
+    is_rule = len(set(line.text)) == 1 and line.text[0] in _BACKGROUNDS
+    words = [line.text.replace(" ", "")] if background == " " else []
+    least = 2 if background == " " else max(2, width)
+    for word in words + line.text.split():
+        is_drawn = 2 * (word.count(mark) + word.count(background)) > len(word)
+        is_redrawn = set(word) <= set(_SYMBOLS) and word == line.text.strip()
+        if len(word) >= least and (is_drawn or is_redrawn) and not is_rule:
+            stray = next((s for s in line.text if s not in (mark, background, " ")), " ")
+            drawn_on = "spaces" if background == " " else repr(background)
+            raise ValueError(
+                f"line {line.number} holds {stray!r}, but patterns are drawn with {mark!r} on "
+                f"{drawn_on}, and captions need a line of their own"
+            )
 
 
 def _split(lines: list[_Line], *kinds: _Kind) -> Blocks:
@@ -102,19 +111,18 @@ def _tile(lines: list[_Line], height: int) -> Blocks | None:
     end = len(lines)
 
     def fits(first: int) -> bool:
+        """Whether a picture can begin here: something drawn, no caption, and a gap after it."""
         kinds = [line.kind for line in lines[first : first + height + 1]]
         body, after = kinds[:height], kinds[height:]
-        return (
-            first + height <= end
-            and _Kind.ROW in body
-            and _Kind.CAPTION not in body
-            and after != [_Kind.ROW]
-        )
+        is_picture = len(body) == height and _Kind.ROW in body and _Kind.CAPTION not in body
+        return is_picture and after != [_Kind.ROW]
 
-    ways = [0] * end + [1] * (height + 2)  # of reading the lines from each one on
+    # ways[k] counts the readings of the lines from k on: none, one, or 2 for several.
+    ways = [0] * end + [1] * (height + 2)
     for first in reversed(range(end)):
-        skipping = ways[first + 1] if lines[first].kind != _Kind.ROW else 0
-        ways[first] = min(2, skipping + fits(first) * ways[first + height + 1])
+        as_a_gap = ways[first + 1] if lines[first].kind != _Kind.ROW else 0
+        as_a_picture = ways[first + height + 1] if fits(first) else 0
+        ways[first] = min(2, as_a_gap + as_a_picture)
     if ways[0] != 1:
         return None
     blocks, first = [], 0
@@ -126,66 +134,78 @@ def _tile(lines: list[_Line], height: int) -> Blocks | None:
     return blocks
 
 
-def _pictures(lines: list[_Line], on_spaces: bool, shape: tuple[int, ...] | None) -> Blocks:
-    """Blocks of one height. On spaces, a blank line may be a row of a picture."""
-    plain = _undouble(_split(lines, _Kind.ROW))
-    readings = [plain] if _one_height(plain) else []
-    if on_spaces:
-        spaced = _split(lines, _Kind.ROW, _Kind.SPACES)
-        if _one_height(spaced) and spaced != plain and (len(spaced) > 1 or shape):
-            readings.append(spaced)
-        if not readings and (tiled := _tile(lines, shape[0] if shape else max(map(len, plain)))):
-            readings.append(tiled)
-    if not readings:
-        usual = Counter(map(len, plain)).most_common(1)[0][0]
-        odd = next(block for block in plain if len(block) != usual)
+def _on_spaces(lines: list[_Line], plain: Blocks, height: int | None) -> Blocks:
+    """Where the background is spaces, a blank line may be a gap or a row of a picture."""
+    if height:
+        fits = _one_height(plain) and len(plain[0]) == height
+        return plain if fits else _tile(lines, height) or plain
+    with_rows = _split(lines, _Kind.ROW, _Kind.SPACES)
+    blank_rows = [line for block in with_rows for line in block if line.kind == _Kind.SPACES]
+    if not (blank_rows and len(with_rows) > 1 and _one_height(with_rows)):
+        return plain if _one_height(plain) else _tile(lines, max(map(len, plain))) or plain
+    if _one_height(plain):
+        raise ValueError(
+            f"line {blank_rows[0].number} holds only spaces, and may be a blank row or a gap: "
+            f"patterns may be {len(with_rows[0])} or {len(plain[0])} rows high. "
+            "Say which with the shape"
+        )
+    return with_rows
+
+
+def _usual(sizes: Iterable[int]) -> int:
+    return Counter(sizes).most_common(1)[0][0]
+
+
+def _check_height(blocks: Blocks, on_spaces: bool) -> None:
+    usual = _usual(map(len, blocks))
+    if odd := next((block for block in blocks if len(block) != usual), None):
         raise ValueError(
             f"patterns must have one height, but the one from line {odd[0].number} has "
             f"{len(odd)} rows and others have {usual}"
             + (". Drawing the background with dots makes blank rows clear" if on_spaces else "")
         )
-    fitting = [blocks for blocks in readings if shape and len(blocks[0]) == shape[0]] or readings
-    if len(fitting) > 1:
-        number = next(line.number for line in lines if line.kind == _Kind.SPACES)
-        raise ValueError(
-            f"line {number} holds only spaces, and may be a blank row or a gap: patterns may be "
-            f"{len(fitting[1][0])} or {len(fitting[0][0])} rows high. Say which with the shape"
-        )
-    return fitting[0]
 
 
-def _check_width(rows: list[_Line]) -> None:
-    usual = Counter(len(row.text) for row in rows).most_common(1)[0][0]
-    for row in rows:
-        if len(row.text) != usual:
-            raise ValueError(
-                f"the file is ragged: line {row.number} is {len(row.text)} wide, "
-                f"but other lines are {usual}"
-            )
+def _take_sizes(texts: list[str]) -> tuple[list[str], list[int]]:
+    """Blank out a first line such as "10 10 7", and give its numbers."""
+    for index, text in enumerate(texts):
+        if _SIZES.fullmatch(text) and not set(text) <= {"1", " "}:
+            return [""] * (index + 1) + texts[index + 1 :], list(map(int, text.split()))
+        if text.strip():
+            break
+    return texts, []
 
 
 def parse(texts: list[str], shape: tuple[int, ...] | None) -> Flags:
     """(P, rows, columns) marks."""
-    first = next((index for index, text in enumerate(texts) if text.strip()), 0)
-    sizes = _SIZES.fullmatch(texts[first]) if texts else None
-    if sizes and not set(sizes[0]) <= {"1", " "} and max(map(len, sizes.groups())) < 6:
-        texts = [""] * (first + 1) + texts[first + 1 :]
-    else:
-        sizes = None
-
+    texts, sizes = _take_sizes(texts)
     mark, background = _symbols(texts)
     lines = [_classify(number, text, mark, background) for number, text in enumerate(texts, 1)]
-    rows = [line for line in lines if line.kind == _Kind.ROW]
-    if background != " ":
-        _check_width(rows)
-    blocks = _pictures(lines, background == " ", shape if shape and len(shape) == 2 else None)
-
-    height, width = len(blocks[0]), max(len(row.text) for row in rows)
-    if sizes:
-        *sides, count = map(int, sizes.groups())
-        if sorted(sides) == sorted([height, width]) and count != len(blocks):
+    widths = [len(line.text) for line in lines if line.kind == _Kind.ROW]
+    on_spaces = background == " "
+    width = max(widths) if on_spaces else _usual(widths)
+    for line in lines:
+        if line.kind == _Kind.CAPTION:
+            _check_caption(line, mark, background, width)
+        elif line.kind == _Kind.ROW and len(line.text) != width and not on_spaces:
             raise ValueError(
-                f"line {first + 1} promises {count} patterns, but there are {len(blocks)}"
+                f"the file is ragged: line {line.number} is {len(line.text)} wide, "
+                f"but other lines are {width}"
             )
+
+    blocks = _undouble(_split(lines, _Kind.ROW))
+    if on_spaces:
+        # Only a stated size can tell of blank columns at the right.
+        stated_height, stated_width = shape if shape and len(shape) == 2 else sizes[:2] or (None, 0)
+        blocks = _on_spaces(lines, blocks, stated_height)
+        width = max(width, stated_width) if len(blocks[0]) == stated_height else width
+    _check_height(blocks, on_spaces)
+
+    height, count = len(blocks[0]), len(blocks)
+    if sizes and sizes not in ([height, width, count], [width, height, count]):
+        raise ValueError(
+            f"the first line promises {sizes[2]} patterns of {sizes[0]} x {sizes[1]}, "
+            f"but there are {count} of {height} x {width}"
+        )
     canvas = np.array([line.text for block in blocks for line in block], f"U{width}")
     return canvas.view("U1").reshape(-1, height, width) == mark

@@ -14,7 +14,7 @@ from neurosim.model.states import StateLike
 from neurosim.model.temperature import Schedule, check_temperature, levels_of
 from neurosim.model.ticks import MAX_TICK, duration, to_tick
 
-DEFAULT_WAITS = 1000
+DEFAULT_WAITS, DEFAULT_WAKES = 1000, 200_000_000
 
 
 class Batch:
@@ -55,8 +55,8 @@ class Batch:
         """The ticks within which a piece of news is typically heard and acted on."""
         return self.timetable.pace + typical_delay(self.channel)
 
-    def limit(self, until: float | None) -> int:
-        """The last tick to play."""
+    def limit(self, until: float | None, since: int = 0) -> int:
+        """The last tick to play. The default allows time to settle after `since`."""
         if until is not None:
             return to_tick(duration("until", until))
         begin = self.timetable.end
@@ -67,7 +67,13 @@ class Batch:
                 f"a run that stays above temperature 0 never settles, so it needs until=...; "
                 f"got temperature={self.temperature!r} and no until"
             )
-        return min(MAX_TICK, begin + int(min(DEFAULT_WAITS * self.slowest_wait, MAX_TICK)))
+        allowance = DEFAULT_WAITS * self.slowest_wait
+        if (
+            self.timetable.end == NEVER
+        ):  # one very slow neuron must not keep the rest going for ever
+            wakes = max(DEFAULT_WAKES, DEFAULT_WAITS * self.network.size)
+            allowance = min(allowance, wakes * self.timetable.gap)
+        return min(MAX_TICK, max(begin, since) + int(min(allowance, MAX_TICK)))
 
     def span(self, wakes: int) -> int:
         """The ticks in which a run has about this many wakes."""

@@ -15,6 +15,7 @@ from neurosim.model.weights import ROUNDING, Matrix, blocks, entries, total_weig
 
 _LARGEST_DENOMINATOR = 10**6
 _CACHE_LINE = 64
+_FAINTEST = 1e-250  # leaves room to scale up without overflow
 _SUM_BITS = 60  # a flip changes a sum by up to twice its bound
 _Integer = type[np.signedinteger[Any]]
 # For weights and for their sums, narrowest first. Each pair in use is compiled separately.
@@ -161,8 +162,12 @@ def build_circuit(
         )
         scales = np.full(len(totals), denominator)
     else:
-        # Scaling by a power of two loses nothing.
-        factors = np.ldexp(1.0, np.minimum(_SUM_BITS - np.frexp(totals)[1], 960))
+        if (faint := np.flatnonzero((totals > 0) & (totals < _FAINTEST))).size:
+            raise ValueError(
+                f"a neuron's weights must add up to 0 or at least {_FAINTEST:g} in size; "
+                f"got {totals[faint[0]]:g} for neuron {faint[0]}. Scale the weights up"
+            )
+        factors = np.ldexp(1.0, _SUM_BITS - np.frexp(totals)[1])  # a power of two loses nothing
         weight_type, sum_type = _TYPES[-1]
         scales, denominator = factors * divisor, 1.0
 

@@ -10,7 +10,7 @@ from neurosim.kernels import Channel, Ints
 from neurosim.model import checks
 from neurosim.model.circuit import Circuit
 from neurosim.model.setting import Setting
-from neurosim.model.ticks import MAX_TIME, TICKS_PER_UNIT, duration, to_tick, to_ticks
+from neurosim.model.ticks import MAX_TIME, TICKS_PER_UNIT, delay_ticks, duration
 from neurosim.model.weights import square_matrix
 
 
@@ -67,12 +67,12 @@ class Links(Setting):
         delay: Any = self.delay
         common, by_link, spread = 0, np.empty(0, np.int64), 0.0
         if isinstance(delay, float):
-            common = to_tick(delay)
+            common = int(delay_ticks(delay)) if delay else 0
         elif isinstance(delay, Exponential):
             spread = delay.mean * TICKS_PER_UNIT
         elif isinstance(delay, Uniform):
-            common = to_tick(delay.low)
-            spread = float(to_tick(delay.high) - common)
+            common, longest = delay_ticks([delay.low, delay.high]).tolist()
+            spread = float(longest - common)
         else:
             common, by_link = _link_delays(delay, circuit)
         exponential, every_wake = isinstance(delay, Exponential), self.announce == "wake"
@@ -90,7 +90,7 @@ def _link_delays(delay: Any, circuit: Circuit) -> tuple[int, Ints]:
             f"got shape {delay.shape}"
         )
     is_link = circuit.wiring.weights != 0
-    ticks = to_ticks(circuit.per_link(delay)) * is_link
+    ticks = delay_ticks(circuit.per_link(delay)) * is_link
     longest = int(ticks.max(initial=0))
     alike = ticks.min(where=is_link, initial=longest) == longest
     return (longest, np.empty(0, np.int64)) if alike else (0, ticks)

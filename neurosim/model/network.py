@@ -4,7 +4,7 @@ import math
 import numbers
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NoReturn
 
 import numpy as np
@@ -96,6 +96,13 @@ class Network:
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError(f"a Network is immutable; build a new one with other {name}")
 
+    def __delattr__(self, name: str) -> NoReturn:
+        self.__setattr__(name, None)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Copies are built afresh, so that they are immutable too and carry no cache."""
+        return partial(Network, **self.arguments()), ()
+
     def __repr__(self) -> str:
         storage = "sparse" if sparse.issparse(self.numerators) else "dense"
         laxity = "" if self.strict else ", strict=False"
@@ -148,6 +155,10 @@ class Network:
         return self.coding.strings(self.bits("state", state)[None])[0]
 
     # What follows serves the rest of the package.
+
+    def arguments(self) -> dict[str, Any]:
+        names = "thresholds", "units", "tie", "shape", "labels", "strict", "divisor"
+        return {"weights": self.numerators} | {name: getattr(self, name) for name in names}
 
     @property
     def coding(self) -> Units:

@@ -12,19 +12,12 @@ from neurosim.model.setting import Setting
 Arrays = dict[str, NDArray[Any]]
 
 _SPARSE_PARTS = ("data", "indices", "indptr")
-_NETWORK_OPTIONS = ("thresholds", "units", "tie", "shape", "labels", "strict", "divisor")
-
-
-def _arguments(value: Network | Setting) -> dict[str, Any]:
-    if isinstance(value, Setting):
-        return value.arguments()
-    return {"weights": value.numerators} | {name: getattr(value, name) for name in _NETWORK_OPTIONS}
 
 
 def encode(value: Any, name: str, arrays: Arrays) -> Any:
     """`value` for JSON. Its arrays go into `arrays`, under keys that begin with `name`."""
     if isinstance(value, Network | Setting):
-        arguments = _arguments(value).items()
+        arguments = value.arguments().items()
         encoded = {key: encode(item, f"{name}.{key}", arrays) for key, item in arguments}
         return {"kind": type(value).__name__, **encoded}
     if isinstance(value, np.ndarray):

@@ -24,6 +24,9 @@ class Setting:
         fields = dataclasses.fields(self)  # type: ignore[arg-type]
         return {field.name: getattr(self, field.name) for field in fields}
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), tuple(self.arguments().values())
+
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Setting) or type(other) is not type(self):
             return NotImplemented

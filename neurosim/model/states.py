@@ -76,7 +76,8 @@ def pattern_bits(name: str, patterns: StateLike) -> tuple[Bits, Units]:
         raise ValueError(f"{name} must hold at least one value in a list; got {show_shape(values)}")
     if values.dtype == bool:
         values = np.where(values, 1, -1)
-    units = BINARY if (values == 0).any() else SPIN
+    is_binary = (values == 0).any() or (isinstance(patterns, str) and "1" in patterns)
+    units = BINARY if is_binary else SPIN
     wrong = (values != 1) & (values != units.low)
     if wrong.any():
         seen = ", ".join(f"{value:g}" for value in np.unique(values)[:6].astype(float))

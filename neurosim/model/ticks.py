@@ -32,6 +32,12 @@ def to_tick(time: float) -> int:
     return int(time) * TICKS_PER_UNIT + round(time % 1 * TICKS_PER_UNIT)  # the same, but quicker
 
 
+def delay_ticks(delays: ArrayLike) -> Ints:
+    """Rounded down, so that a message due at a wake on paper is not a tick late for it."""
+    ticks, times = to_ticks(delays), np.asarray(delays, float)
+    return ticks - (to_times(ticks) > times + 4 * np.spacing(times))
+
+
 def to_times(ticks: Ints) -> Floats:
     """The floats nearest to the times of `ticks`."""
     if ticks.max(initial=0) < _EXACT_BELOW:
@@ -47,3 +53,8 @@ def to_time(tick: int) -> float:
 def duration(name: str, value: object, *, least: float = 0) -> float:
     """A user's time or length of time, checked."""
     return checks.number(name, value, least=least, most=MAX_TIME)
+
+
+def checked_times(times: object) -> Floats:
+    """A user's time or list of times."""
+    return np.atleast_1d(checks.number_or_list("times", times, least=0, most=MAX_TIME))

@@ -106,7 +106,7 @@ class Rounds(Timetable):
     def __init__(self, ticks: Ints, neurons: NDArray[np.integer], repeat: bool = True) -> None:
         self._ticks, self._neurons = ticks, neurons.astype(np.int32)
         self._length = int(ticks[-1]) if len(ticks) else TICKS_PER_UNIT
-        self.gap = self._length / max(1, len(ticks))
+        self.gap = self._length / len(ticks) if len(ticks) else float(MAX_TICK)
         self.pace = float(self._length if repeat else TICKS_PER_UNIT)
         if repeat:
             self.period = self._length

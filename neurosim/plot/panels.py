@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import MaxNLocator
 
 from neurosim.kernels import Floats
@@ -17,10 +17,11 @@ from neurosim.run import Run
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 LINES, RISE = ("#0072B2", "#CC79A7", "#009E73", "#E69F00", "#56B4E9", "#000000"), "#D55E00"
-LOW_HIGH = ListedColormap(["#F2F2F2", "#1A1A1A"])
+LOW_HIGH = LinearSegmentedColormap.from_list("low_high", ["#F2F2F2", "#1A1A1A"])
 
 _MOST_RISES_MARKED = 200
-_RASTER_COLUMNS, _RASTER_CELLS = 2000, 20_000_000
+_RASTER_SIDE, _LOOKS_PER_COLUMN, _RASTER_VALUES = 400, 8, 30_000_000
+_GOLDEN = (5**0.5 - 1) / 2
 _MOST_LABELS = 30
 
 
@@ -36,6 +37,10 @@ def _check_run(run: Run) -> None:
     checks.instance("run", run, Run, "the result of ns.simulate")
 
 
+def _has_only_samples(run: Run) -> bool:
+    return bool(run.record) and "flips" not in run.record
+
+
 def _last_time(run: Run, until: float | None) -> float:
     """By default a little past a frozen run's last flip, so that its end can be seen."""
     if until is not None:
@@ -45,10 +50,12 @@ def _last_time(run: Run, until: float | None) -> float:
 
 def _energies(run: Run, last: float) -> tuple[Floats, Floats, Floats]:
     """Time, energy and change at each step up to `last`, with a cycle repeated as needed."""
-    has_flips = "flips" in run.record
-    frame = run.trajectory if has_flips else run.samples.assign(delta=0.0)
-    steps = frame[["time", "energy", "delta"]].to_numpy()
-    if has_flips and run.period and last > run.time:
+    if _has_only_samples(run):
+        steps = run.samples.assign(delta=0.0)[["time", "energy", "delta"]].to_numpy()
+        steps = np.vstack([steps[steps[:, 0] < run.time], [run.time, run.energy, 0]])
+    else:
+        steps = run.trajectory[["time", "energy", "delta"]].to_numpy()
+    if not _has_only_samples(run) and run.period and last > run.time:
         cycle = steps[steps[:, 0] > run.time - run.period]
         shifts = run.period * np.arange(1, math.ceil((last - run.time) / run.period) + 1)
         steps = np.concatenate([steps, *(cycle + np.array([shift, 0, 0]) for shift in shifts)])
@@ -66,7 +73,7 @@ def energy(run: Run, *, until: float | None = None, ax: Axes | None = None, **st
     times, energies, deltas = _energies(run, last)
     ax = _axes(ax)
     held_to = min(last, run.time) if run.outcome == "limit" else last
-    defaults: dict[str, Any] = {"drawstyle": "steps-post" if "flips" in run.record else "default"}
+    defaults: dict[str, Any] = {"drawstyle": "default" if _has_only_samples(run) else "steps-post"}
     if "c" not in style:
         defaults["color"] = LINES[len(ax.lines) % len(LINES)]
     ax.plot(np.append(times, held_to), np.append(energies, energies[-1]), **defaults | style)
@@ -83,20 +90,28 @@ def energy(run: Run, *, until: float | None = None, ax: Axes | None = None, **st
 
 
 def raster(run: Run, *, until: float | None = None, ax: Axes | None = None) -> Axes:
-    """Every neuron's state over time: a row per neuron, dark where it is high."""
+    """Every neuron's state over time: a row per neuron, dark where it is high.
+
+    Grey is an average, where a pixel covers many flips or many neurons.
+    """
     _check_run(run)
     size, last = run.network.size, _last_time(run, until)
     last = min(last, run.time) if run.outcome == "limit" else last
-    columns = max(1, min(_RASTER_COLUMNS, _RASTER_CELLS // size))
-    times = (np.arange(columns) + 0.5) * last / columns
-    if "flips" not in run.record:
-        sampled = run.samples["time"].to_numpy()
-        times = sampled[sampled.searchsorted(times, "right") - 1]
+    columns = max(1, min(_RASTER_SIDE, _RASTER_VALUES // (size * _LOOKS_PER_COLUMN)))
+    # Evenly spaced looks could fall in step with a cycle, and show it standing still.
+    looks = np.arange(columns * _LOOKS_PER_COLUMN)
+    times = (looks + (looks**2 * _GOLDEN + 0.5) % 1) * last / len(looks)
+    if _has_only_samples(run):
+        known = np.union1d(run.samples["time"], run.time)
+        times = known[known.searchsorted(times, "right") - 1]
+    shares = (run.states(times).to_numpy() == 1).reshape(columns, -1, size).mean(axis=1).T
+    if size > _RASTER_SIDE:
+        firsts = np.arange(_RASTER_SIDE) * size // _RASTER_SIDE
+        shares = np.add.reduceat(shares, firsts) / np.diff(firsts, append=size)[:, None]
     ax = _axes(ax)
     extent = (0, last or 1, size - 0.5, -0.5)
-    highs = run.states(times).to_numpy().T == 1
     ax.imshow(
-        highs, LOW_HIGH, vmin=0, vmax=1, extent=extent, aspect="auto", interpolation="nearest"
+        shares, LOW_HIGH, vmin=0, vmax=1, extent=extent, aspect="auto", interpolation="nearest"
     )
     if run.network.labels and size <= _MOST_LABELS:
         ax.set_yticks(range(size), run.network.labels, parse_math=False)
@@ -107,14 +122,14 @@ def raster(run: Run, *, until: float | None = None, ax: Axes | None = None) -> A
 
 
 def state(
-    state: Run | StateLike, *, shape: Sequence[int] | None = None, ax: Axes | None = None
+    what: Run | StateLike, *, shape: Sequence[int] | None = None, ax: Axes | None = None
 ) -> Axes:
     """A state, a pattern or a run's last state as a picture, dark where a neuron is high.
 
     A flat state with no `shape` (and none from its run's network) is drawn as a square if its size
     allows, and otherwise as a strip.
     """
-    values = state.state.reshape(state.network.shape) if isinstance(state, Run) else state
+    values = what.state.reshape(what.network.shape) if isinstance(what, Run) else what
     bits = pattern_bits("state", values)[0]
     layout = bits.shape if shape is None else picture_shape(shape)
     if math.prod(layout) != bits.size or len(layout) > 2:
