@@ -20,6 +20,7 @@ def _show_stored(figure: SubFigure, patterns: StateLike, runs: list[Run]) -> Non
     network = runs[0].network
     rows = pattern_rows("patterns", patterns, network.size)
     closeness = np.abs([overlap(seen, rows) for run in runs for seen in (run.start, run.state)])
+    closeness -= closeness.max(axis=1, keepdims=True)  # so that the nearest to each state is in
     shown = np.sort(np.argsort(-closeness.max(axis=0), kind="stable")[:_MOST_PATTERNS])
     for ax, index in zip_longest(figure.subplots(1, _MOST_PATTERNS), shown):
         if index is None:
