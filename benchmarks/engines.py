@@ -91,8 +91,8 @@ def speed(size):
         print(f"  {name:18}{each:8,.0f} ns a wake {cost['NEST'] / each:8.1f} times NEST's speed")
     faster, heavier = cost["NEST"] / cost["compiled"], cost["SimPy + frame"] / cost["empty SimPy"]
     return [
-        verdict(f"compiled is {faster:.0f} times NEST's speed", faster >= SPEED_GOALS[size]),
-        verdict(f"a SimPy wake costs {heavier:.1f} empty ones", heavier <= SIMPY_GOAL),
+        timing.verdict(f"compiled is {faster:.0f} times NEST's speed", faster >= SPEED_GOALS[size]),
+        timing.verdict(f"a SimPy wake costs {heavier:.1f} empty ones", heavier <= SIMPY_GOAL),
     ]
 
 
@@ -111,12 +111,7 @@ ns.simulate(ns.hebb(["+" * 200]), "+" * 200, **options)""")
     busy = peak(10 * until, 1e9, "change")  # half of all wakes are flips
     print(f"{engine}: {quiet[0]:.0f} MB for {200 * until:,} wakes that send but do not flip")
     print(f"  {1e6 * (busy - quiet[1]) / (1000 * until):.0f} bytes a flip")
-    return verdict(f"{quiet[1]:.0f} MB for ten times as many", quiet[1] < 1.02 * quiet[0])
-
-
-def verdict(finding, is_met):
-    print(f"  {finding}: goal {'met' if is_met else 'MISSED'}")
-    return is_met
+    return timing.verdict(f"{quiet[1]:.0f} MB for ten times as many", quiet[1] < 1.02 * quiet[0])
 
 
 if __name__ == "__main__":

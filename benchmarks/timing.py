@@ -33,3 +33,8 @@ def peak_megabytes(code):
 
 def print_machine():
     print(f"Python {platform.python_version()} on {platform.machine()}, one thread\n")
+
+
+def verdict(finding, is_met):
+    print(f"  {finding}: goal {'met' if is_met else 'MISSED'}")
+    return is_met

@@ -1,5 +1,6 @@
 from . import plot as plot
 from .live import Simulation as Simulation
+from .loading import load as load
 from .memory.learning import hebb as hebb
 from .memory.patterns import corrupt as corrupt
 from .memory.patterns import overlap as overlap
@@ -22,6 +23,15 @@ from .model.temperature import Linear as Linear
 from .model.temperature import Steps as Steps
 from .run import NotRecordedError as NotRecordedError
 from .run import Run as Run
-from .run import load as load
 from .simulation import simulate as simulate
 from .storage import SavedRunError as SavedRunError
+from .studies.blame import blame as blame
+from .studies.ensembles import Ensemble as Ensemble
+from .studies.ensembles import ensemble as ensemble
+from .studies.exact.answers import Exact as Exact
+from .studies.exact.answers import exact as exact
+from .studies.exact.limits import TooLargeError as TooLargeError
+from .studies.orders import parting as parting
+from .studies.orders import witnesses as witnesses
+from .studies.oscillation import oscillation as oscillation
+from .studies.sweep import sweep as sweep

@@ -8,7 +8,7 @@ import pandas as pd
 
 from neurosim.engines.base import Engine
 from neurosim.history import FlipLog, SampleLog
-from neurosim.kernels import NEVER, Flips
+from neurosim.kernels import NEVER, Flips, Ints
 from neurosim.model import checks
 from neurosim.model.recording import Recording
 from neurosim.model.ticks import to_time
@@ -25,7 +25,7 @@ class Driver:
         span = self.samples.span if self.samples and derives_samples else NEVER
         self._referee = Referee(engine, self._keep, span)
 
-    def _keep(self, flips: Flips) -> None:
+    def _keep(self, runs: Ints, counts: Ints, flips: Flips) -> None:
         if self._flips:
             self._flips.add(flips)
         if self.samples and self._derives_samples:
@@ -68,7 +68,7 @@ class Driver:
             until=None if until is None else float(until),
             stop_early=stop_early,
             record=self._recording.listed(),
-            seed=batch.seeds[0],
+            seed=int(batch.seeds[0]),
             engine=engine.name,
             processes=processes,
             outcome=OUTCOMES[outcome],

@@ -121,8 +121,8 @@ def unpack(rows: Packed, size: int) -> Bits:
 
 
 def _replay(circuit: Circuit, start: Bits, flips: Flips) -> Floats:
-    pairs, singles = (float(terms.sum()) for terms in circuit.energy_terms(start[None]))
     columns, sums = np.empty((3, len(flips.ticks))), circuit.sums(start[None])[0]
+    pairs, singles = (float(terms.sum()) for terms in circuit.energy_terms(start, sums))
     kernels.replay(
         circuit.wiring, circuit.rule, flips, sums, circuit.denominator, pairs, singles, columns
     )

@@ -1,4 +1,4 @@
-"""All the code that numba compiles: random draws, the update rule, and `play`.
+"""All the code that numba compiles: random draws, the update rule, `play`, and a few helpers.
 
 It is one file because numba keeps a stale cache when a callee in another file changes. Kernels
 check nothing and allocate nothing: callers validate, and hand in the arrays to fill. Arrays that
@@ -146,23 +146,44 @@ class Rates(NamedTuple):
 
 @compiled_when_busy(_size_of_last)
 def fill_poisson(
-    rates: Rates, keys: Keys, firsts: Ints, previous: Ints, ticks: Ints, neurons: Neurons
-) -> None:
-    """Wakes from number `firsts[run]` on. Independent Poisson clocks add up to a single one."""
+    rates: Rates,
+    keys: Keys,
+    firsts: Ints,
+    previous: Ints,
+    until: int,
+    counts: Ints,
+    ticks: Ints,
+    neurons: Neurons,
+) -> bool:
+    """The wakes from number `firsts[run]` up to `until`; False if a row is too short for them.
+
+    Independent Poisson clocks add up to a single one. `previous` is the tick of the wake before.
+    """
     for run in range(len(keys)):
-        key, first, when, who = keys[run], int(firsts[run]), ticks[run], neurons[run]
-        for k in range(len(when)):
-            when[k] = max(1, nearest_tick(-log(uniform(key, 2 * (first + k))) * rates.mean_gap))
-            who[k] = int(uniform(key, 2 * (first + k) + 1) * rates.size)
-        tick = int(previous[run])
-        for k in range(len(when)):
-            when[k] = tick = later(tick, int(when[k]))
-        if len(rates.cumulative):
-            for k in range(len(who)):
+        key, tick, count, is_done = keys[run], int(previous[run]), 0, False
+        while not is_done:
+            # As many as are expected, in whole vectors.
+            last = count + 16 * (1 + int((until - tick) / rates.mean_gap) // 16)
+            first = int(firsts[run]) + count
+            when, who = ticks[run, count:last], neurons[run, count:last]
+            if not len(when):
+                return False
+            for k in range(len(when)):
+                when[k] = max(1, nearest_tick(-log(uniform(key, 2 * (first + k))) * rates.mean_gap))
+                who[k] = int(uniform(key, 2 * (first + k) + 1) * rates.size)
+            for k in range(len(when)):
+                if when[k] > until - tick:
+                    is_done = True
+                    break
+                when[k] = tick = tick + int(when[k])
+                count += 1
+            for k in range(len(who) if len(rates.cumulative) else 0):
                 share, neuron = uniform(key, 2 * (first + k) + 1), rates.guide[who[k]]
                 while rates.cumulative[neuron] <= share:
                     neuron += 1
                 who[k] = neuron
+        counts[run] = count
+    return True
 
 
 @compiled_when_busy(_size_of_last)
@@ -382,13 +403,13 @@ def _transit(channel: Channel, broadcast_key: int, link: Index, listener: Index)
 
 @compiled_when_busy(_size_of_last)
 def fill_arrivals(
-    channel: Channel, key: Any, sender: int, tick: int, links: Ints, listeners: Ints, due: Ints
+    channel: Channel, key: Any, senders: Ints, ticks: Ints, links: Ints, listeners: Ints, due: Ints
 ) -> None:
-    """The tick at which each message of one broadcast arrives, or LOST."""
-    broadcast_key = _broadcast_key(key, sender, tick)
+    """The tick at which each of these messages arrives, or LOST."""
     for k in range(len(links)):
+        broadcast_key = _broadcast_key(key, int(senders[k]), int(ticks[k]))
         delay = _transit(channel, broadcast_key, int(links[k]), int(listeners[k]))
-        due[k] = LOST if delay == LOST else later(tick, delay)
+        due[k] = LOST if delay == LOST else later(int(ticks[k]), delay)
 
 
 # ---------------------------------------------------------------------------------------------
@@ -396,7 +417,7 @@ def fill_arrivals(
 
 
 class Wakes(NamedTuple):
-    """A stretch of each run's wakes, by time and then by neuron. Rows are padded."""
+    """A stretch of each run's wakes, by time and then by neuron. Rows end in padding."""
 
     counts: Ints
     ticks: Ints
@@ -681,7 +702,7 @@ def survey(
             stamps, last = inboxes.stamps[run], inboxes.last_arrivals[run]
             for box in inboxes.boxes[run]:
                 coming = coming or _holds_news(inboxes.pool[box[0] : box[0] + box[2]], stamps)
-            for link in range(len(stamps) if heals else 0):
+            for link in range(len(stamps) if heals and not coming else 0):
                 views[link] = stamps[link] & 1
         for number in range(queue.heads[run], queue.tails[run]):
             sent, sender, high = _queued(queue, run, number)
@@ -693,8 +714,81 @@ def survey(
                     coming |= views[link if channel.loss else sender] != high
                     if coming or not channel.loss:
                         break
-        if heals:
+        if heals and not coming:
             for sender, high in enumerate(minds.states[run]):
                 for link in range(wiring.starts[sender], wiring.starts[sender + 1]):
                     coming |= (views[link] != high) & (wiring.weights[link] != 0)
         news_to_come[index], last_arrivals[index] = coming, last
+
+
+# ---------------------------------------------------------------------------------------------
+# The inner loops of exact answers.
+
+
+@compiled_when_busy(lambda states, words: states.size // 4)
+def pack_states(states: Bits, words: Keys) -> None:
+    """Neuron i becomes bit i % 64 of word i // 64. NumPy's packing is slow for short rows."""
+    for row in range(len(states)):
+        for word in range(words.shape[1]):
+            highs, bits = states[row, 64 * word : 64 * word + 64], _word(0)
+            for place in range(len(highs)):
+                bits |= _word(highs[place]) << _word(place)
+            words[row, word] = bits
+
+
+@compiled_when_busy(lambda *arguments: 3 * arguments[-2].size)
+def number_rows(slots: Neurons, known: Keys, count: int, rows: Keys, numbers: Neurons) -> int:
+    """Find each row among the first `count` of `known`, adding it if new. Returns the new count.
+
+    `slots` is a hash table of row numbers, or -1. It stops early if `known` fills up.
+    """
+    for row in range(len(rows)):
+        code = _word(0)
+        for word in rows[row]:
+            code = draw(code ^ _word(word), 0)
+        slot = int(code >> 33) & (len(slots) - 1)
+        while slots[slot] >= 0 and _differ(known[slots[slot]], rows[row]):
+            slot = (slot + 1) & (len(slots) - 1)
+        if slots[slot] < 0:
+            if count == len(known):
+                break
+            for place in range(rows.shape[1]):
+                known[count, place] = rows[row, place]
+            slots[slot], count = count, count + 1
+        numbers[row] = slots[slot]
+    return count
+
+
+@shared
+def _differ(first: Keys, second: Keys) -> bool:
+    differ = False
+    for place in range(len(first)):
+        differ |= first[place] != second[place]
+    return differ
+
+
+class Fates(NamedTuple):
+    """Four columns with a row per start, and two with a row per end."""
+
+    ends: Ints  # how many it can reach
+    entropies: Floats  # in bits
+    likeliest: Ints
+    chances: Floats  # of the likeliest
+    shares: Floats  # the sum of its probabilities
+    possible: Ints  # from how many starts
+
+
+@compiled_when_busy(lambda chances, *_: 2 * chances.size)
+def tally_fates(chances: Floats, first_end: int, fates: Fates) -> None:
+    """Add each start's (row's) probabilities of some ends to the totals."""
+    ends, entropies, likeliest, best, shares, possible = fates
+    for start in range(len(chances)):
+        for column in range(chances.shape[1]):
+            chance, end = chances[start, column], first_end + column
+            if chance > 0:
+                ends[start] += 1
+                entropies[start] -= chance * log(max(chance, 1e-300)) * 1.4426950408889634
+                shares[end] += chance
+                possible[end] += 1
+                if chance > best[start]:
+                    likeliest[start], best[start] = end, chance

@@ -12,8 +12,6 @@ from neurosim.kernels import NEVER, Flips, Ints
 OUTCOMES = ("limit", "cycle", "fixed_point", "stale")
 LIMIT, CYCLE, FIXED_POINT, STALE = range(4)
 
-_WAKES_PER_STRETCH = 1 << 15  # few enough to stay in the processor's cache
-
 
 class Endings(NamedTuple):
     """An entry per run; times are in ticks."""
@@ -29,7 +27,10 @@ class Referee:
     """A frozen run is judged the same wherever checkpoints fall, so engines may differ in them."""
 
     def __init__(
-        self, engine: Engine, on_flips: Callable[[Flips], None], longest_span: int = NEVER
+        self,
+        engine: Engine,
+        on_flips: Callable[[Ints, Ints, Flips], None],
+        longest_span: int = NEVER,
     ) -> None:
         self._longest_span = longest_span
         self._engine, self._batch, self._on_flips = engine, engine.batch, on_flips
@@ -81,7 +82,7 @@ class Referee:
 
     def _advance(self, runs: Ints, until: int) -> None:
         counts, flips = self._engine.advance(runs, until)
-        self._on_flips(flips)
+        self._on_flips(runs, counts, flips)
         if self._cycles:
             self._cycles.note(runs, counts, flips)
         if self._engine.interventions != self._interventions:
@@ -92,7 +93,7 @@ class Referee:
 
     def _next_checkpoint(self, runs: Ints, stop_early: bool) -> int:
         batch, now = self._batch, self._engine.tick
-        span = batch.span(max(_WAKES_PER_STRETCH // len(runs), batch.network.size))
+        span = batch.stretch(len(runs))
         if now >= batch.timetable.end:
             span = NEVER
         elif stop_early:

@@ -28,7 +28,7 @@ _SETTINGS = (
     *("until", "stop_early", "record", "seed", "engine"),
 )
 _ENDING = ("processes", "outcome", "period", "time", "wakes", "state")
-_KEPT_FRAMES = ("wake_log", "messages", "notes", "interventions")
+KEPT_FRAMES = ("wake_log", "messages", "notes", "interventions")  # the others are derived
 
 
 class NotRecordedError(ValueError, AttributeError):
@@ -117,7 +117,7 @@ class Run:
 
         Columns: time, energy, delta, flips, and state for up to 64 neurons.
         """
-        return history.trajectory_frame(self.network, self._start_bits, self._flip_log)
+        return history.trajectory_frame(self.network, self.start_bits, self.flip_log)
 
     @cached_property
     def flips(self) -> pd.DataFrame:
@@ -127,7 +127,7 @@ class Run:
         process flipped it), `true_field` on the true states just before the row, and `energy` just
         after.
         """
-        return history.flip_frame(self.network, self._start_bits, self._flip_log)
+        return history.flip_frame(self.network, self.start_bits, self.flip_log)
 
     @cached_property
     def samples(self) -> pd.DataFrame:
@@ -185,7 +185,7 @@ class Run:
         else:
             for index, pattern in enumerate(signs):
                 steps = (4 * flips.highs - 2) * pattern[flips.neurons]
-                first = pattern @ (2 * self._start_bits - 1)
+                first = pattern @ (2 * self.start_bits - 1)
                 agreements[:, index] = np.append(first, steps).cumsum()[places]
         columns = pd.RangeIndex(len(signs), name="pattern")
         return pd.DataFrame(agreements / size, pd.Index(asked, name="time"), columns)
@@ -200,21 +200,22 @@ class Run:
         # The exact logs are what `load` reads; their frames are for other programs.
         if self._flips is not None:
             arrays |= {f"flips.{name}": column for name, column in self._flips._asdict().items()}
-            frames["flips"] = history.flip_frame(self.network, self._start_bits, self._flips)
+            frames["flips"] = history.flip_frame(self.network, self.start_bits, self._flips)
             frames["trajectory"] = history.trajectory_frame(
-                self.network, self._start_bits, self._flips
+                self.network, self.start_bits, self._flips
             )
         if self._samples is not None:
             arrays["samples"] = self._samples
             frames["samples"] = history.sample_frame(self.network, *self._sample_log)
-        storage.write(path, storage.Contents(facts, arrays, frames))
+        storage.write(path, storage.Contents("run", facts, arrays, frames))
 
     @property
-    def _start_bits(self) -> Bits:
+    def start_bits(self) -> Bits:
         return self.network.bits("start", self.start)
 
     @property
-    def _flip_log(self) -> Flips:
+    def flip_log(self) -> Flips:
+        """The exact log behind `flips`, in ticks and bits."""
         if self._flips is None:
             raise NotRecordedError("this run has no flips; add 'flips' to record=[...]")
         return self._flips
@@ -237,10 +238,10 @@ class Run:
         """The times, and their places in the log: flips done, or else a sample (-1 for the end)."""
         has_only_samples = self._flips is None and self._samples is not None
         if times is None and not has_only_samples:
-            return history.instants(self._flip_log)
+            return history.instants(self.flip_log)
         if not has_only_samples:
             asked = checked_times(times)
-            return asked, to_times(self._flip_log.ticks).searchsorted(
+            return asked, to_times(self.flip_log.ticks).searchsorted(
                 self._within_run(asked), "right"
             )
 
@@ -272,16 +273,15 @@ class Run:
     def _bits_at(self, places: Ints) -> Bits:
         if self._flips is not None:
             order = places.argsort(kind="stable")
-            states = history.states_after(self._start_bits, self._flips.neurons, places[order])
+            states = history.states_after(self.start_bits, self._flips.neurons, places[order])
             return states[order.argsort()]
         states = history.unpack(self._sample_log[1][places], self.network.size)
         states[places < 0] = self.network.bits("state", self.state)
         return states
 
 
-def load(path: storage.PathLike) -> Run:
-    """Open a folder that `Run.save` wrote. Nothing in it is unpickled or executed."""
-    facts, arrays, frames = storage.read(path, _KEPT_FRAMES)
+def restore(contents: storage.Contents) -> Run:
+    _, facts, arrays, frames = contents
     fields = {name: serial.decode(facts[name], arrays) for name in _ENDING + _SETTINGS}
     flips = None
     if "flips.ticks" in arrays:

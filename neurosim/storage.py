@@ -1,4 +1,4 @@
-"""The folder that holds a saved run: a manifest in JSON, arrays in npz and frames in Parquet."""
+"""The folder that holds a saved result: a manifest in JSON, arrays in npz and frames in Parquet."""
 
 import hashlib
 import json
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 PathLike = str | os.PathLike[str]
 
-FORMAT = "neurosim run"
+FORMATS = {"neurosim run": "run", "neurosim ensemble": "ensemble"}
 VERSION = 1
 MANIFEST = "run.json"
 ARRAYS = "arrays.npz"
@@ -30,6 +30,7 @@ class OccupiedError(FileExistsError, ValueError):
 
 
 class Contents(NamedTuple):
+    kind: str  # "run" or "ensemble"
     facts: dict[str, Any]
     arrays: dict[str, NDArray[Any]]
     frames: dict[str, pd.DataFrame]
@@ -59,7 +60,7 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
         manifest = json.loads(file.read_bytes())
     except ValueError as error:
         raise SavedRunError(f"{file} is damaged: {error}") from None
-    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
+    if not isinstance(manifest, dict) or str(manifest.get("format")) not in FORMATS:
         raise SavedRunError(f"{folder} is not a saved run: neurosim did not write its {MANIFEST}")
     version = manifest.get("version")
     if isinstance(version, int) and version > VERSION:
@@ -91,7 +92,7 @@ def read(path: PathLike, frames: tuple[str, ...]) -> Contents:
         arrays = dict(archive)
     present = [name for name in frames if f"{name}.parquet" in manifest["files"]]
     loaded = {name: pd.read_parquet(folder / f"{name}.parquet") for name in present}
-    return Contents(manifest["run"], arrays, loaded)
+    return Contents(FORMATS[manifest["format"]], manifest["run"], arrays, loaded)
 
 
 def check_destination(path: PathLike) -> set[str]:
@@ -121,7 +122,8 @@ def _fill(folder: Path, contents: Contents) -> None:
         except (TypeError, ValueError, NotImplementedError, OverflowError) as error:
             raise ValueError(f"cannot save the run's {name} as Parquet: {error}") from None
     files = {file.name: _digest(file) for file in sorted(folder.iterdir())}
-    manifest = {"format": FORMAT, "version": VERSION, "run": contents.facts, "files": files}
+    manifest: dict[str, Any] = {"format": f"neurosim {contents.kind}", "version": VERSION}
+    manifest |= {"run": contents.facts, "files": files}
     manifest["checksum"] = _seal(manifest)
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
     for file in folder.iterdir():

@@ -1,4 +1,4 @@
-"""The command, and the scenario that it mirrors."""
+"""The command."""
 
 import re
 import subprocess
@@ -10,32 +10,10 @@ import pytest
 import neurosim as ns
 from neurosim.cli import main
 
-SCENARIO = Path(__file__).parents[1] / "scenarios" / "asynchrony.py"
-
 
 @pytest.fixture(autouse=True)
 def _work_elsewhere(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-@pytest.mark.parametrize("seed", [0, 1, 2])
-def test_the_scenario_shows_all_four_effects_whatever_its_seed(seed, capsys):
-    source, count = re.subn(r"SEED = \d+", f"SEED = {seed * 1000}", SCENARIO.read_text())
-    assert count == 1
-    exec(source, {})
-    folder = Path("results/asynchrony")
-    runs = {path.name: ns.load(path) for path in folder.iterdir() if path.is_dir()}
-    heart, _, cross, *_ = ns.example_patterns()
-    assert len({run.start.tobytes() for run in runs.values()}) == 1
-    assert (runs["poisson"].state == heart.ravel()).all()
-    assert (runs["reordered"].state == cross.ravel()).all()
-    assert runs["synchronous"].period == 2
-    assert (
-        runs["poisson"].trajectory["delta"].max() == 0 < runs["delayed"].trajectory["delta"].max()
-    )
-    assert runs["lossy"].links.loss > 0
-    assert (folder / "asynchrony.png").read_bytes().startswith(b"\x89PNG")
-    assert re.search(r"synchronous +cycle +2", capsys.readouterr().out)
 
 
 def test_recall_needs_no_arguments_and_prints_the_seed_that_repeats_it(capsys):

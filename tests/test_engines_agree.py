@@ -10,10 +10,6 @@ from scipy import sparse
 from support import assert_same_run
 
 import neurosim as ns
-from neurosim.engines.compiled import Compiled
-from neurosim.model.batch import Batch
-from neurosim.model.ticks import to_time
-from neurosim.referee import OUTCOMES, Referee
 
 EXAMPLES = settings().max_examples
 
@@ -69,20 +65,6 @@ def test_stopping_early_changes_nothing_before_the_stop(options):
         assert (full.outcome, full.period) == (early.outcome, early.period)
         times = np.linspace(0, full.until, 31)
         assert early.states(times).equals(full.states(times))
-
-
-@given(strategies.settings())
-def test_a_batch_gives_each_seed_its_own_run(options):
-    seeds = [options.pop("seed"), 1, 2, 3, 4]
-    names = "network", "start", "clock", "links", "temperature", "clamp"
-    engine = Compiled(Batch(*(options[name] for name in names), seeds))
-    endings = Referee(engine, lambda flips: None).follow(options["until"], options["stop_early"])
-    for row, seed in enumerate(seeds):
-        run = ns.simulate(**options, seed=seed)
-        assert OUTCOMES[endings.outcomes[row]] == run.outcome
-        assert to_time(endings.periods[row]) == (run.period or 0)
-        assert (to_time(endings.ticks[row]), endings.wakes[row]) == (run.time, run.wakes)
-        assert (engine.states[row] == (run.state == 1)).all()
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ MAX_IN_FLIGHT = 2**28  # slots for broadcasts or messages; at most 6 GB
 
 class Compiled(Engine):
     name = "compiled"
-    stride = 4000
+    stride = 2000
 
     def __init__(self, batch: Batch) -> None:
         self.batch, self.free = batch, batch.free

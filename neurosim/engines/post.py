@@ -105,7 +105,8 @@ class Post:
         places = np.flatnonzero(axon.is_link)
         due, key = np.empty_like(places), self._batch.streams.links[0]
         links, listeners = axon.first + places, axon.listeners(places)
-        kernels.fill_arrivals(self._channel, key, axon.sender, now, links, listeners, due)
+        senders, ticks = np.full_like(due, axon.sender), np.full_like(due, now)
+        kernels.fill_arrivals(self._channel, key, senders, ticks, links, listeners, due)
         if axon.cut is not None:
             due[axon.cut[places]] = LOST
         order = due.argsort(kind="stable")

@@ -15,6 +15,7 @@ from neurosim.model.temperature import Schedule, check_temperature, levels_of
 from neurosim.model.ticks import MAX_TICK, duration, to_tick
 
 DEFAULT_WAITS, DEFAULT_WAKES = 1000, 200_000_000
+_WAKES_PER_STRETCH = 1 << 15  # few enough to stay in the processor's cache
 
 
 class Batch:
@@ -28,7 +29,7 @@ class Batch:
         links: Links,
         temperature: float | Schedule,
         clamp: NeuronsLike,
-        run_seeds: Sequence[int],
+        run_seeds: Sequence[int] | Ints,
     ) -> None:
         self.network = checks.instance("network", network, Network, "ns.hebb(patterns)")
         self.clock = checks.instance("clock", clock, Clock, "ns.Poisson() or ns.Synchronous()")
@@ -48,7 +49,10 @@ class Batch:
     def _starts(self, start: StateLike) -> Bits:
         if isinstance(start, str) and start == "random":
             return (seeds.uniforms(self.streams.start, self.network.size) < 0.5).astype(np.int8)
-        return self.network.bits("start", start)[None].repeat(len(self.seeds), axis=0)
+        starts, many = self.network.rows("start", start)
+        if many and len(starts) != len(self.seeds):
+            raise ValueError(f"start must be one state; got a list of {len(starts)}")
+        return starts if many else starts.repeat(len(self.seeds), axis=0)
 
     @property
     def slowest_wait(self) -> float:
@@ -78,6 +82,10 @@ class Batch:
     def span(self, wakes: int) -> int:
         """The ticks in which a run has about this many wakes."""
         return int(min(wakes * self.timetable.gap, self.timetable.longest_stretch - 1)) + 1
+
+    def stretch(self, runs: int) -> int:
+        """The most ticks that so many runs should be played for in one go."""
+        return self.span(max(_WAKES_PER_STRETCH // runs, self.network.size))
 
     def wakes(self, runs: Ints, after: int, until: int) -> Wakes:
         """The next stretch of wakes, each with its thermal noise."""

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from neurosim import kernels
-from neurosim.kernels import Bits, Flags, Floats, Ints, Rule, Sums, Wiring
+from neurosim.kernels import Bits, Flags, Floats, Rule, Sums, Wiring
 from neurosim.model.checks import read_only
 from neurosim.model.weights import ROUNDING, Matrix, blocks, entries, total_weights
 
@@ -56,16 +57,18 @@ class Circuit:
     def fields(self, sums: Sums) -> Floats:
         return kernels.field_of(sums, self.rule.scales, self.rule.thresholds, self.rule.margins)
 
-    def energy_terms(self, states: Bits) -> tuple[Floats, Floats]:
+    def energy_terms(self, states: Bits, sums: Sums) -> tuple[Floats, Floats]:
         """Each neuron's part of -s'Ws/2 (times `denominator`) and of theta's."""
-        values = np.where(states, 1.0, self.rule.low)
-        inputs = self.sums(states) / (self.rule.scales / self.denominator)  # whole, if possible
+        values = states * (1.0 - self.rule.low) + self.rule.low
+        inputs = sums / (self.rule.scales / self.denominator)  # whole, if possible
         return -0.5 * values * inputs, values * self.rule.thresholds
 
-    def energies(self, states: Bits) -> Floats:
+    def energies(self, states: Bits, sums: Sums | None = None) -> Floats:
+        """Pass the true `sums` if they are at hand: they are most of the work."""
         energies = np.empty(len(states))
         for rows in blocks(len(states), self.size):
-            pairs, singles = self.energy_terms(states[rows])
+            known = self.sums(states[rows]) if sums is None else sums[rows]
+            pairs, singles = self.energy_terms(states[rows], known)
             energies[rows] = pairs.sum(axis=1) / self.denominator + singles.sum(axis=1) + 0.0
         return energies
 
@@ -75,13 +78,12 @@ class Circuit:
         kernels.find_restless(self.rule, free, states, sums, restless)
         return restless
 
-    def links_from(self, sender: int) -> tuple[Ints, Ints]:
-        """The links on which a neuron sends, and who listens to each."""
-        wiring = self.wiring
-        first, last = wiring.starts[sender : sender + 2]
-        places = np.flatnonzero(wiring.weights[first:last])
-        listeners = places if wiring.dense else wiring.listeners[first:last].astype(np.int64)
-        return first + places, listeners
+    def by_listener(self, values: NDArray[Any]) -> "sparse.csr_array[Any, tuple[int, int]]":
+        """The inverse of `per_link`: a value for each entry of the wiring, as a sparse matrix."""
+        wiring, shape = self.wiring, (self.size, self.size)
+        if wiring.dense:
+            return sparse.csr_array(values.reshape(shape).T)
+        return sparse.csc_array((values, wiring.listeners, wiring.starts), shape=shape).tocsr()
 
     def per_link(self, matrix: Matrix) -> NDArray[Any]:
         """`matrix[listener, sender]` for each entry of the wiring."""

@@ -127,26 +127,26 @@ class Network:
 
     def field(self, state: StateLike) -> Floats:
         """Each neuron's field on the true state. Like the next three, it takes many states too."""
-        rows, many = self._rows("state", state)
+        rows, many = self.rows("state", state)
         fields = self.circuit.fields(self.circuit.sums(rows))
         return fields if many else fields[0]
 
     def energy(self, state: StateLike) -> Any:
         """E = -s'Ws/2 + theta's: a float, or an array for many states."""
-        rows, many = self._rows("state", state)
+        rows, many = self.rows("state", state)
         energies = self.energy_circuit.energies(rows)
         return energies if many else float(energies[0])
 
     def energy_shares(self, state: StateLike) -> Floats:
         """Each neuron's part of the energy: half of each of its pairs, and its threshold term."""
-        rows, many = self._rows("state", state)
-        pairs, singles = self.energy_circuit.energy_terms(rows)
+        rows, many = self.rows("state", state)
+        pairs, singles = self.energy_circuit.energy_terms(rows, self.energy_circuit.sums(rows))
         shares = pairs / self.energy_circuit.denominator + singles + 0.0
         return shares if many else shares[0]
 
     def is_stable(self, state: StateLike, clamp: NeuronsLike = ()) -> Any:
         """Whether no neuron outside `clamp` would flip: a bool, or an array for many states."""
-        rows, many = self._rows("state", state)
+        rows, many = self.rows("state", state)
         stable = ~self.circuit.restless(rows, self.circuit.sums(rows), self.free_of(clamp))
         return stable if many else bool(stable[0])
 
@@ -181,12 +181,13 @@ class Network:
 
     def bits(self, name: str, state: StateLike) -> Bits:
         """One state, checked and flat."""
-        rows, many = self._rows(name, state)
+        rows, many = self.rows(name, state)
         if many:
             raise ValueError(f"{name} must be one state; got a list of {len(rows)}")
         return rows[0]
 
-    def _rows(self, name: str, states: StateLike) -> tuple[Bits, bool]:
+    def rows(self, name: str, states: StateLike) -> tuple[Bits, bool]:
+        """One state or many as rows, and whether they were many."""
         bits = self.coding.bits(name, states)
         shapes = (self.size,), self.shape
         if bits.shape not in shapes and bits.shape[1:] not in shapes:

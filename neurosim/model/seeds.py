@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from neurosim import kernels
-from neurosim.kernels import Floats, Keys
+from neurosim.kernels import Floats, Ints, Keys
 from neurosim.model import checks
 
 _DRAWN_BITS = 48  # so that a seed survives a column of floats
@@ -24,6 +24,7 @@ class Streams(NamedTuple):
     links: Keys
     start: Keys
     corruption: Keys
+    offspring: Keys
 
 
 def resolve_seed(seed: object) -> int:
@@ -43,10 +44,19 @@ def _as_word(seed: int) -> int:
     return int.from_bytes(hashlib.blake2b(hex(seed).encode(), digest_size=8).digest())
 
 
-def streams(seeds: Sequence[int]) -> Streams:
+def streams(seeds: Sequence[int] | Ints) -> Streams:
+    """Takes any integers, or an array of those that `derive` gives."""
+    words = seeds if isinstance(seeds, np.ndarray) else [_as_word(seed) for seed in seeds]
     keys = np.empty((len(Streams._fields), len(seeds)), np.uint64)
-    kernels.fill_keys(np.array([_as_word(seed) for seed in seeds], np.uint64), keys)
+    kernels.fill_keys(np.array(words, np.uint64), keys)
     return Streams(*keys)
+
+
+def derive(seed: int, count: int) -> Ints:
+    """Seeds for the runs or repeats of a study. A larger count only adds to them."""
+    keys = np.empty((count, 1), np.uint64)
+    kernels.fill_keys(streams([seed]).offspring, keys)
+    return (keys[:, 0] >> 64 - _DRAWN_BITS).astype(np.int64)
 
 
 def uniforms(keys: Keys, count: int, first: int = 0) -> Floats:

@@ -46,16 +46,15 @@ class PoissonTimes(Timetable):
 
     def between(self, runs: Ints, after: int, until: int) -> Stretch:
         expected = (until - after) / self.gap
-        width = int(expected + 4 * math.sqrt(expected)) + 2
+        width = int(expected + 5 * math.sqrt(expected)) + 4
         state = self._keys[runs], self._drawn[runs], self._previous[runs]
+        counts = np.empty(len(runs), np.int64)
         while True:
             ticks = np.empty((len(runs), width), np.int64)
             neurons = np.empty(ticks.shape, np.int32)
-            kernels.fill_poisson(self._rates, *state, ticks, neurons)
-            if ticks[:, -1].min() > until:
+            if kernels.fill_poisson(self._rates, *state, until, counts, ticks, neurons):
                 break
             width *= 2
-        counts = (ticks > until).argmax(axis=1)
         self._drawn[runs] += counts
         self._previous[runs] = np.where(counts, ticks[np.arange(len(runs)), counts - 1], state[2])
         return counts, ticks, neurons

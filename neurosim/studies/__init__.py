@@ -1,0 +1,1 @@
+"""Questions about many runs, or about all possible ones."""

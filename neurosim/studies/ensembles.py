@@ -1,0 +1,318 @@
+"""Many runs at once, on the compiled engine."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from neurosim import storage
+from neurosim.engines.compiled import Compiled
+from neurosim.history import unpack
+from neurosim.kernels import Bits, Flips, Floats, Ints
+from neurosim.model import checks, seeds, serial
+from neurosim.model.batch import Batch
+from neurosim.model.clocks import POISSON, Clock
+from neurosim.model.links import INSTANT, Links, delays_differ, typical_delay
+from neurosim.model.network import Network, NeuronsLike
+from neurosim.model.recording import RecordLike, check_record
+from neurosim.model.states import State, StateLike, pattern_rows
+from neurosim.model.temperature import Schedule, check_temperature
+from neurosim.model.ticks import checked_times, duration, to_ticks, to_times
+from neurosim.referee import CYCLE, FIXED_POINT, OUTCOMES, Endings, Referee
+from neurosim.run import Run
+from neurosim.simulation import ENGINES, simulate
+from neurosim.studies.ends import classify, distinct_rows, end_name
+from neurosim.studies.workers import check_jobs
+
+T = TypeVar("T")
+
+MAX_RUNS = 20_000_000
+MAX_VALUES = 500_000_000  # runs times neurons
+
+_NEURONS_PER_BATCH, _LINKS_PER_BATCH, _RUNS_PER_BATCH = 1 << 17, 1 << 22, 8192
+_MODEL = ("clock", "links", "temperature", "clamp")
+
+
+class _Plan(NamedTuple):
+    """Which runs to play. It cuts them into batches that stay in the processor's cache."""
+
+    network: Network
+    start: Any  # "random", one state, or a row per run; states are bools
+    options: dict[str, Any]  # those of `simulate`
+    seeds: Ints
+
+    def start_of(self, rows: Any) -> Any:
+        return self.start[rows] if np.ndim(self.start) == 2 else self.start
+
+    def engine(self, rows: Ints) -> Compiled:
+        return Compiled(self.batch(rows))
+
+    def batch(self, rows: Ints) -> Batch:
+        model = {name: self.options[name] for name in _MODEL}
+        return Batch(self.network, self.start_of(rows), **model, run_seeds=self.seeds[rows])
+
+    def in_batches(self, work: Callable[[Ints], T], jobs: int) -> list[T]:
+        """`work` on each batch of rows. Threads are enough, as the kernels release the GIL."""
+        channel, count = self.options["links"].channel(self.network.circuit), len(self.seeds)
+        size = min(_RUNS_PER_BATCH, _NEURONS_PER_BATCH // self.network.size)
+        if channel.loss or delays_differ(channel):
+            size = min(size, _LINKS_PER_BATCH // (1 + len(self.network.circuit.wiring.weights)))
+        batches = np.array_split(np.arange(count), -(-count // max(1, size)))
+        if jobs == 1 or len(batches) == 1:
+            return [work(rows) for rows in batches]
+        import joblib  # only now, as it takes longer to load than most ensembles take to run
+
+        return joblib.Parallel(jobs, backend="threading")(map(joblib.delayed(work), batches))
+
+
+def _advance_all(engine: Compiled, until: int) -> None:
+    runs, batch = np.arange(len(engine.states)), engine.batch
+    while engine.tick < until:
+        span = batch.stretch(len(runs)) if engine.tick < batch.timetable.end else until
+        engine.advance(runs, min(until, engine.tick + span))
+
+
+def _energies(engine: Compiled, rows: Ints | slice) -> Floats:
+    network, channel = engine.batch.network, engine.batch.channel
+    views_are_true = not channel.loss and not typical_delay(channel)
+    is_reusable = views_are_true and network.energy_circuit is network.circuit
+    sums = engine.sums[rows] if is_reusable else None
+    return network.energy_circuit.energies(engine.states[rows], sums)
+
+
+def _play(plan: _Plan, rows: Ints) -> tuple[Bits, pd.DataFrame]:
+    engine, flips = plan.engine(rows), np.zeros(len(rows), np.int64)
+
+    def count(runs: Ints, counts: Ints, _: Flips) -> None:
+        flips[runs] += counts
+
+    endings = Referee(engine, count).follow(plan.options["until"], plan.options["stop_early"])
+    is_cycle = endings.outcomes == CYCLE
+    firsts, ends = distinct_rows(np.packbits(engine.states, axis=1))
+    names = plan.network.coding.strings(engine.states[firsts])
+    energies = _energies(engine, firsts)[ends]
+    if is_cycle.any():
+        cycle_names, cycles = _name_cycles(
+            plan, rows[is_cycle], Endings._make(c[is_cycle] for c in endings)
+        )
+        ends[is_cycle] = len(names) + cycles
+        names += cycle_names
+    columns = {
+        "seed": plan.seeds[rows],
+        "outcome": pd.Index(OUTCOMES).take(endings.outcomes),
+        "end": pd.Index(names).take(ends),
+        "period": np.where(is_cycle, to_times(endings.periods), np.nan),
+        "time": to_times(endings.ticks),
+        "flips": flips,
+        "energy": energies,
+    }
+    return engine.states, pd.DataFrame(columns)
+
+
+def _name_cycles(plan: _Plan, rows: Ints, endings: Endings) -> tuple[list[str], Ints]:
+    """Play the runs once around their cycles. Returns the names, and which one each run has."""
+    engine, visited = plan.engine(rows), []
+    step = engine.batch.timetable.period
+    assert step is not None
+    first = -(-int(endings.ticks.max()) // step) * step
+    for tick in range(first, first + int(endings.periods.max()), step):
+        _advance_all(engine, tick)
+        visited.append(np.packbits(engine.states, axis=1))
+    packed = np.concatenate(visited)
+    firsts, numbers = distinct_rows(packed)
+    strings = plan.network.coding.strings(unpack(packed[firsts], plan.network.size))
+    tours, which = np.unique(np.sort(numbers.reshape(-1, len(rows)).T), axis=0, return_inverse=True)
+    return [end_name([strings[k] for k in set(tour)]) for tour in tours.tolist()], which.ravel()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Ensemble:
+    """The ends of many runs.
+
+    Attributes
+    ----------
+    runs : DataFrame
+        A row per run: seed, outcome, end, period, time, flips, energy. `end` is the last state
+        as a string; for a cycle it names the cycle, whatever its phase.
+    seed : int
+        From which the runs' seeds derive.
+    """
+
+    runs: pd.DataFrame
+    seed: int
+    _plan: _Plan
+    _ends: Bits
+
+    def __repr__(self) -> str:
+        outcomes = self.runs["outcome"].value_counts()
+        tally = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.items())
+        return (
+            f"<Ensemble of {len(self._ends):,} runs: {tally}; "
+            f"{self.runs['end'].nunique():,} different ends, seed={self.seed}>"
+        )
+
+    @property
+    def network(self) -> Network:
+        return self._plan.network
+
+    @cached_property
+    def states(self) -> State:
+        """The last state of each run, a row per run."""
+        return checks.read_only(self.network.coding.values(self._ends))
+
+    def run(self, k: int, **changes: Any) -> Run:
+        """Run number `k` in full. `changes`, such as `record=`, go to `simulate`."""
+        if not -len(self._ends) <= checks.whole_number("k", k, least=-MAX_RUNS) < len(self._ends):
+            raise ValueError(f"k must be from 0 to {len(self._ends) - 1}; got {k}")
+        options = self._plan.options | {"seed": self._plan.seeds[k]} | changes
+        return simulate(self.network, self._plan.start_of(k), **options)
+
+    def summary(
+        self, patterns: StateLike | None = None, *, confidence: float = 0.95, tolerance: float = 0
+    ) -> pd.DataFrame:
+        """A row per end, commonest first: outcome, runs, share, low, high, and mean energy.
+
+        `low` and `high` bound the end's probability by Clopper and Pearson's exact interval.
+        Given the stored `patterns`, it adds `kind` (memory, inverse, mixture or spurious), the
+        nearest `pattern` and the `overlap` with it. `tolerance` is the share of neurons that may
+        be wrong in a memory, inverse or mixture. An end that is not frozen has the kind "none".
+        """
+        from scipy.special import betaincinv
+
+        tail = (1 - checks.number("confidence", confidence, positive=True, most=1)) / 2
+        tolerance = checks.number("tolerance", tolerance, least=0, most=0.5)
+        grouped = self.runs.assign(row=self.runs.index).groupby(["end", "outcome"])
+        ends = grouped.agg(runs=("row", "size"), energy=("energy", "mean"), row=("row", "first"))
+        ends = ends.sort_values("runs", ascending=False, kind="stable").reset_index("outcome")
+        hits, total = ends["runs"].to_numpy(), len(self.runs)
+        table = ends[["outcome", "runs"]].assign(
+            share=hits / total,
+            low=betaincinv(hits, total - hits + 1, tail),
+            high=np.where(
+                hits < total, betaincinv(hits + 1, np.maximum(total - hits, 1), 1 - tail), 1
+            ),
+            energy=ends["energy"],
+        )
+        if patterns is None:
+            return table
+        kinds = classify(self._ends[ends["row"]], patterns, tolerance)
+        kinds.loc[table["outcome"].isin(OUTCOMES[:FIXED_POINT]).to_numpy(), "kind"] = "none"
+        return table.assign(**{name: kinds[name].array for name in kinds.columns})
+
+    def over_time(
+        self, times: ArrayLike, patterns: StateLike | None = None, *, jobs: int = 1
+    ) -> pd.DataFrame:
+        """The mean and standard deviation over the runs, a row per time.
+
+        Columns: energy_mean, energy_std, and overlap_0_mean, overlap_0_std, ... for `patterns`.
+        It plays the runs again, so any times will do, even past their ends.
+        """
+        asked, size = checked_times(times), self.network.size
+        ticks, places = np.unique(to_ticks(asked), return_inverse=True)
+        stored = (
+            np.empty((0, size)) if patterns is None else pattern_rows("patterns", patterns, size)
+        )
+        signs = 2.0 * stored.T - 1
+
+        def moments(rows: Ints) -> tuple[int, Floats, Floats]:
+            engine = self._plan.engine(rows)
+            means, variances = np.empty((2, len(ticks), 1 + len(stored)))
+            for index, tick in enumerate(ticks.tolist()):
+                _advance_all(engine, tick)
+                energies = _energies(engine, slice(None))
+                values = np.column_stack([energies, (2.0 * engine.states - 1) @ signs / size])
+                means[index], variances[index] = values.mean(axis=0), values.var(axis=0)
+            return len(rows), means, variances
+
+        counts, means, variances = zip(
+            *self._plan.in_batches(moments, check_jobs(jobs)), strict=True
+        )
+        mean = np.average(means, axis=0, weights=counts)
+        variance = np.average(variances + (means - mean) ** 2, axis=0, weights=counts)
+        spread = np.sqrt(variance * sum(counts) / max(1, sum(counts) - 1))
+        columns: dict[str, Floats] = {}
+        for index, name in enumerate(["energy", *(f"overlap_{k}" for k in range(len(stored)))]):
+            columns |= {f"{name}_mean": mean[places, index], f"{name}_std": spread[places, index]}
+        return pd.DataFrame(columns, pd.Index(asked, name="time"))
+
+    def save(self, path: storage.PathLike) -> None:
+        """Write the ensemble to a folder, as `Run.save` does a run. See `load`."""
+        arrays: serial.Arrays = {}
+        settings = {"network": self.network, "start": self._plan.start, "seed": self.seed}
+        facts = {
+            name: serial.encode(value, name, arrays)
+            for name, value in (settings | self._plan.options).items()
+        }
+        arrays |= {"seeds": self._plan.seeds, "states": np.packbits(self._ends, axis=1)}
+        storage.write(path, storage.Contents("ensemble", facts, arrays, {"runs": self.runs}))
+
+
+def restore(contents: storage.Contents) -> Ensemble:
+    arrays = contents.arrays
+    options = {name: serial.decode(value, arrays) for name, value in contents.facts.items()}
+    network, start, seed = (options.pop(name) for name in ("network", "start", "seed"))
+    plan = _Plan(network, start, options, arrays["seeds"])
+    return Ensemble(contents.frames["runs"], seed, plan, unpack(arrays["states"], network.size))
+
+
+def ensemble(
+    network: Network,
+    start: StateLike,
+    *,
+    runs: int | None = None,
+    seed: int | None = None,
+    jobs: int = 1,
+    clock: Clock = POISSON,
+    links: Links = INSTANT,
+    temperature: float | Schedule = 0,
+    clamp: NeuronsLike = (),
+    until: float | None = None,
+    stop_early: bool = True,
+    record: RecordLike = "flips",
+    engine: str = "auto",
+) -> Ensemble:
+    """Simulate many runs at once. `simulate` with a row's seed and start repeats that row.
+
+    Parameters
+    ----------
+    start : one state, "random", or a state for each run
+    runs : int
+        May be left out if there is a start for each run.
+    seed : int, optional
+        The runs' seeds derive from it, and more runs only add to them.
+    jobs : int
+        The number of threads, or -1 for all cores. It never changes the result.
+    record, engine
+        Used by `Ensemble.run`. These and the other options are those of `simulate`.
+    """
+    checks.instance("network", network, Network, "ns.hebb(patterns)")
+    starts: Any = start
+    if not (isinstance(start, str) and start == "random"):
+        bits, many = network.rows("start", start)
+        starts = bits.astype(bool) if many else bits[0].astype(bool)
+    if np.ndim(starts) == 2 and runs not in (None, len(starts)):
+        raise ValueError(f"runs must match the {len(starts)} starts, or be left out; got {runs}")
+    count = checks.whole_number("runs", len(starts) if np.ndim(starts) == 2 else runs, least=1)
+    if count > min(MAX_RUNS, MAX_VALUES // network.size):
+        raise ValueError(
+            f"an ensemble keeps at most {MAX_RUNS:,} runs and {MAX_VALUES:,} values; got {count:,} "
+            f"runs of {network.size:,} neurons. Make several, with different seeds"
+        )
+    options = {
+        "clock": clock,
+        "links": checks.instance("links", links, Links, "ns.Links(delay=0.5)"),
+        "temperature": check_temperature(temperature),
+        "clamp": tuple(np.flatnonzero(~network.free_of(clamp)).tolist()),
+        "until": None if until is None else duration("until", until),
+        "stop_early": checks.flag("stop_early", stop_early),
+        "record": check_record(record).listed(),
+        "engine": checks.choice("engine", engine, ENGINES),
+    }
+    root = seeds.resolve_seed(seed)
+    plan = _Plan(network, starts, options, seeds.derive(root, count))
+    ends, frames = zip(*plan.in_batches(partial(_play, plan), check_jobs(jobs)), strict=True)
+    return Ensemble(pd.concat(frames, ignore_index=True), root, plan, np.concatenate(ends))

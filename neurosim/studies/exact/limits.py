@@ -1,0 +1,22 @@
+"""How large a question may be."""
+
+MAX_STATES = 2**21
+MAX_MOVES = 2**25
+MAX_VALUES = 2**28  # states times neurons
+MAX_TANGLE = 2**12  # states that can all reach each other, and so must be solved together
+MAX_TABLE_STEPS = 3 * 10**10  # ends times moves
+MAX_EXPORTED_MOVES = 10**6
+
+
+class TooLargeError(ValueError):
+    """A question is too large to answer exactly."""
+
+
+def refuse(reason: str, remedy: str = "") -> TooLargeError:
+    advice = f"{remedy}, or use" if remedy else "Use"
+    return TooLargeError(f"too large for an exact answer: {reason}. {advice} ns.ensemble to sample")
+
+
+def check(count: float, limit: int, what: str) -> None:
+    if count > limit:
+        raise refuse(f"it has at least {count:,.0f} {what}, and the limit is {limit:,}")

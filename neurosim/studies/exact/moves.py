@@ -1,0 +1,176 @@
+"""Where each clock can take a state in one step, and how likely that is.
+
+A step is one flip under Poisson clocks, and one unit of time under the others.
+"""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit
+
+from neurosim.kernels import Bits, Flags, Floats, Ints, field_of, goes_high
+from neurosim.model import checks
+from neurosim.model.clocks import Clock, Poisson, Sweep, Synchronous
+from neurosim.model.network import Network
+from neurosim.studies.exact import limits
+
+_MOST_SHUFFLED = 8  # neurons; a round passes through up to 6 ** N situations
+
+
+class Moves(NamedTuple):
+    origins: Ints  # rows of the states asked about
+    targets: Bits  # some may equal their origin
+    weights: Floats  # rates, or probabilities for a step of one unit
+    durations: Floats | float = 1.0  # for each origin, how much of a unit passes unsettled
+
+
+class Dynamics(ABC):
+    is_random = True
+
+    def __init__(self, network: Network, temperature: float, free: Flags) -> None:
+        self.network, self.temperature, self.free = network, temperature, free
+        self._circuit = network.circuit
+
+    @abstractmethod
+    def moves(self, states: Bits) -> Moves: ...
+
+    def _chances(self, sums: Any, highs: Any, neurons: Any = slice(None)) -> tuple[Floats, Floats]:
+        """The probabilities that waking neurons flip and stay, by the engines' own rule."""
+        rule = self._circuit.rule
+        fields = field_of(
+            sums, rule.scales[neurons], rule.thresholds[neurons], rule.margins[neurons]
+        )
+        if not self.temperature:
+            flips = (goes_high(fields, 0.0, highs, rule.tie) != highs) & self.free[neurons]
+            return flips.astype(float), (~flips).astype(float)
+        with np.errstate(over="ignore"):
+            urge = fields * (1 - 2 * highs) * (1 - rule.low) / self.temperature
+        urge = np.where(self.free[neurons], urge, -np.inf)
+        return expit(urge), expit(-urge)  # 1 - p would lose a small probability
+
+    def _check_room(self, moves: float) -> None:
+        limit = min(limits.MAX_MOVES // 2, limits.MAX_VALUES // self.network.size)
+        limits.check(moves, limit, "moves to follow at once")
+
+
+def _branch(moves: Moves, neurons: Any, flip: Floats, stay: Floats) -> tuple[Moves, Ints]:
+    """Split moves by whether a neuron flips. Also returns the move that each part came from."""
+    staying, flipping = np.flatnonzero(stay), np.flatnonzero(flip)
+    parents = np.concatenate([staying, flipping])
+    targets = moves.targets.take(parents, axis=0)
+    targets[
+        np.arange(len(staying), len(parents)), neurons[flipping] if np.ndim(neurons) else neurons
+    ] ^= 1
+    weights = moves.weights[parents] * np.concatenate([stay[staying], flip[flipping]])
+    return Moves(moves.origins[parents], targets, weights), parents
+
+
+def _standing_still(states: Bits) -> Moves:
+    return Moves(np.arange(len(states)), states, np.ones(len(states)))
+
+
+class OneAtATime(Dynamics):
+    def __init__(self, network: Network, temperature: float, free: Flags, rates: Floats) -> None:
+        super().__init__(network, temperature, free & (rates > 0))
+        self._rates = rates
+
+    def moves(self, states: Bits) -> Moves:
+        flip, _ = self._chances(self._circuit.sums(states), states)
+        cells = np.flatnonzero(flip != 0)
+        self._check_room(len(cells))
+        origins, neurons = np.divmod(cells, states.shape[1])
+        targets = states.take(origins, axis=0)
+        targets[np.arange(len(origins)), neurons] ^= 1
+        return Moves(origins, targets, flip.ravel()[cells] * self._rates[neurons])
+
+
+class Together(Dynamics):
+    def __init__(self, network: Network, temperature: float, free: Flags, share: float) -> None:
+        super().__init__(network, temperature, free & (share > 0))
+        self._share, self.is_random = share, share < 1 or temperature > 0
+
+    def moves(self, states: Bits) -> Moves:
+        flip, stay = self._chances(self._circuit.sums(states), states)
+        flip, stay = self._share * flip, np.where(flip > 0, 1 - self._share + self._share * stay, 1)
+        undecided = (flip > 0) & (stay > 0)
+        self._check_room((2.0 ** np.minimum(undecided.sum(axis=1), 100)).sum())
+        moves = _standing_still(states ^ (stay == 0))
+        flip, stay = flip * undecided, np.where(undecided, stay, 1)
+        for neuron in np.flatnonzero(undecided.any(axis=0)):
+            moves, _ = _branch(
+                moves, neuron, flip[moves.origins, neuron], stay[moves.origins, neuron]
+            )
+        return moves
+
+
+class InTurn(Dynamics):
+    def __init__(self, network: Network, temperature: float, free: Flags) -> None:
+        super().__init__(network, temperature, free)
+        self.is_random = temperature > 0
+
+    @cached_property
+    def _incoming(self) -> Any:
+        """The integer weights by listener, with self-connections."""
+        links = self._circuit.by_listener(self._circuit.wiring.weights.astype(np.int64))
+        return sparse.csr_array(links + sparse.diags_array(self._circuit.rule.own, dtype=np.int64))
+
+    def moves(self, states: Bits) -> Moves:
+        moves, matrix, low = _standing_still(states), self._incoming, self._circuit.rule.low
+        for neuron in np.flatnonzero(self.free):
+            links = slice(*matrix.indptr[neuron : neuron + 2])
+            weights = matrix.data[links]
+            highs = np.einsum("ij,j->i", moves.targets[:, matrix.indices[links]], weights)
+            sums = (1 - low) * highs + low * weights.sum()
+            moves, _ = _branch(
+                moves, neuron, *self._chances(sums, moves.targets[:, neuron], neuron)
+            )
+        if self.temperature:
+            return moves
+        # A sweep that ends at a fixed point has settled by its last flip.
+        size, ends = states.shape[1], moves.targets[moves.origins.argsort()]
+        last_flips = size - (ends != states)[:, ::-1].argmax(axis=1)
+        goes_on = self._circuit.restless(ends, self._circuit.sums(ends), self.free)
+        return moves._replace(durations=np.where(goes_on, 1.0, last_flips / size))
+
+
+class Shuffled(Dynamics):
+    def moves(self, states: Bits) -> Moves:
+        size, circuit = states.shape[1], self._circuit
+        bits = 1 << np.arange(size)
+        moves, woken = _standing_still(states), np.zeros(len(states), np.int64)
+        durations = np.zeros(len(states))
+        for waiting in range(size, 0, -1):
+            sums = circuit.sums(moves.targets)
+            unsettled = moves.weights * circuit.restless(moves.targets, sums, self.free)
+            durations += np.bincount(moves.origins, unsettled, len(states)) / size
+            flip, stay = self._chances(sums, moves.targets)
+            rows, neurons = np.nonzero(woken[:, None] & bits == 0)
+            choices = Moves(moves.origins[rows], moves.targets[rows], moves.weights[rows] / waiting)
+            moves, parents = _branch(choices, neurons, flip[rows, neurons], stay[rows, neurons])
+            woken = (woken[rows] | bits[neurons])[parents]
+            # Orders that have reached the same situation go on as one.
+            situations = (moves.origins << size | woken) << size | moves.targets @ bits
+            _, kept, merged = np.unique(situations, return_index=True, return_inverse=True)
+            weights = np.bincount(merged, moves.weights).astype(float)
+            moves, woken = Moves(moves.origins[kept], moves.targets[kept], weights), woken[kept]
+        return moves._replace(durations=durations)
+
+
+def dynamics_of(network: Network, clock: Clock, temperature: float, free: Flags) -> Dynamics:
+    if isinstance(clock, Poisson):
+        rates = checks.per_neuron("rate", clock.rate, network.size)
+        return OneAtATime(network, temperature, free, rates)
+    if isinstance(clock, Synchronous):
+        return Together(network, temperature, free, clock.probability)
+    if not isinstance(clock, Sweep):
+        raise ValueError(
+            f"exact covers the clocks Poisson, Synchronous and Sweep; got {checks.show(clock)}. "
+            "Use ns.ensemble for the others"
+        )
+    if not clock.shuffle or network.size == 1:
+        return InTurn(network, temperature, free)
+    limits.check(network.size, _MOST_SHUFFLED, "neurons in a shuffled sweep")
+    return Shuffled(network, temperature, free)

@@ -1,0 +1,123 @@
+"""What each neuron of a finished run had heard, worked out from its log and its seed."""
+
+import numpy as np
+import pandas as pd
+
+from neurosim import kernels
+from neurosim.kernels import LOST, NEVER, Bits, Flags, Ints
+from neurosim.model.batch import Batch
+from neurosim.model.ticks import to_ticks
+from neurosim.run import Run
+
+_OPENING = {"cut": "mend", "silence": "unsilence"}
+
+
+class Timeline:
+    """Numbered events, each with a neuron: finds a neuron's last event before a given one."""
+
+    def __init__(self, neurons: Ints) -> None:
+        self._span = len(neurons) + 1
+        self._keys = np.append(-1, np.sort(neurons * self._span + np.arange(len(neurons))))
+
+    def last_before(self, neurons: Ints, events: Ints) -> Ints:
+        """-1 where there is none."""
+        found = self._keys[self._keys.searchsorted(neurons * self._span + events) - 1]
+        return np.maximum(found - neurons * self._span, -1)
+
+
+class Truth:
+    """The state of any neuron before any flip of the log."""
+
+    def __init__(self, run: Run) -> None:
+        self._start, self._highs = run.start_bits, np.append(run.flip_log.highs, np.int8(0))
+        self._timeline = Timeline(run.flip_log.neurons.astype(np.int64))
+
+    def before(self, neurons: Ints, flips: Ints) -> Bits:
+        last = self._timeline.last_before(neurons, flips)
+        return np.where(last < 0, self._start[neurons], self._highs[last])
+
+
+class Hearsay:
+    """Every broadcast of a run up to a tick, in the order in which they were sent."""
+
+    def __init__(self, run: Run, truth: Truth, until: int) -> None:
+        model = run.network, run.start, run.clock, run.links, 0, (), [run.seed]
+        self._batch, self._start = Batch(*model), run.start_bits
+        log = run.flip_log
+        is_own = ~np.isnan(log.fields)
+        ticks, highs = log.ticks[is_own], log.highs[is_own]
+        senders = log.neurons[is_own].astype(np.int64)
+        if self._batch.channel.every_wake:
+            flip_ticks, (ticks, senders) = ticks, self._wakes(until)
+            # A neuron announces what it is after its own flip, but before any process acts.
+            together = flip_ticks.searchsorted(ticks, "right") - flip_ticks.searchsorted(ticks)
+            highs = truth.before(senders, log.ticks.searchsorted(ticks) + together)
+
+        # Within an instant, neurons send first (rank -1), and then processes act in turn.
+        acts = run.interventions if hasattr(run, "interventions") else None
+        act_ranks = (
+            np.empty(0, np.int64) if acts is None else np.flatnonzero(acts["action"] == "flip")
+        )
+        ranks = np.append(np.full(len(ticks), -1), act_ranks)
+        ticks = np.append(ticks, log.ticks[~is_own])
+        order = np.lexsort((ranks, ticks))
+        self._ticks, self._ranks = ticks[order], ranks[order]
+        self._senders = np.append(senders, log.neurons[~is_own]).astype(np.int64)[order]
+        self._highs = np.append(highs, log.highs[~is_own])[order]
+        self._timeline = Timeline(self._senders)
+        self._previous = self._timeline.last_before(self._senders, np.arange(len(order)))
+        self._blocks = [] if acts is None else self._blocked_spells(acts)
+
+    def _wakes(self, until: int) -> tuple[Ints, Ints]:
+        batch, run, after = self._batch, np.zeros(1, np.int64), 0
+        ticks, neurons = [np.empty(0, np.int64)], [np.empty(0, np.int32)]
+        while after < until:
+            last = min(until, after + batch.stretch(1))
+            wakes = batch.wakes(run, after, last)
+            ticks.append(wakes.ticks[0, : wakes.counts[0]])
+            neurons.append(wakes.neurons[0, : wakes.counts[0]])
+            after = last
+        return np.concatenate(ticks), np.concatenate(neurons).astype(np.int64)
+
+    def _blocked_spells(self, acts: pd.DataFrame) -> list[tuple[int, int, int, int]]:
+        """(sender, listener or -1 for all, first broadcast, last + 1) for each cut and silence."""
+        spells, since = [], dict[tuple[int, int], int]()
+        columns = to_ticks(acts["time"]), acts["action"], acts["neuron"], acts["to"].fillna(-1)
+        for rank, (tick, action, sender, listener) in enumerate(zip(*columns, strict=True)):
+            first, last = self._ticks.searchsorted([tick, tick + 1])
+            broadcast = first + np.count_nonzero(self._ranks[first:last] < rank)
+            if action in _OPENING:
+                since.setdefault((sender, listener), broadcast)
+            elif action in _OPENING.values() and (sender, listener) in since:
+                spells.append((sender, listener, since.pop((sender, listener)), broadcast))
+        return spells + [(*link, first, NEVER) for link, first in since.items()]
+
+    def views(
+        self, ticks: Ints, links: Ints, senders: Ints, listeners: Ints, truths: Bits
+    ) -> tuple[Bits, Flags]:
+        """What listeners who woke at `ticks` believed, and whether `truths` were on their way."""
+        views, is_coming = self._start[senders], np.zeros(len(links), bool)
+        newer_due = np.full(len(links), NEVER)
+        # Walk back through each sender's broadcasts to the newest one that had arrived.
+        broadcasts = self._timeline.last_before(senders, self._ticks.searchsorted(ticks))
+        open_ = np.flatnonzero((broadcasts >= 0) & (self._batch.channel.loss < 1))
+        while open_.size:
+            current = broadcasts[open_]
+            due = self._arrivals(current, links[open_], listeners[open_])
+            arrived = (due != LOST) & (due <= ticks[open_])
+            views[open_[arrived]] = self._highs[current[arrived]]
+            counts = (due > ticks[open_]) & (due <= newer_due[open_])  # on its way, not overtaken
+            is_coming[open_] |= counts & (self._highs[current] == truths[open_])
+            newer_due[open_[counts]] = due[counts]
+            broadcasts[open_] = self._previous[current]
+            open_ = open_[~arrived & (broadcasts[open_] >= 0)]
+        return views, is_coming
+
+    def _arrivals(self, broadcasts: Ints, links: Ints, listeners: Ints) -> Ints:
+        senders, due = self._senders[broadcasts], np.empty_like(links)
+        channel, key = self._batch.channel, self._batch.streams.links[0]
+        kernels.fill_arrivals(channel, key, senders, self._ticks[broadcasts], links, listeners, due)
+        for sender, listener, first, last in self._blocks:
+            during = (senders == sender) & (first <= broadcasts) & (broadcasts < last)
+            due[during & ((listeners == listener) | (listener < 0))] = LOST
+        return due

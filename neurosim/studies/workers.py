@@ -1,0 +1,10 @@
+"""The `jobs` argument of every study."""
+
+from neurosim.model import checks
+
+
+def check_jobs(jobs: object) -> int:
+    count = checks.whole_number("jobs", jobs, least=-1)
+    if not count:
+        raise ValueError("jobs must be a number of workers, or -1 for all cores; got 0")
+    return count

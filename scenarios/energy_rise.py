@@ -1,0 +1,48 @@
+"""Which message made the energy rise?
+
+In the four-pixel network, one pixel too many is on. Neuron 0 puts that right. Before the news
+arrives, neuron 1 puts it right again.
+"""
+
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+
+import neurosim as ns
+
+OUT = Path("results/energy_rise")
+
+network = ns.hebb(["++--", "+-+-", "+--+"])
+clock = ns.Order([0, 1, 3], times=[1, 1.6, 3.2])
+run = ns.simulate(network, "+++-", clock=clock, links=ns.Links(delay=1), record="messages")
+
+shares = ns.blame(run)
+late = shares.query("cause == 'in_flight'").iloc[0]
+on_link = run.messages.query("sender == @late.source and receiver == @late.neuron")
+culprit = on_link.query("sent < @late.time < arrived").iloc[0]
+own, rise = shares.query("cause == 'own'")["delta"].iloc[0], shares["delta"].sum()
+
+print(shares.to_string(index=False))
+print(f"""
+At t = {late["time"]:g}, neuron {late["neuron"]} expected to change the energy by {own:+g}, \
+and changed it by {rise:+g}.
+The difference is one message: neuron {culprit["sender"]} sent it at t = {culprit["sent"]:g}, \
+and it arrived at t = {culprit["arrived"]:g}.
+""")
+
+figure, (top, bottom) = plt.subplots(2, figsize=(8, 5.5), sharex=True, layout="constrained")
+ns.plot.raster(run, until=4.5, ax=top).images[0].set_alpha(0.25)
+for message in run.messages.itertuples():
+    colour, width = ("#D55E00", 3) if message.Index == culprit.name else ("#555555", 0.8)
+    arrow = {"arrowstyle": "->", "color": colour, "lw": width}
+    top.annotate(
+        "", (message.arrived, message.receiver), (message.sent, message.sender), arrowprops=arrow
+    )
+top.plot(run.flips["time"], run.flips["neuron"], "ko")
+top.set(
+    xlabel="", title="flips (dots) and messages (arrows); shaded is high; the thick one is to blame"
+)
+ns.plot.energy(run, until=4.5, ax=bottom)
+OUT.mkdir(parents=True, exist_ok=True)
+figure.savefig(OUT / "energy_rise.png", dpi=120)
+print(f"The figure is in {OUT}")

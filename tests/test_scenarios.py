@@ -1,0 +1,80 @@
+"""Each scenario runs, draws its figure, and finds what it sets out to show."""
+
+import re
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+from support import SIGMAS
+
+import neurosim as ns
+
+SCENARIOS = Path(__file__).parents[1] / "scenarios"
+
+
+@pytest.fixture
+def play(tmp_path, monkeypatch, capsys):
+    """Runs a scenario with some constants changed; gives its variables and what it printed."""
+    monkeypatch.chdir(tmp_path)
+
+    def play(name, **constants):
+        source, scope = (SCENARIOS / f"{name}.py").read_text(), {}
+        for constant, value in constants.items():
+            source, count = re.subn(rf"{constant} = \d+", f"{constant} = {value}", source)
+            assert count == 1
+        exec(compile(source, name, "exec"), scope)
+        plt.close("all")
+        assert Path(f"results/{name}/{name}.png").read_bytes().startswith(b"\x89PNG")
+        return scope, capsys.readouterr().out
+
+    return play
+
+
+@pytest.mark.parametrize("seed", [0, 1000, 2000])
+def test_asynchrony_shows_all_four_effects_whatever_its_seed(play, seed):
+    _, printed = play("asynchrony", SEED=seed)
+    folders = Path("results/asynchrony").iterdir()
+    runs = {folder.name: ns.load(folder) for folder in folders if folder.is_dir()}
+    heart, _, cross, *_ = ns.example_patterns()
+    assert len({run.start.tobytes() for run in runs.values()}) == 1
+    assert (runs["poisson"].state == heart.ravel()).all()
+    assert (runs["reordered"].state == cross.ravel()).all()
+    assert runs["synchronous"].period == 2
+    assert runs["poisson"].trajectory["delta"].max() == 0
+    assert runs["delayed"].trajectory["delta"].max() > 0
+    assert runs["lossy"].links.loss > 0
+    assert re.search(r"synchronous +cycle +2", printed)
+
+
+def test_order_dependence(play):
+    _, printed = play("order_dependence")
+    assert "ties high:  +-+ 0.500" in printed
+    assert "ties keep:  -+- 1.000" in printed
+    assert printed.count("++-- 0.333") == 3
+
+
+def test_synchrony(play):
+    scope, printed = play("synchrony")
+    table = scope["table"]
+    assert ((table["simulated"] - table["exact"]).abs() < SIGMAS * table["error"]).all()
+    assert table["exact"].idxmax() == table["p"].idxmax()
+    assert "000000000|111111111" in printed
+
+
+def test_phase_diagram(play):
+    recalled = play("phase_diagram", CUES=70)[0]["shares"]
+    assert recalled.loc["change", 0.9].max() < 0.5 < recalled.loc["wake"].min(axis=None)
+    assert recalled.loc["change", 0].equals(recalled.loc["wake", 0])
+
+
+def test_delay_oscillation(play):
+    table = play("delay_oscillation")[0]["table"]
+    assert np.isnan(table["period"][0])
+    np.testing.assert_allclose(table["period"][1:], table["period in theory"][1:], rtol=0.03)
+
+
+def test_energy_rise(play):
+    _, printed = play("energy_rise")
+    assert "by -0.5, and changed it by +0.5" in printed
+    assert "neuron 0 sent it at t = 1, and it arrived at t = 2" in printed
