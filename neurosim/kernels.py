@@ -1,4 +1,4 @@
-"""All the code that numba compiles: random draws, the update rule, `play`, and a few helpers.
+"""The compiled dynamics: random draws, the update rule, and `play`.
 
 It is one file because numba keeps a stale cache when a callee in another file changes. Kernels
 check nothing and allocate nothing: callers validate, and hand in the arrays to fill. Arrays that
@@ -719,76 +719,3 @@ def survey(
                 for link in range(wiring.starts[sender], wiring.starts[sender + 1]):
                     coming |= (views[link] != high) & (wiring.weights[link] != 0)
         news_to_come[index], last_arrivals[index] = coming, last
-
-
-# ---------------------------------------------------------------------------------------------
-# The inner loops of exact answers.
-
-
-@compiled_when_busy(lambda states, words: states.size // 4)
-def pack_states(states: Bits, words: Keys) -> None:
-    """Neuron i becomes bit i % 64 of word i // 64. NumPy's packing is slow for short rows."""
-    for row in range(len(states)):
-        for word in range(words.shape[1]):
-            highs, bits = states[row, 64 * word : 64 * word + 64], _word(0)
-            for place in range(len(highs)):
-                bits |= _word(highs[place]) << _word(place)
-            words[row, word] = bits
-
-
-@compiled_when_busy(lambda *arguments: 3 * arguments[-2].size)
-def number_rows(slots: Neurons, known: Keys, count: int, rows: Keys, numbers: Neurons) -> int:
-    """Find each row among the first `count` of `known`, adding it if new. Returns the new count.
-
-    `slots` is a hash table of row numbers, or -1. It stops early if `known` fills up.
-    """
-    for row in range(len(rows)):
-        code = _word(0)
-        for word in rows[row]:
-            code = draw(code ^ _word(word), 0)
-        slot = int(code >> 33) & (len(slots) - 1)
-        while slots[slot] >= 0 and _differ(known[slots[slot]], rows[row]):
-            slot = (slot + 1) & (len(slots) - 1)
-        if slots[slot] < 0:
-            if count == len(known):
-                break
-            for place in range(rows.shape[1]):
-                known[count, place] = rows[row, place]
-            slots[slot], count = count, count + 1
-        numbers[row] = slots[slot]
-    return count
-
-
-@shared
-def _differ(first: Keys, second: Keys) -> bool:
-    differ = False
-    for place in range(len(first)):
-        differ |= first[place] != second[place]
-    return differ
-
-
-class Fates(NamedTuple):
-    """Four columns with a row per start, and two with a row per end."""
-
-    ends: Ints  # how many it can reach
-    entropies: Floats  # in bits
-    likeliest: Ints
-    chances: Floats  # of the likeliest
-    shares: Floats  # the sum of its probabilities
-    possible: Ints  # from how many starts
-
-
-@compiled_when_busy(lambda chances, *_: 2 * chances.size)
-def tally_fates(chances: Floats, first_end: int, fates: Fates) -> None:
-    """Add each start's (row's) probabilities of some ends to the totals."""
-    ends, entropies, likeliest, best, shares, possible = fates
-    for start in range(len(chances)):
-        for column in range(chances.shape[1]):
-            chance, end = chances[start, column], first_end + column
-            if chance > 0:
-                ends[start] += 1
-                entropies[start] -= chance * log(max(chance, 1e-300)) * 1.4426950408889634
-                shares[end] += chance
-                possible[end] += 1
-                if chance > best[start]:
-                    likeliest[start], best[start] = end, chance

@@ -157,6 +157,11 @@ class Run:
         """A row for each thing that a process did to a neuron or link: time, action, neuron, to."""
         return self._kept("interventions", "a process that acts on the network")
 
+    def has(self, frame: str) -> bool:
+        """Whether the run has the frame of this name."""
+        derived = {"flips": self._flips, "trajectory": self._flips, "samples": self._samples}
+        return frame in self._frames or derived.get(frame) is not None
+
     def states(self, times: ArrayLike | None = None) -> pd.DataFrame:
         """A row per time and a column per neuron; by default at the times of the trajectory.
 

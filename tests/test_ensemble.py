@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -155,3 +157,24 @@ def test_changing_the_starts_afterwards_changes_nothing(pair):
 def test_bad_input(pair, options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         ns.ensemble(pair, **{"start": "++", "runs": 3} | options)
+
+
+def test_threads_stop_when_the_call_is_abandoned(pair, monkeypatch):
+    play, stopped = ensembles._play, threading.Event()
+
+    def fail_the_first_batch(plan, rows):
+        if not rows[0]:
+            is_running.wait(30)
+            raise MemoryError
+        try:
+            is_running.set()
+            return play(plan, rows)
+        finally:
+            stopped.set()
+
+    is_running = threading.Event()
+    monkeypatch.setattr(ensembles, "_RUNS_PER_BATCH", 1)
+    monkeypatch.setattr(ensembles, "_play", fail_the_first_batch)
+    with pytest.raises(MemoryError):
+        ns.ensemble(pair, "++", runs=2, jobs=2, temperature=1, until=1e9, clock=ns.Poisson(100))
+    assert stopped.wait(60)

@@ -80,6 +80,10 @@ def glass(size, seed=0, **options):
     return ns.Network(weights + weights.T, random.normal(0, 0.3, size), **options)
 
 
+def chaos(size):
+    return ns.Network(np.random.default_rng(0).normal(size=(size, size)), strict=False)
+
+
 @pytest.mark.parametrize("clock", clocks(6), ids=repr)
 @pytest.mark.parametrize("seed", range(3))
 def test_simulated_ends_and_times_match(clock, seed):
@@ -117,6 +121,37 @@ def test_boltzmanns_law_comes_out_even_between_deep_wells(clock, temperature):
     law = ns.exact(network, clock=clock, temperature=temperature).stationary()
     expected = special.softmax(-network.energy(law.index) / temperature)
     np.testing.assert_allclose(law, expected, rtol=1e-9)
+
+
+@pytest.mark.parametrize("clock", [ns.Poisson(), ns.Sweep()], ids=repr)
+def test_a_law_near_the_end_of_floating_point_is_right_or_refused(clock):
+    network, answered = ns.Network(1 - np.eye(8), -0.1), 0
+    for temperature in np.geomspace(0.2, 0.01, 12):
+        try:
+            law = ns.exact(network, clock=clock, temperature=temperature).stationary()
+        except ValueError as error:
+            assert "too rare" in str(error)
+        else:
+            answered += 1
+            expected = special.softmax(-network.energy(law.index) / temperature)
+            np.testing.assert_allclose(law, expected, atol=1e-12)
+    assert 4 <= answered < 12
+
+
+@pytest.mark.parametrize("rate", [1e-6, 1e-17])
+def test_a_tangle_that_is_rarely_left_loses_no_probability(rate):
+    network = ns.Network([[0, 1, 3], [-1, 0, 3], [0, 0, 0]], [-3, -3, -1], strict=False)
+    answers = ns.exact(network, clock=ns.Poisson([1, 1, rate]))
+    assert answers.absorption("---").to_dict() == pytest.approx({"+++": 1}, rel=1e-12)
+    assert 1 / rate * (1 - 1e-12) < answers.mean_time("---") < 1 / rate * (1 + 1e-12) + 2
+
+
+@pytest.mark.parametrize("clock", [ns.Poisson(), ns.Sweep(), ns.Sweep(True)], ids=repr)
+def test_only_free_neurons_count_towards_the_limit(clock):
+    network = ns.hebb(np.random.default_rng(0).choice([-1, 1], (40, 500)))
+    answers = ns.exact(network, clock=clock, temperature=0.5, clamp=range(5, 500))
+    law = answers.stationary("+" * 500)
+    np.testing.assert_allclose(law, special.softmax(-network.energy(law.index) / 0.5))
 
 
 @pytest.mark.parametrize("temperature", [2, 0.3])
@@ -186,7 +221,10 @@ def test_the_graph_exports_to_networkx(three):
     [
         (lambda: ns.exact(glass(22)).attractors, r"22 neurons have 2\^22 states"),
         (lambda: ns.exact(glass(13), temperature=1).stationary(), r"the limit is 2\^12"),
-        (lambda: ns.exact(glass(9), clock=ns.Sweep(True)), "9 neurons in a shuffled sweep"),
+        (lambda: ns.exact(glass(9), clock=ns.Sweep(True)).attractors, "may have 8 neurons; got 9"),
+        (lambda: ns.exact(glass(16), clock=ns.Synchronous(0.5)).starts, "moves"),
+        (lambda: ns.exact(glass(18)).to_networkx(), "the limit is 1,000,000"),
+        (lambda: ns.exact(chaos(100), clock=ns.Sweep()).absorption("+" * 100), "steps from"),
         (lambda: ns.exact(glass(99), clock=ns.Synchronous(0.5)).absorption("+" * 99), "moves"),
         (lambda: ns.witnesses(glass(1000), "+" * 1000), "at least [0-9,]+ "),
     ],
@@ -212,7 +250,7 @@ def test_each_limit_holds(monkeypatch, limit):
         ({"temperature": ns.Geometric(1)}, repr, "constant temperature"),
         ({"temperature": 1}, lambda answers: answers.absorption("---"), "never ends"),
         ({"temperature": 1, "clamp": 0}, lambda answers: answers.stationary(), "from a start"),
-        ({"temperature": 1e-4}, lambda answers: answers.stationary(), "too low"),
+        ({"temperature": 1e-4}, lambda answers: answers.stationary(), "too rare"),
         ({}, lambda answers: answers.stationary(), "2 ends"),
     ],
 )

@@ -64,7 +64,7 @@ def test_ties_survive_a_long_hot_run(simulate):
 
 
 def test_tiny_weights_count_beside_huge_ones(simulate):
-    weights = sparse.block_diag([[[0, 1e12], [1e12, 0]], [[0, 1e-12], [1e-12, 0]]])
+    weights = sparse.csr_array(np.kron(np.diag([1e12, 1e-12]), [[0, 1], [1, 0]]))
     run = simulate(ns.Network(weights), "+-+-", clock=ns.Order([0, 2]))
     assert end_of(run) == "----"
     assert run.flips["delta"].tolist() == pytest.approx([-2e12, -2e-12], rel=1e-12, abs=0)

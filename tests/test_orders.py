@@ -45,3 +45,16 @@ def test_runs_without_a_common_state_do_not_part(pair, three):
         ns.parting(ns.simulate(pair, "+-"), ns.simulate(pair, "-+"))
     with pytest.raises(ValueError, match="one network"):
         ns.parting(ns.simulate(pair, "+-"), ns.simulate(three, "-+-"))
+
+
+def test_a_cycling_run_never_stays_put(pair):
+    even, odd = (
+        ns.simulate(pair, "++", clock=ns.Synchronous(), until=until, stop_early=False)
+        for until in (10, 11)
+    )
+    assert ns.parting(even, odd) is None
+    assert ns.parting(even, ns.simulate(pair, "++", clock=ns.Order([0]))) == (
+        "++",
+        (9, 1),
+        ((0, 1), (0,)),
+    )

@@ -70,3 +70,21 @@ def test_bad_input():
         ns.oscillation([1, 2], [1])
     with pytest.raises(ValueError, match=r"values\[1\].*nan"):
         ns.oscillation([1, np.nan])
+
+
+def test_row_numbers_are_not_taken_for_times(three):
+    with pytest.raises(ValueError, match="row number"):
+        ns.oscillation(ns.simulate(three, "---").trajectory["energy"])
+
+
+def test_rare_spikes_are_none(three):
+    spikes = np.random.default_rng(0).random((300, 1000)) < 0.01
+    assert sum(ns.oscillation(row) is not None for row in spikes) <= 1
+    runs = (ns.simulate(three, "-+-", temperature=0.3, until=300, seed=k) for k in range(200))
+    energies = (run.trajectory.set_index("time")["energy"] for run in runs)
+    assert sum(ns.oscillation(energy) is not None for energy in energies) <= 1
+
+
+def test_lulls_do_not_hide_the_amplitude(pair):
+    run = ns.simulate(pair, "++", clock=ns.Synchronous(), temperature=0.4, until=1000, seed=0)
+    assert ns.oscillation(run.overlaps("++")[0])[:2] == pytest.approx((2, 1), rel=0.1)

@@ -3,6 +3,7 @@ import subprocess
 import sys
 import textwrap
 from functools import partial
+from types import SimpleNamespace
 
 import joblib
 import numpy as np
@@ -191,3 +192,73 @@ def test_a_damaged_point_is_computed_again_and_a_foreign_folder_is_left_alone(tm
 def test_bad_input(function, grid, message):
     with pytest.raises((ValueError, TypeError), match=message):
         ns.sweep(function, grid)
+
+
+F = "\ndef f(x, seed): return dict(y={})"
+EDITS = {
+    "a submodule": "import lab.model" + F.format("lab.model.g()"),
+    "an import inside": "def f(x, seed):\n from lab.model import g\n return dict(y=g())",
+    "a property": "class C:\n @property\n def k(self): return K\nc = C()" + F.format("c.k"),
+    "a private constant": "class C: _k = K" + F.format("C._k"),
+    "a decorated helper": "@np.errstate(all='ignore')\ndef g(): return K" + F.format("g()"),
+    "a vectorised lambda": "g = np.vectorize(lambda v: v * K)" + F.format("float(g(1))"),
+    "a helper with a memo": "m = {}\ndef g(x): return m.setdefault(x, K)" + F.format("g(x)"),
+    "a dict that it writes to": "p = {'k': K}" + F.format("p.update(x=x) or p['k']"),
+    "a generator": "r = np.random.default_rng(K)" + F.format("r.random()"),
+    "an exact answer": "e = ns.exact(ns.Network([[0]], K))" + F.format("e.mean_time('+')"),
+    "a callable object": "class C:\n def __call__(self, x, seed): return dict(y=K)\nf = C()",
+}
+
+
+@pytest.mark.parametrize("source", EDITS.values(), ids=list(EDITS))
+def test_an_edit_anywhere_in_the_users_code_is_noticed(tmp_path, monkeypatch, source):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    (tmp_path / "lab").mkdir()
+
+    def run_script(constant):
+        (tmp_path / "lab" / "model.py").write_text(f"def g(): return {constant}")
+        for module in ("lab", "lab.model"):
+            sys.modules.pop(module, None)
+        scope = {"__name__": "__main__", "np": np, "ns": ns}
+        exec(source.replace("K", str(constant)), scope)
+        first, again = (ns.sweep(scope["f"], {"x": [1]}, store=tmp_path / "store") for _ in "12")
+        assert first.equals(again)
+        return first
+
+    assert run_script(1).equals(run_script(1))
+    with pytest.raises(ValueError, match="another function"):
+        run_script(2)
+
+
+def test_a_variable_named_like_an_attribute_is_no_part_of_the_function(tmp_path):
+    scope = {"__name__": "__main__"}
+    exec("def f(x, seed): return {'y': x.real}", scope)
+    table = scope["real"] = ns.sweep(scope["f"], {"x": [1]}, store=tmp_path)
+    assert ns.sweep(scope["f"], {"x": [1]}, store=tmp_path).equals(table)
+
+
+def test_points_that_hold_functions_and_results_that_are_empty_come_back(tmp_path):
+    grid = {"x": [SimpleNamespace(g=lambda: {}), SimpleNamespace(g=lambda: {"y": 2})]}
+    for _ in range(2):
+        table = ns.sweep(lambda x, seed: x.g(), grid, store=tmp_path)
+        assert table["y"].fillna(0).tolist() == [0, 2]
+
+
+def test_no_kind_of_failure_in_a_worker_stops_the_other_calls(tmp_path):
+    class AwkwardError(Exception):
+        def __init__(self, first, second):
+            super().__init__(first)
+
+    def fragile(x, seed):
+        if x == 0:
+            raise AwkwardError("out of luck", 2)
+        return {"y": np.eye(2) if x == 1 else x}
+
+    with pytest.raises((RuntimeError, ValueError)) as caught:
+        ns.sweep(fragile, {"x": range(8)}, jobs=2, store=tmp_path)
+    assert "2 of 8 calls failed" in caught.value.__notes__[-1]
+    assert len(list(tmp_path.glob("*.parquet"))) == 6
+    with pytest.raises(RuntimeError, match="out of luck") as caught:
+        ns.sweep(fragile, {"x": [0, 2]}, jobs=2)
+    assert "in fragile" in caught.value.__notes__[0]

@@ -38,7 +38,7 @@ def _check_run(run: Run) -> None:
 
 
 def _has_only_samples(run: Run) -> bool:
-    return bool(run.record) and "flips" not in run.record
+    return run.has("samples") and not run.has("flips")
 
 
 def _last_time(run: Run, until: float | None) -> float:

@@ -13,7 +13,7 @@ from neurosim.run import Run
 from neurosim.studies.hearsay import Hearsay, Truth
 
 CAUSES = ("own", "external", "simultaneous", "in_flight", "lost")
-OWN, EXTERNAL, SIMULTANEOUS, IN_FLIGHT, LOST = range(5)
+OWN, EXTERNAL, SIMULTANEOUS, IN_FLIGHT, NEVER_HEARD = range(5)
 
 MAX_ROWS = 50_000_000
 
@@ -77,7 +77,7 @@ def _neighbours_shares(run: Run, rises: Ints, steps: Floats) -> list[_Shares]:
         views, is_coming = hearsay.views(ticks, links, senders, listeners, earlier)
         for errors, causes in (
             (truth.before(senders, flips) - earlier, np.full(len(flips), SIMULTANEOUS)),
-            (earlier - views, np.where(is_coming, IN_FLIGHT, LOST)),
+            (earlier - views, np.where(is_coming, IN_FLIGHT, NEVER_HEARD)),
         ):
             if (wrong := np.flatnonzero(errors)).size:
                 weights = (

@@ -23,14 +23,9 @@ def end_name(states: list[str]) -> str:
     return f"{states[0]}|{states[1]}|and {len(states) - 2} more"
 
 
-def as_items(rows: Packed) -> NDArray[np.void]:
-    """Each row as one value, for NumPy's set operations."""
-    return np.ascontiguousarray(rows).view(f"V{rows.shape[1]}").ravel()
-
-
 def distinct_rows(rows: Packed) -> tuple[Ints, Ints]:
     """Where each different row first occurs, and which of them every row is."""
-    items: NDArray[Any] = as_items(rows)
+    items: NDArray[Any] = np.ascontiguousarray(rows).view(f"V{rows.shape[1]}").ravel()
     if rows.shape[1] <= 8:  # numbers sort many times faster
         items = np.pad(rows, ((0, 0), (0, 8 - rows.shape[1]))).view(np.uint64).ravel()
     _, firsts, which = np.unique(items, return_index=True, return_inverse=True)

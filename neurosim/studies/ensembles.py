@@ -1,8 +1,10 @@
 """Many runs at once, on the compiled engine."""
 
 from collections.abc import Callable
+from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from functools import cached_property, partial
+from threading import Event
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -22,7 +24,7 @@ from neurosim.model.recording import RecordLike, check_record
 from neurosim.model.states import State, StateLike, pattern_rows
 from neurosim.model.temperature import Schedule, check_temperature
 from neurosim.model.ticks import checked_times, duration, to_ticks, to_times
-from neurosim.referee import CYCLE, FIXED_POINT, OUTCOMES, Endings, Referee
+from neurosim.referee import CYCLE, OUTCOMES, Endings, Referee
 from neurosim.run import Run
 from neurosim.simulation import ENGINES, simulate
 from neurosim.studies.ends import classify, distinct_rows, end_name
@@ -44,9 +46,21 @@ class _Plan(NamedTuple):
     start: Any  # "random", one state, or a row per run; states are bools
     options: dict[str, Any]  # those of `simulate`
     seeds: Ints
+    abandoned: Event | None = None  # tells threads that nobody waits for them any more
 
     def start_of(self, rows: Any) -> Any:
         return self.start[rows] if np.ndim(self.start) == 2 else self.start
+
+    def check_wanted(self) -> None:
+        if self.abandoned and self.abandoned.is_set():
+            raise CancelledError
+
+    def advance_all(self, engine: Compiled, until: int) -> None:
+        runs, batch = np.arange(len(engine.states)), engine.batch
+        while engine.tick < until:
+            self.check_wanted()
+            span = batch.stretch(len(runs)) if engine.tick < batch.timetable.end else until
+            engine.advance(runs, min(until, engine.tick + span))
 
     def engine(self, rows: Ints) -> Compiled:
         return Compiled(self.batch(rows))
@@ -55,7 +69,7 @@ class _Plan(NamedTuple):
         model = {name: self.options[name] for name in _MODEL}
         return Batch(self.network, self.start_of(rows), **model, run_seeds=self.seeds[rows])
 
-    def in_batches(self, work: Callable[[Ints], T], jobs: int) -> list[T]:
+    def in_batches(self, work: "Callable[[_Plan, Ints], T]", jobs: int) -> list[T]:
         """`work` on each batch of rows. Threads are enough, as the kernels release the GIL."""
         channel, count = self.options["links"].channel(self.network.circuit), len(self.seeds)
         size = min(_RUNS_PER_BATCH, _NEURONS_PER_BATCH // self.network.size)
@@ -63,17 +77,15 @@ class _Plan(NamedTuple):
             size = min(size, _LINKS_PER_BATCH // (1 + len(self.network.circuit.wiring.weights)))
         batches = np.array_split(np.arange(count), -(-count // max(1, size)))
         if jobs == 1 or len(batches) == 1:
-            return [work(rows) for rows in batches]
+            return [work(self, rows) for rows in batches]
         import joblib  # only now, as it takes longer to load than most ensembles take to run
 
-        return joblib.Parallel(jobs, backend="threading")(map(joblib.delayed(work), batches))
-
-
-def _advance_all(engine: Compiled, until: int) -> None:
-    runs, batch = np.arange(len(engine.states)), engine.batch
-    while engine.tick < until:
-        span = batch.stretch(len(runs)) if engine.tick < batch.timetable.end else until
-        engine.advance(runs, min(until, engine.tick + span))
+        abandoned = Event()
+        task = partial(joblib.delayed(work), self._replace(abandoned=abandoned))
+        try:
+            return joblib.Parallel(jobs, backend="threading")(map(task, batches))
+        finally:
+            abandoned.set()
 
 
 def _energies(engine: Compiled, rows: Ints | slice) -> Floats:
@@ -88,6 +100,7 @@ def _play(plan: _Plan, rows: Ints) -> tuple[Bits, pd.DataFrame]:
     engine, flips = plan.engine(rows), np.zeros(len(rows), np.int64)
 
     def count(runs: Ints, counts: Ints, _: Flips) -> None:
+        plan.check_wanted()
         flips[runs] += counts
 
     endings = Referee(engine, count).follow(plan.options["until"], plan.options["stop_early"])
@@ -120,7 +133,7 @@ def _name_cycles(plan: _Plan, rows: Ints, endings: Endings) -> tuple[list[str], 
     assert step is not None
     first = -(-int(endings.ticks.max()) // step) * step
     for tick in range(first, first + int(endings.periods.max()), step):
-        _advance_all(engine, tick)
+        plan.advance_all(engine, tick)
         visited.append(np.packbits(engine.states, axis=1))
     packed = np.concatenate(visited)
     firsts, numbers = distinct_rows(packed)
@@ -200,7 +213,7 @@ class Ensemble:
         if patterns is None:
             return table
         kinds = classify(self._ends[ends["row"]], patterns, tolerance)
-        kinds.loc[table["outcome"].isin(OUTCOMES[:FIXED_POINT]).to_numpy(), "kind"] = "none"
+        kinds.loc[table["outcome"].isin(["limit", "cycle"]).to_numpy(), "kind"] = "none"
         return table.assign(**{name: kinds[name].array for name in kinds.columns})
 
     def over_time(
@@ -218,11 +231,11 @@ class Ensemble:
         )
         signs = 2.0 * stored.T - 1
 
-        def moments(rows: Ints) -> tuple[int, Floats, Floats]:
-            engine = self._plan.engine(rows)
+        def moments(plan: _Plan, rows: Ints) -> tuple[int, Floats, Floats]:
+            engine = plan.engine(rows)
             means, variances = np.empty((2, len(ticks), 1 + len(stored)))
             for index, tick in enumerate(ticks.tolist()):
-                _advance_all(engine, tick)
+                plan.advance_all(engine, tick)
                 energies = _energies(engine, slice(None))
                 values = np.column_stack([energies, (2.0 * engine.states - 1) @ signs / size])
                 means[index], variances[index] = values.mean(axis=0), values.var(axis=0)
@@ -314,5 +327,5 @@ def ensemble(
     }
     root = seeds.resolve_seed(seed)
     plan = _Plan(network, starts, options, seeds.derive(root, count))
-    ends, frames = zip(*plan.in_batches(partial(_play, plan), check_jobs(jobs)), strict=True)
+    ends, frames = zip(*plan.in_batches(_play, check_jobs(jobs)), strict=True)
     return Ensemble(pd.concat(frames, ignore_index=True), root, plan, np.concatenate(ends))

@@ -54,7 +54,7 @@ class Hearsay:
             highs = truth.before(senders, log.ticks.searchsorted(ticks) + together)
 
         # Within an instant, neurons send first (rank -1), and then processes act in turn.
-        acts = run.interventions if hasattr(run, "interventions") else None
+        acts = run.interventions if run.has("interventions") else None
         act_ranks = (
             np.empty(0, np.int64) if acts is None else np.flatnonzero(acts["action"] == "flip")
         )
@@ -103,21 +103,25 @@ class Hearsay:
         open_ = np.flatnonzero((broadcasts >= 0) & (self._batch.channel.loss < 1))
         while open_.size:
             current = broadcasts[open_]
-            due = self._arrivals(current, links[open_], listeners[open_])
+            due, previous = self._arrivals(current, links[open_], listeners[open_])
             arrived = (due != LOST) & (due <= ticks[open_])
             views[open_[arrived]] = self._highs[current[arrived]]
             counts = (due > ticks[open_]) & (due <= newer_due[open_])  # on its way, not overtaken
             is_coming[open_] |= counts & (self._highs[current] == truths[open_])
             newer_due[open_[counts]] = due[counts]
-            broadcasts[open_] = self._previous[current]
+            broadcasts[open_] = previous
             open_ = open_[~arrived & (broadcasts[open_] >= 0)]
         return views, is_coming
 
-    def _arrivals(self, broadcasts: Ints, links: Ints, listeners: Ints) -> Ints:
+    def _arrivals(self, broadcasts: Ints, links: Ints, listeners: Ints) -> tuple[Ints, Ints]:
+        """When these messages arrive, and the broadcast before each that may have got through."""
         senders, due = self._senders[broadcasts], np.empty_like(links)
         channel, key = self._batch.channel, self._batch.streams.links[0]
         kernels.fill_arrivals(channel, key, senders, self._ticks[broadcasts], links, listeners, due)
+        previous = self._previous[broadcasts]
         for sender, listener, first, last in self._blocks:
-            during = (senders == sender) & (first <= broadcasts) & (broadcasts < last)
-            due[during & ((listeners == listener) | (listener < 0))] = LOST
-        return due
+            blocked = (senders == sender) & (first <= broadcasts) & (broadcasts < last)
+            blocked &= (listeners == listener) | (listener < 0)
+            due[blocked] = LOST
+            previous[blocked] = self._timeline.last_before(np.array([sender]), np.array([first]))
+        return due, previous

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csgraph
 
+from neurosim import history
 from neurosim.model import checks
 from neurosim.model.clocks import POISSON, Order
 from neurosim.model.network import Network, NeuronsLike
 from neurosim.model.states import StateLike
 from neurosim.run import Run
-from neurosim.studies.ends import as_items
 from neurosim.studies.exact.graph import explore
 from neurosim.studies.exact.moves import dynamics_of
 
@@ -38,35 +38,56 @@ class Parting(NamedTuple):
     """The last state that two runs share, and how each leaves it."""
 
     state: str
-    times: tuple[float | None, float | None]  # None for a run that stays there
+    times: tuple[float | None, float | None]  # None for a run that has no later flip
     neurons: tuple[tuple[int, ...], tuple[int, ...]]  # those that flip; one, if they take turns
+
+
+class _Path:
+    """The states of a run's trajectory as 64-bit digests, which cost a step per flip."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = checks.instance("each run", run, Run, "the result of ns.simulate")
+        self.times, self.counts = history.instants(run.flip_log)
+        keys = np.random.default_rng(0).integers(2**63, size=run.network.size)
+        first = np.bitwise_xor.reduce(keys[run.start_bits == 1])
+        steps = np.append(first, keys[run.flip_log.neurons])
+        self.digests = np.bitwise_xor.accumulate(steps)[self.counts]
+        self.final = self.digests[-1:]
+        if run.period:
+            self.final = self.digests[self.times > run.time - run.period]
+            self.digests = self.digests[:-1]  # an earlier turn shows what follows the last state
+
+    def state(self, row: int) -> str:
+        run = self._run
+        bits = history.states_after(
+            run.start_bits, run.flip_log.neurons, self.counts[row : row + 1]
+        )
+        return run.network.coding.strings(bits)[0]
+
+    def departure(self, row: int) -> tuple[float | None, tuple[int, ...]]:
+        if row + 1 == len(self.times):
+            return None, ()
+        flipped = self._run.flip_log.neurons[self.counts[row] : self.counts[row + 1]]
+        return float(self.times[row + 1]), tuple(flipped.tolist())
 
 
 def parting(first: Run, second: Run) -> Parting | None:
     """Where two runs part for good: after this state, they never pass through a common one.
 
-    Runs that differ for a while and meet again have not parted. None if they end in one state.
+    Runs that differ for a while and meet again have not parted. None if they end in one state, or
+    in cycles that share one.
     """
-    runs = [
-        checks.instance("each run", run, Run, "the result of ns.simulate")
-        for run in (first, second)
-    ]
+    one, other = _Path(first), _Path(second)
     if first.network.size != second.network.size:
         raise ValueError(
             f"the runs must be of one network; got {first.network.size} and "
             f"{second.network.size} neurons"
         )
-    paths = [run.states() for run in runs]
-    highs = [path.to_numpy() == 1 for path in paths]
-    items = [as_items(np.packbits(rows, axis=1)) for rows in highs]
-    if items[0][-1] == items[1][-1]:
+    if np.isin(one.final, other.final).any():
         return None
-    if not (common := np.flatnonzero(np.isin(items[0], items[1]))).size:
+    if not (common := np.flatnonzero(np.isin(one.digests, other.digests))).size:
         raise ValueError("the runs share no state, not even their start, so they do not part")
-    places = common[-1], np.flatnonzero(items[1] == items[0][common[-1]])[-1]
-    times, neurons = [], []
-    for path, rows, place in zip(paths, highs, places, strict=True):
-        times.append(float(path.index[place + 1]) if place + 1 < len(path) else None)
-        neurons.append(tuple(np.diff(rows[place : place + 2], axis=0).nonzero()[1].tolist()))
-    state = first.network.format(highs[0][places[0]])
-    return Parting(state, (times[0], times[1]), (neurons[0], neurons[1]))
+    row = common[-1]
+    other_row = np.flatnonzero(other.digests == one.digests[row])[-1]
+    (time, neurons), (other_time, other_neurons) = one.departure(row), other.departure(other_row)
+    return Parting(one.state(row), (time, other_time), (neurons, other_neurons))

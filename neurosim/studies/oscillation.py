@@ -1,5 +1,6 @@
 """Oscillation in a signal from a random run, where no state recurs exactly."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from neurosim.kernels import Floats
 from neurosim.model import checks
 
 _FALSE_ALARMS = 1e-4  # the chance that noise passes the first of the two tests
+_PLAIN_TO_SEE = 0.8
 _LEAST_POINTS, _MOST_POINTS = 12, 1 << 20
 
 
@@ -38,7 +40,9 @@ def oscillation(
     skip : number
         Ignore the signal before this time, while it approaches its cycle.
     """
-    levels, step = _on_a_grid(values, times, checks.number("skip", skip))
+    if (sampled := _on_a_grid(*_checked_signal(values, times, skip))) is None:
+        return None
+    levels, step = sampled
     waves = signal.detrend(levels)
     if waves.std() <= 1e-9 * np.abs(levels).max():
         return None
@@ -56,25 +60,34 @@ def oscillation(
     return Oscillation(float(step / frequency), _amplitude(levels, frequency), regularity)
 
 
-def _on_a_grid(values: object, times: object, skip: float) -> tuple[Floats, float]:
+def _checked_signal(values: object, times: object, skip: float) -> tuple[Floats, Floats]:
     if isinstance(values, pd.DataFrame):
         raise TypeError("values must be one signal; pick a column, as in run.overlaps(patterns)[0]")
     levels = checks.numbers_within("values", values)
+    index = values.index if times is None and isinstance(values, pd.Series) else None
+    if isinstance(index, pd.RangeIndex) and index.name is None:
+        raise ValueError(
+            "this Series is indexed by row number, not by time. Pass times, or use "
+            'set_index("time") on its frame; for evenly spaced values, pass an array'
+        )
     if times is None:
-        times = values.index if isinstance(values, pd.Series) else np.arange(levels.size)
+        times = np.arange(levels.size) if index is None else index
     when = checks.numbers_within("times", times)
     if levels.ndim != 1 or when.shape != levels.shape or (np.diff(when) < 0).any():
         raise ValueError(
             "values and times must be flat and of one length, and times must not fall; "
             f"got shapes {levels.shape} and {when.shape}"
         )
-    first = max(0, int(when.searchsorted(skip, "right")) - 1)
-    when, levels = (
-        np.maximum(when[first:], skip) if skip else when,
-        levels[first:] if skip else levels,
-    )
+    if checks.number("skip", skip):
+        first = max(0, int(when.searchsorted(skip, "right")) - 1)
+        return levels[first:], np.maximum(when[first:], skip)
+    return levels, when
+
+
+def _on_a_grid(levels: Floats, when: Floats) -> tuple[Floats, float] | None:
+    """Evenly spaced values and their step; None if there are too few to judge."""
     if len(when) < _LEAST_POINTS or when[0] == when[-1]:
-        return np.zeros(_LEAST_POINTS), 1.0
+        return None
     gaps = np.diff(when)
     if np.ptp(gaps) <= 1e-6 * gaps.mean():
         return levels, float(gaps.mean())
@@ -99,21 +112,28 @@ def _self_resemblance(waves: Floats) -> tuple[int, float] | None:
     lag = fallen + rising + int(later[rising : rising + width].argmax())
     regularity = min(float(correlations[lag]), 1.0)
 
-    # Bartlett: noise that takes `memory` steps to forget gives this much correlation by chance.
-    memory = 2 * (correlations[:fallen] ** 2).sum() - 1
-    threshold = -special.ndtri(_FALSE_ALARMS * memory / count) * np.sqrt(memory / overlaps[lag])
-    is_beyond_chance = np.arctanh(min(regularity, 0.999)) > threshold
+    memory = 2 * (correlations[:fallen] ** 2).sum() - 1  # the steps that it takes to forget
+    sigmas = -special.ndtri(_FALSE_ALARMS * memory / count)
+    if regularity >= _PLAIN_TO_SEE:
+        # Bartlett's formula gives the correlation that noise with this memory has by chance.
+        evidence = np.arctanh(min(regularity, 0.999)) * np.sqrt(overlaps[lag] / memory)
+    else:
+        # A weak resemblance has to hold all along, as a few rare spikes can line up by chance.
+        products = waves[lag:] * waves[:-lag]
+        stretches = np.add.reduceat(products, np.arange(0, len(products), math.ceil(2 * memory)))
+        evidence = stretches.sum() / np.linalg.norm(stretches)
     is_sustained = correlations[3 * lag // 2 : 5 * lag // 2 + 1].max() > regularity / 2
-    return (lag, regularity) if is_beyond_chance and is_sustained and lag <= count / 3 else None
+    return (lag, regularity) if evidence > sigmas and is_sustained and lag <= count / 3 else None
 
 
 def _amplitude(levels: Floats, frequency: float) -> float:
     """Average the cycles by phase, following the phase as it drifts, so that noise cancels."""
     turns = frequency * np.arange(len(levels))
     beat = (levels - levels.mean()) * np.exp(-2j * np.pi * turns)
-    drift = np.angle(ndimage.uniform_filter1d(beat, round(4 / frequency), mode="constant"))
+    beat = ndimage.uniform_filter1d(beat, round(4 / frequency), mode="constant")
     bins = int(np.clip(np.sqrt(len(levels)) / 2, 8, 64))
-    phases = np.rint((turns + drift / (2 * np.pi)) * bins).astype(int) % bins
-    counts = np.bincount(phases)
-    is_filled = counts >= counts.max() / 4
-    return float(np.ptp(np.bincount(phases, levels)[is_filled] / counts[is_filled]) / 2)
+    phases = np.rint((turns + np.angle(beat) / (2 * np.pi)) * bins).astype(int) % bins
+    weights = np.abs(beat)  # a lull has no phase to speak of
+    totals = np.bincount(phases, weights)
+    is_filled = totals >= np.average(totals, weights=totals) / 4
+    return float(np.ptp(np.bincount(phases, weights * levels)[is_filled] / totals[is_filled]) / 2)

@@ -1,9 +1,12 @@
 """A function of yours over a grid of parameters."""
 
 import contextlib
+import copy
 import itertools
 import math
-from collections.abc import Callable, Iterable, Mapping
+import traceback
+import warnings
+from collections.abc import Callable, Generator, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import joblib
@@ -18,6 +21,14 @@ from neurosim.studies.sweep_store import Store
 from neurosim.studies.workers import check_jobs
 
 MAX_CALLS = 1_000_000
+
+
+_Result = dict[str, Any] | pd.DataFrame
+
+
+class _Failure(NamedTuple):
+    error: Exception
+    trace: str
 
 
 class _Call(NamedTuple):
@@ -45,7 +56,7 @@ def sweep(
     Parameters
     ----------
     function
-        Returns a dict, for one row, or a DataFrame.
+        Returns a dict or a named tuple, for one row, or a DataFrame.
     grid : dict of lists
         Every combination is a point.
     seed, repeats
@@ -68,30 +79,53 @@ def sweep(
     call_seeds = seeds.derive(shelf.seed if shelf else seeds.resolve_seed(seed), repeats).tolist()
     calls = [_Call(point, call_seed) for point in points for call_seed in call_seeds]
 
-    results = {index: shelf.get(call.key()) if shelf else None for index, call in enumerate(calls)}
-    missing = [index for index, frame in results.items() if frame is None]
-    failures = []
+    results: list[_Result | None] = [shelf.get(call.key()) if shelf else None for call in calls]
+    missing = [index for index, result in enumerate(results) if result is None]
+    tasks = (joblib.delayed(_attempt)(function, index, calls[index]) for index in missing)
+    # A batch of calls comes back only when all are done, and Ctrl-C would lose the finished ones.
+    workers = joblib.Parallel(
+        jobs, return_as="generator_unordered", batch_size=1 if shelf else "auto"
+    )
+    failures: list[Exception] = []
     with contextlib.ExitStack() as cleanup:
         if shelf:
             cleanup.callback(shelf.close)
         done = len(calls) - len(missing)
         bar = cleanup.enter_context(tqdm(total=len(calls), initial=done, disable=None, leave=False))
-        attempt = _attempt if shelf else _evaluate
-        tasks = (joblib.delayed(attempt)(function, index, calls[index]) for index in missing)
-        for index, result in joblib.Parallel(jobs, return_as="generator_unordered")(tasks):
-            if isinstance(result, Exception):
-                failures.append(result)
-            else:
-                results[index] = result
-                if shelf:
-                    shelf.put(calls[index].key(), result)
+        outcomes = workers(tasks)
+        cleanup.callback(_abandon, outcomes)
+        for index, outcome in outcomes:
+            try:
+                results[index] = _keep(outcome, calls[index], shelf)
+            except Exception as error:
+                point, call_seed = calls[index]
+                error.add_note(f"in the sweep at {checks.show(point)}, seed={call_seed}")
+                if shelf is None:
+                    raise
+                failures.append(error)
             bar.update()
     if failures:
         failures[0].add_note(
             f"{len(failures)} of {len(calls)} calls failed; the rest are in {store}"
         )
         raise failures[0]
-    return _gather(calls, [frame for frame in results.values() if frame is not None])
+    return _gather(calls, [result for result in results if result is not None])
+
+
+def _abandon(outcomes: Generator[Any, None, None]) -> None:
+    with warnings.catch_warnings(action="ignore"):  # joblib warns of the calls that it cancels
+        outcomes.close()
+
+
+def _keep(outcome: "_Result | _Failure", call: _Call, shelf: Store | None) -> _Result | None:
+    if isinstance(outcome, _Failure):
+        if outcome.error.__traceback__ is None:  # it has come from another process
+            outcome.error.add_note(outcome.trace)
+        raise outcome.error
+    if shelf is None:
+        return outcome
+    shelf.put(call.key(), call.seed, _as_frame(outcome))
+    return shelf.get(call.key())  # as a later sweep will see it
 
 
 def _points(grid: Mapping[str, Iterable[Any]], repeats: int) -> list[dict[str, Any]]:
@@ -114,41 +148,51 @@ def _points(grid: Mapping[str, Iterable[Any]], repeats: int) -> list[dict[str, A
     return [dict(zip(grid, values, strict=True)) for values in itertools.product(*axes)]
 
 
-def _evaluate(function: Callable[..., Any], index: int, call: _Call) -> tuple[int, pd.DataFrame]:
-    try:
-        return index, _as_frame(function(**call.point, seed=call.seed), call)
-    except Exception as error:
-        error.add_note(f"in the sweep at {checks.show(call.point)}, seed={call.seed}")
-        raise
-
-
 def _attempt(
     function: Callable[..., Any], index: int, call: _Call
-) -> tuple[int, pd.DataFrame | Exception]:
+) -> tuple[int, _Result | _Failure]:
     """Hands a failure back, as joblib would drop the other calls if it were raised."""
     try:
-        return _evaluate(function, index, call)
+        return index, _tidy(function(**call.point, seed=call.seed), call)
     except Exception as error:
-        return index, error
+        trace = traceback.format_exc()
+        try:
+            copy.copy(error)
+        except TypeError:  # it could not be rebuilt in another process
+            return index, _Failure(RuntimeError(repr(error)), trace)
+        return index, _Failure(error, trace)
 
 
-def _as_frame(result: Any, call: _Call) -> pd.DataFrame:
-    if isinstance(result, Mapping | pd.Series):
-        result = pd.DataFrame([dict(result)], index=[0])
-    if not isinstance(result, pd.DataFrame):
+def _tidy(result: Any, call: _Call) -> _Result:
+    def renamed(name: object) -> str:
+        """Such as the seed of each run in an ensemble, beside that of the call."""
+        return f"result_{name}" if name == "seed" or name in call.point else str(name)
+
+    result = result._asdict() if hasattr(result, "_asdict") else result
+    if isinstance(result, pd.DataFrame):
+        # A named index, such as the ends of a summary, is data. Row numbers are not.
+        is_numbered = not any(result.index.names) and pd.api.types.is_integer_dtype(result.index)
+        result = result.reset_index(drop=is_numbered)
+    elif not isinstance(result, Mapping | pd.Series):
         raise TypeError(
             f"the function must return a dict or a DataFrame; got {checks.show(result)}"
         )
-    # A named index, such as the ends of a summary, is data. Row numbers are not.
-    is_numbered = not any(result.index.names) and pd.api.types.is_integer_dtype(result.index)
-    frame = result.reset_index(drop=is_numbered).rename(columns=str)
-    # Such as the seed of each run in an ensemble, beside that of the call.
-    clashing = {name: f"result_{name}" for name in (*call.point, "seed")}
-    return frame.rename(columns=clashing)
+    if len(set(names := list(map(renamed, result.keys())))) < len(names):
+        raise ValueError(f"the function's results must have different names; got {names}")
+    if isinstance(result, pd.DataFrame):
+        return result.set_axis(names, axis=1)
+    return {renamed(name): value for name, value in result.items()}
 
 
-def _gather(calls: list[_Call], frames: list[pd.DataFrame]) -> pd.DataFrame:
+def _as_frame(result: _Result) -> pd.DataFrame:
+    return pd.DataFrame([result], index=[0]) if isinstance(result, dict) else result
+
+
+def _gather(calls: list[_Call], results: list[_Result]) -> pd.DataFrame:
     settings = pd.DataFrame([call.point | {"seed": call.seed} for call in calls])
+    if all(isinstance(result, dict) for result in results):  # a frame for each would be slow
+        return pd.concat([settings, pd.DataFrame(results, settings.index)], axis=1)
+    frames = list(map(_as_frame, results))
     settings = settings.loc[settings.index.repeat([len(frame) for frame in frames])]
-    results = pd.concat([frame for frame in frames if len(frame)] or frames, ignore_index=True)
-    return pd.concat([settings.reset_index(drop=True), results.infer_objects()], axis=1)
+    joined = pd.concat([frame for frame in frames if len(frame)] or frames, ignore_index=True)
+    return pd.concat([settings.reset_index(drop=True), joined.infer_objects()], axis=1)

@@ -21,14 +21,12 @@ class Store:
         self, path: PathLike, function: Callable[..., Any], seed: int | None, trust: bool
     ) -> None:
         self._folder, self._function = Path(path).expanduser(), function
-        self._prints = fingerprint(function)
-        self._scratch: set[str] = set()  # outside values that the function itself changes
-        saved = self._read_manifest()
+        prints, saved = fingerprint(function), self._read_manifest()
         self.seed = resolve_seed(saved["seed"] if saved and seed is None else seed)
-        if saved:
-            self._scratch = set(saved["scratch"])
-            self._check_same(saved, trust)
-        self._write_manifest()
+        self._accepted: dict[str, list[str]] = {}  # the digests that each of its parts may have
+        if saved and not self._check_same(saved, prints, trust):
+            self._accepted = saved["function"]
+        self._accept(prints)
 
     def _read_manifest(self) -> dict[str, Any] | None:
         folder = self._folder
@@ -48,24 +46,30 @@ class Store:
             raise ValueError(f"{folder} has format version {saved['version']}. Upgrade neurosim")
         return saved
 
-    def _check_same(self, saved: dict[str, Any], trust: bool) -> None:
+    def _check_same(self, saved: dict[str, Any], prints: dict[str, str], trust: bool) -> set[str]:
+        """Returns the parts of the function that differ, which only trust allows."""
         if saved["seed"] != self.seed:
             raise ValueError(
                 f"the store {self._folder} was made with seed={saved['seed']}; got {self.seed}. "
                 "Use that seed, or another store"
             )
-        if (changed := _differing(saved["function"], self._prints) - self._scratch) and not trust:
+        changed = {name for name in prints if prints[name] not in saved["function"].get(name, ())}
+        if changed and not trust:
             raise ValueError(
                 f"the store {self._folder} was made with another function; these differ: "
                 f"{', '.join(sorted(changed))}. Use another store, or pass trust_store=True if the "
                 "finished points are still right"
             )
+        return changed
 
-    def _write_manifest(self) -> None:
+    def _accept(self, prints: dict[str, str]) -> None:
+        for name, digest in prints.items():
+            self._accepted[name] = sorted({*self._accepted.get(name, ()), digest})
         manifest = {"format": FORMAT, "version": VERSION, "seed": self.seed}
-        manifest |= {"function": self._prints, "scratch": sorted(self._scratch)}
         self._folder.mkdir(parents=True, exist_ok=True)
-        self._write(MANIFEST, json.dumps(manifest, indent=2).encode())
+        self._write(
+            MANIFEST, json.dumps(manifest | {"function": self._accepted}, indent=2).encode()
+        )
 
     def _write(self, name: str, content: bytes) -> None:
         partial = self._folder / f".{secrets.token_hex(8)}.partial"
@@ -79,27 +83,25 @@ class Store:
             partial.unlink(missing_ok=True)
 
     def get(self, key: str) -> pd.DataFrame | None:
-        """A point's results, or None if it has none that can be read."""
+        """A call's results, or None if it has none that can be read."""
         try:
-            return pd.read_parquet(self._folder / f"{key}.parquet", page_checksum_verification=True)
+            saved = pd.read_parquet(
+                self._folder / f"{key}.parquet", page_checksum_verification=True
+            )
         except (OSError, ValueError):
             return None
+        return saved.drop(columns="seed")
 
-    def put(self, key: str, results: pd.DataFrame) -> None:
+    def put(self, key: str, seed: int, results: pd.DataFrame) -> None:
         try:
-            content = results.to_parquet(index=False, write_page_checksum=True)
-        except (TypeError, ValueError, NotImplementedError) as error:
+            # The seed also keeps the rows of a frame that has no columns.
+            content = results.assign(seed=seed).to_parquet(index=False, write_page_checksum=True)
+        except (TypeError, ValueError, NotImplementedError, OverflowError) as error:
             raise ValueError(
                 f"with store=, results must be numbers, strings or lists of them: {error}"
             ) from None
         self._write(f"{key}.parquet", content)
 
     def close(self) -> None:
-        """Note what the function changed by running, such as a counter: that is no part of it."""
-        if changed := _differing(self._prints, fingerprint(self._function)) - self._scratch:
-            self._scratch |= changed
-            self._write_manifest()
-
-
-def _differing(first: dict[str, str], second: dict[str, str]) -> set[str]:
-    return {name for name, _ in first.items() ^ second.items()}
+        """Also accept the function as running it has left it, with its counters and caches."""
+        self._accept(fingerprint(self._function))

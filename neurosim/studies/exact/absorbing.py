@@ -8,22 +8,23 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.sparse import csgraph, linalg
+from scipy.sparse import csgraph
 
-from neurosim import kernels
-from neurosim.kernels import Fates, Floats, Ints
+from neurosim.kernels import Floats, Ints
 from neurosim.studies.exact import limits
 from neurosim.studies.exact.graph import StateGraph
+from neurosim.studies.exact.loops import Fates, tally_fates
+from neurosim.studies.exact.visits import expected_visits
 
 _ENDS_AT_ONCE = 2**25  # probabilities, or 256 MB
 
 
 class _Layer(NamedTuple):
-    """States whose moves lead to lower layers, or stay within their own strong component."""
+    """Strong components of one size, whose moves stay within them or lead to lower layers."""
 
     rows: slice
     down: Any  # sparse probabilities of the next state, among the lower ones
-    tangle: Any  # the LU factors for the moves within the layer, or None without any
+    visits: Floats | None  # [component, from, to] before leaving it; None for single states
 
 
 def _heights(edges: Any, components: NDArray[np.int32], count: int) -> Ints:
@@ -36,6 +37,7 @@ def _heights(edges: Any, components: NDArray[np.int32], count: int) -> Ints:
     heights, ready, height = np.zeros(count, np.int64), np.flatnonzero(open_exits == 0), 0
     while ready.size:
         heights[ready], height = height, height + 1
+        limits.check(height, limits.MAX_DEPTH, "steps from a start to an end")
         above = parents[ready].indices
         np.subtract.at(open_exits, above, 1)
         ready = np.unique(above[open_exits[above] == 0])
@@ -47,16 +49,17 @@ class AbsorbingChain:
 
     def __init__(self, graph: StateGraph) -> None:
         self.graph = graph
-        count, self._components = csgraph.connected_components(graph.weights, connection="strong")
-        heights = _heights(graph.weights, self._components, count)
-        self._heights = heights[self._components]
-        self.end_count = int(np.count_nonzero(heights == 0))
-        self.end_of = np.where(heights == 0, (heights == 0).cumsum() - 1, -1)[self._components]
+        count, components = csgraph.connected_components(graph.weights, connection="strong")
+        heights, sizes = _heights(graph.weights, components, count), np.bincount(components)
+        is_end = heights == 0
+        self.end_count = int(is_end.sum())
+        self.end_of = np.where(is_end, is_end.cumsum() - 1, -1)[components]
 
-        self._order = self._heights.argsort(kind="stable")
+        self._order = np.lexsort((components, (heights * (sizes.max() + 1) + sizes)[components]))
         self._places = np.empty(len(self._order), np.int32)
         self._places[self._order] = np.arange(len(self._order))
-        self.closed = self._order[: np.count_nonzero(self._heights == 0)]
+        self._heights, self._sizes = (part[components[self._order]] for part in (heights, sizes))
+        self.closed = self._order[: sizes[is_end].sum()]
 
     @cached_property
     def _exits(self) -> Floats:
@@ -64,30 +67,44 @@ class AbsorbingChain:
 
     @cached_property
     def _layers(self) -> list[_Layer]:
-        sizes = np.bincount(self._components[self._heights > 0])
+        sizes = self._sizes[len(self.closed) :]
         limits.check(sizes.max(initial=0), limits.MAX_TANGLE, "states that all lead to each other")
-        layers = []
-        for first, last in pairwise(np.bincount(self._heights).cumsum().tolist()):
-            states = self._order[first:last]
-            rows = self.graph.weights[states]
-            chances = rows.data / self._exits[states].repeat(np.diff(rows.indptr))
-            cells = chances, self._places[rows.indices], rows.indptr
-            down, tangle = sparse.csr_array(cells, shape=(last - first, last)), None
-            if down.indices.max() >= first:
-                tangle = linalg.splu(
-                    sparse.csc_array(sparse.eye_array(last - first) - down[:, first:])
-                )
-            down.resize((last - first, first))
-            layers.append(_Layer(slice(first, last), down, tangle))
-        return layers
+        limits.check(
+            sizes.sum(), 2 * limits.MAX_TANGLE**2, "pairs of states that lead to each other"
+        )
+        changes = np.flatnonzero(np.diff(self._heights) | np.diff(self._sizes)) + 1
+        bounds = [*changes[changes >= len(self.closed)].tolist(), len(self._order)]
+        return [self._layer(first, last) for first, last in pairwise(bounds)]
+
+    def _layer(self, first: int, last: int) -> _Layer:
+        states, size = self._order[first:last], self._sizes[first]
+        rows = self.graph.weights[states]
+        chances = rows.data / self._exits[states].repeat(np.diff(rows.indptr))
+        cells = chances, self._places[rows.indices], rows.indptr
+        if size == 1:
+            return _Layer(
+                slice(first, last), sparse.csr_array(cells, shape=(last - first, first)), None
+            )
+        moves = sparse.csr_array(cells, shape=(last - first, last))
+        down, inner = moves[:, :first], moves[:, first:].tocoo()
+        within = np.zeros((last - first, size))
+        within[inner.row, inner.col % size] = inner.data
+        leaving: Floats = down.sum(axis=1).reshape(-1, size)
+        return _Layer(
+            slice(first, last), down, expected_visits(within.reshape(-1, size, size), leaving)
+        )
 
     def _fill_upward(self, values: Floats, costs: Floats | None = None) -> None:
         """From values at the closed states, fill in their expectations. Rows are by layer."""
-        for rows, down, tangle in self._layers:
+        for rows, down, visits in self._layers:
             expected = down @ values[: rows.start]
             if costs is not None:
                 expected += costs[rows]
-            values[rows] = expected if tangle is None else tangle.solve(expected)
+            if visits is not None:
+                expected = (visits @ expected.reshape(*visits.shape[:2], -1)).reshape(
+                    expected.shape
+                )
+            values[rows] = expected
 
     @cached_property
     def mean_times(self) -> Floats:
@@ -101,9 +118,11 @@ class AbsorbingChain:
         """The probability of each end."""
         arriving = np.zeros(len(self._order))
         arriving[self._places[state]] = 1
-        for rows, down, tangle in reversed(self._layers):
-            visits = arriving[rows] if tangle is None else tangle.solve(arriving[rows], "T")
-            arriving[: rows.start] += visits @ down
+        for rows, down, visits in reversed(self._layers):
+            passing = arriving[rows]
+            if visits is not None:
+                passing = (passing.reshape(len(visits), 1, -1) @ visits).ravel()
+            arriving[: rows.start] += passing @ down
         return np.bincount(self.end_of[self.closed], arriving[: len(self.closed)]).astype(float)
 
     def fates(self) -> Fates:
@@ -124,7 +143,7 @@ class AbsorbingChain:
         shares, possible = np.zeros(self.end_count), np.zeros(self.end_count, np.int64)
         fates = Fates(ends, entropies, likeliest, top, shares, possible)
         for first, chances in self._chances(closed_ends):
-            kernels.tally_fates(chances, first, fates)
+            tally_fates(chances, first, fates)
         back = self._places
         return Fates(
             ends[back], entropies[back], likeliest[back], top[back], shares / count, possible

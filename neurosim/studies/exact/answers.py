@@ -1,14 +1,15 @@
 """`exact`: every end, its probability and its basin; and the stationary law."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from neurosim.kernels import Bits, Fates
+from neurosim.kernels import Bits
 from neurosim.model import checks
-from neurosim.model.clocks import POISSON, Clock
+from neurosim.model.clocks import POISSON, Clock, Poisson
 from neurosim.model.links import INSTANT, Links, typical_delay
 from neurosim.model.network import Network, NeuronsLike
 from neurosim.model.states import StateLike
@@ -17,8 +18,9 @@ from neurosim.studies.ends import end_name
 from neurosim.studies.exact import limits
 from neurosim.studies.exact.absorbing import AbsorbingChain
 from neurosim.studies.exact.graph import StateGraph, every_state, explore
+from neurosim.studies.exact.loops import Fates
 from neurosim.studies.exact.moves import Dynamics, dynamics_of
-from neurosim.studies.exact.stationary import stationary_law
+from neurosim.studies.exact.visits import stationary_law
 
 if TYPE_CHECKING:
     import networkx
@@ -38,6 +40,9 @@ class Exact:
 
     def __repr__(self) -> str:
         return f"<Exact for {self.network.size:,} neurons, {self.clock}, T = {self.temperature:g}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Exact, (self._dynamics, self.clock)  # without the graphs explored so far
 
     def absorption(self, start: StateLike) -> "pd.Series[float]":
         """The probability of each end that `start` can reach, likeliest first."""
@@ -104,8 +109,8 @@ class Exact:
         temperature 0 if there are several ends.
         """
         if self.temperature:
-            graph = self._warm_graph(start)
-            law, states = stationary_law(graph.weights.toarray()), graph.bits()
+            states, graph = self._warm_graph(start, limits.MAX_MOVES)
+            law = stationary_law(graph.weights.toarray())
         else:
             chain = self._whole_chain if start is None else self._chain_from(start)
             if start is None and chain.end_count > 1:
@@ -132,13 +137,14 @@ class Exact:
         import networkx
 
         if self.temperature:
-            graph = self._warm_graph(start)
+            states, graph = self._warm_graph(start, limits.MAX_EXPORTED_MOVES)
         else:
-            graph = (self._whole_chain if start is None else self._chain_from(start)).graph
-        limits.check(
-            graph.weights.nnz + len(graph.words), limits.MAX_EXPORTED_MOVES, "nodes and edges"
-        )
-        states, edges = graph.bits(), graph.weights.tocoo()
+            starts = (
+                self._all_states() if start is None else self.network.bits("start", start)[None]
+            )
+            graph = explore(self._dynamics, starts, limits.MAX_EXPORTED_MOVES)
+            states = graph.bits()
+        edges = graph.weights.tocoo()
         names, result = self._strings(states), networkx.DiGraph()
         for name, energy in zip(
             names, self.network.energy_circuit.energies(states).tolist(), strict=True
@@ -177,30 +183,45 @@ class Exact:
             self._latest = bits.tobytes(), AbsorbingChain(explore(self._dynamics, bits[None]))
         return self._latest[1]
 
+    def _all_states(self) -> Bits:
+        size = self.network.size
+        _check_neurons(size, limits.MAX_STATES, "Ask about one start, to explore only its reach")
+        return every_state(size)
+
     @cached_property
     def _whole_chain(self) -> AbsorbingChain:
         self._check_cold()
-        size = self.network.size
-        _check_neurons(
-            size, limits.MAX_STATES, "Ask about one start, which explores only its reach"
-        )
-        return AbsorbingChain(
-            explore(self._dynamics, every_state(np.zeros(size, np.int8), np.arange(size)))
-        )
+        return AbsorbingChain(explore(self._dynamics, self._all_states()))
 
     @cached_property
     def _fates(self) -> Fates:
         return self._whole_chain.fates()
 
-    def _warm_graph(self, start: StateLike | None) -> StateGraph:
-        free = self._dynamics.free
-        _check_neurons(int(free.sum()), limits.MAX_TANGLE, "Clamp some")
-        if start is None and not free.all():
-            raise ValueError("clamped neurons take their values from a start; pass one")
-        template = (
-            np.zeros(len(free), np.int8) if start is None else self.network.bits("start", start)
+    def _warm_graph(self, start: StateLike | None, most_moves: int) -> tuple[Bits, StateGraph]:
+        """All states within reach, and their graph in terms of the free neurons alone."""
+        network, clock, free = self.network, self.clock, np.flatnonzero(self._dynamics.free)
+        _check_neurons(len(free), limits.MAX_TANGLE, "Clamp some")
+        states = every_state(len(free))
+        if len(free) == network.size:
+            return states, explore(self._dynamics, states, most_moves)
+        if start is None:
+            raise ValueError(
+                "neurons that are clamped or never wake take their values from a start"
+            )
+        whole = np.tile(network.bits("start", start), (len(states), 1))
+        whole[:, free] = states
+        if not len(free):
+            return whole, explore(self._dynamics, whole)
+
+        # To the free neurons, the others are only a change of threshold.
+        weights = sparse.csr_array(network.numerators[free][:, free]).toarray() / network.divisor
+        thresholds = weights.sum(axis=1) * network.coding.low - network.field(whole[0] == 1)[free]
+        part = Network(weights, thresholds, units=network.units, strict=False)
+        if isinstance(clock, Poisson):
+            clock = Poisson(checks.per_neuron("rate", clock.rate, network.size)[free])
+        return whole, explore(
+            dynamics_of(part, clock, self.temperature, part.free_of(())), states, most_moves
         )
-        return explore(self._dynamics, every_state(template, np.flatnonzero(free)))
 
 
 def _check_neurons(count: int, most_states: int, remedy: str) -> None:

@@ -1,22 +1,23 @@
 """The graph of the states that can be reached from some starts."""
 
+import copy
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from neurosim import kernels
+from neurosim.history import unpack
 from neurosim.kernels import Bits, Floats, Keys
-from neurosim.studies.exact import limits
+from neurosim.model import seeds
+from neurosim.studies.exact import limits, loops
 from neurosim.studies.exact.moves import Dynamics
 
 _VALUES_PER_STEP = 1 << 17
 
 
 def _unpack(words: Keys, size: int) -> Bits:
-    octets = words.astype("<u8", copy=False).view(np.uint8)
-    return np.unpackbits(octets, axis=1, count=size, bitorder="little").view(np.int8)
+    return unpack(words.view(np.uint8), size)
 
 
 class StateGraph(NamedTuple):
@@ -40,45 +41,49 @@ class _Register:
         self._limit = min(limits.MAX_STATES, limits.MAX_VALUES // size)
         self.words = np.empty((0, -(-size // 64)), np.uint64)
         self._slots = np.empty(0, np.int32)
+        self._factors = seeds.derive(0, 2 * self.words.shape[1]).astype(np.uint64) << 16 | 1
         self.count = 0
 
-    def numbers(self, states: Bits) -> kernels.Neurons:
+    def numbers(self, states: Bits) -> NDArray[np.int32]:
         if (needed := min(self.count + len(states), self._limit + 1)) > len(self.words):
             known, room = self.words[: self.count], 1 << needed.bit_length()
             self.words = np.empty((min(room, self._limit + 1), known.shape[1]), np.uint64)
             self._slots, self.count = np.full(2 * room, -1, np.int32), 0
             self._enter(known)
-        words = np.empty((len(states), self.words.shape[1]), np.uint64)
-        kernels.pack_states(states, words)
+        words = np.zeros((len(states), self.words.shape[1]), np.uint64)
+        loops.pack_states(states, words.view(np.uint8))
         return self._enter(words)
 
-    def _enter(self, words: Keys) -> kernels.Neurons:
+    def _enter(self, words: Keys) -> NDArray[np.int32]:
+        # Multiply-shift hashing of half words, whose bits all reach the top of the product.
+        hashes = (np.einsum("ij,j->i", words.view(np.uint32), self._factors) >> 40).astype(np.int64)
         numbers = np.empty(len(words), np.int32)
-        self.count = kernels.number_rows(self._slots, self.words, self.count, words, numbers)
+        self.count = loops.number_rows(self._slots, self.words, self.count, words, hashes, numbers)
         limits.check(self.count, self._limit, "states within reach")
         return numbers
 
 
-def every_state(template: Bits, varying: NDArray[np.integer]) -> Bits:
-    """All settings of some neurons, counting up in binary with the first as the highest bit."""
-    states = np.tile(template, (1 << len(varying), 1))
-    for place, neuron in enumerate(varying):
-        states.reshape(1 << place, 2, -1, len(template))[:, :, :, neuron] = [[0], [1]]
-    return states
+def every_state(size: int) -> Bits:
+    """Counting up in binary, with neuron 0 as the highest bit."""
+    octets = np.arange(1 << size, dtype=">u4").view(np.uint8).reshape(-1, 4)
+    return np.ascontiguousarray(unpack(octets, 32)[:, 32 - size :])
 
 
-def explore(dynamics: Dynamics, starts: Bits) -> StateGraph:
-    size = starts.shape[1]
+def explore(dynamics: Dynamics, starts: Bits, most_moves: int = limits.MAX_MOVES) -> StateGraph:
+    size, dynamics = starts.shape[1], copy.copy(dynamics)
+    dynamics.most_moves = min(most_moves, dynamics.most_moves)
     register = _Register(size)
     register.numbers(starts)
-    parts, durations, done, move_count = [], [], 0, 0
+    parts, durations, done, move_count, depth = [], [], 0, 0, 0
     while done < register.count:
         last = min(register.count, done + max(1, _VALUES_PER_STEP // size))
+        depth += last == register.count
+        limits.check(depth, dynamics.most_steps, "steps from the start to an end")
         moves = dynamics.moves(_unpack(register.words[done:last], size))
         targets = register.numbers(moves.targets)
         real = (targets != done + moves.origins) & (moves.weights > 0)
         move_count += int(real.sum())
-        limits.check(move_count, limits.MAX_MOVES, "moves between states")
+        limits.check(move_count, dynamics.most_moves, "moves between states")
         cells = moves.origins[real].astype(np.int32), targets[real]
         shape = last - done, limits.MAX_STATES
         parts.append(sparse.csr_array((moves.weights[real], cells), shape=shape))

@@ -33,6 +33,7 @@ class Dynamics(ABC):
     def __init__(self, network: Network, temperature: float, free: Flags) -> None:
         self.network, self.temperature, self.free = network, temperature, free
         self._circuit = network.circuit
+        self.most_moves, self.most_steps = limits.MAX_MOVES, limits.MAX_DEPTH
 
     @abstractmethod
     def moves(self, states: Bits) -> Moves: ...
@@ -52,8 +53,8 @@ class Dynamics(ABC):
         return expit(urge), expit(-urge)  # 1 - p would lose a small probability
 
     def _check_room(self, moves: float) -> None:
-        limit = min(limits.MAX_MOVES // 2, limits.MAX_VALUES // self.network.size)
-        limits.check(moves, limit, "moves to follow at once")
+        limit = min(self.most_moves, limits.MAX_VALUES // self.network.size)
+        limits.check(moves, limit, "moves between states")
 
 
 def _branch(moves: Moves, neurons: Any, flip: Floats, stay: Floats) -> tuple[Moves, Ints]:
@@ -91,6 +92,8 @@ class Together(Dynamics):
     def __init__(self, network: Network, temperature: float, free: Flags, share: float) -> None:
         super().__init__(network, temperature, free & (share > 0))
         self._share, self.is_random = share, share < 1 or temperature > 0
+        if not temperature:
+            self.most_moves = min(self.most_moves, limits.MAX_BRANCHING_MOVES)
 
     def moves(self, states: Bits) -> Moves:
         flip, stay = self._chances(self._circuit.sums(states), states)
@@ -110,6 +113,7 @@ class InTurn(Dynamics):
     def __init__(self, network: Network, temperature: float, free: Flags) -> None:
         super().__init__(network, temperature, free)
         self.is_random = temperature > 0
+        self.most_steps = max(50, 10 * self.most_steps // (10 + network.size))  # each takes N turns
 
     @cached_property
     def _incoming(self) -> Any:
@@ -139,6 +143,8 @@ class InTurn(Dynamics):
 class Shuffled(Dynamics):
     def moves(self, states: Bits) -> Moves:
         size, circuit = states.shape[1], self._circuit
+        if size > _MOST_SHUFFLED:
+            raise limits.refuse(f"a shuffled sweep may have {_MOST_SHUFFLED} neurons; got {size}")
         bits = 1 << np.arange(size)
         moves, woken = _standing_still(states), np.zeros(len(states), np.int64)
         durations = np.zeros(len(states))
@@ -160,6 +166,7 @@ class Shuffled(Dynamics):
 
 
 def dynamics_of(network: Network, clock: Clock, temperature: float, free: Flags) -> Dynamics:
+    checks.instance("clock", clock, Clock, "ns.Poisson()")
     if isinstance(clock, Poisson):
         rates = checks.per_neuron("rate", clock.rate, network.size)
         return OneAtATime(network, temperature, free, rates)
@@ -172,5 +179,4 @@ def dynamics_of(network: Network, clock: Clock, temperature: float, free: Flags)
         )
     if not clock.shuffle or network.size == 1:
         return InTurn(network, temperature, free)
-    limits.check(network.size, _MOST_SHUFFLED, "neurons in a shuffled sweep")
     return Shuffled(network, temperature, free)
