@@ -21,6 +21,7 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 
 # About 50 ms of Python: less than loading compiled code, and far less than compiling it.
 INTERPRETED_STEPS = 50_000
+_patience = 1.0  # the first kernel to load pays for numba's start, so the others follow sooner
 
 
 def shared(function: F) -> F:
@@ -67,10 +68,14 @@ def compiled_when_busy(steps: Callable[..., int]) -> Callable[[Callable[P, R]], 
 
         @functools.wraps(function)
         def call(*args: P.args, **kwargs: P.kwargs) -> R:
+            global _patience
             nonlocal done
-            if done <= INTERPRETED_STEPS:
+            if done <= INTERPRETED_STEPS * _patience:
                 done += steps(*args)
-            return (function if done <= INTERPRETED_STEPS else fast)(*args, **kwargs)
+                if done <= INTERPRETED_STEPS * _patience:
+                    return function(*args, **kwargs)
+            _patience = 0.05
+            return fast(*args, **kwargs)
 
         call.compiled = fast  # type: ignore[attr-defined]
         return call

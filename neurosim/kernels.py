@@ -354,10 +354,14 @@ def replay(
 def find_restless(rule: Rule, free: Flags, states: Bits, sums: Sums, restless: Flags) -> None:
     """Mark the rows in which a free neuron would flip at temperature 0."""
     for row in range(len(states)):
-        restless[row] = False
-        for neuron in range(len(free)):
-            high, field = int(states[row, neuron]), _field_at(rule, sums[row], neuron)
-            if free[neuron] and goes_high(field, 0.0, high, rule.tie) != high:
+        restless[row], highs, totals = False, states[row], sums[row]
+        for first in range(0, len(free), 32):  # whole vectors, and then a chance to stop
+            is_found = False
+            for place in range(min(32, len(free) - first)):
+                neuron = np.uint64(first + place)
+                high, field = int(highs[neuron]), _field_at(rule, totals, neuron)
+                is_found |= free[neuron] & (goes_high(field, 0.0, high, rule.tie) != high)
+            if is_found:
                 restless[row] = True
                 break
 
@@ -683,6 +687,14 @@ def _holds_news(mail: Ints, stamps: Ints) -> bool:
     return False
 
 
+@shared
+def _count_wrong(views: Bits, high: int) -> int:
+    count = 0
+    for link in range(len(views)):
+        count += views[link] != high
+    return count
+
+
 @compiled
 def survey(
     wiring: Wiring,
@@ -704,16 +716,18 @@ def survey(
                 coming = coming or _holds_news(inboxes.pool[box[0] : box[0] + box[2]], stamps)
             for link in range(len(stamps) if heals and not coming else 0):
                 views[link] = stamps[link] & 1
-        for number in range(queue.heads[run], queue.tails[run]):
+        for number in range(queue.tails[run] - 1, queue.heads[run] - 1, -1):
             sent, sender, high = _queued(queue, run, number)
+            first, end = wiring.starts[sender], wiring.starts[sender + 1]
+            seen = views[first:end] if channel.loss else views[sender : sender + 1]
+            if last and (coming or not _count_wrong(seen, high)):
+                continue
             key = _broadcast_key(queue.keys[run], sender, sent)
-            for link in range(wiring.starts[sender], wiring.starts[sender + 1]):
-                listener = _listener(wiring, sender, link)
-                if wiring.weights[link] and _survives(channel.loss, key, listener):
-                    last = later(sent, channel.delay)
-                    coming |= views[link if channel.loss else sender] != high
-                    if coming or not channel.loss:
-                        break
+            for link in range(first, end):
+                is_news = seen[link - first if channel.loss else 0] != high
+                matters = wiring.weights[link] != 0 and (is_news or not last)
+                if matters and _survives(channel.loss, key, _listener(wiring, sender, link)):
+                    last, coming = max(last, later(sent, channel.delay)), coming or is_news
         if heals and not coming:
             for sender, high in enumerate(minds.states[run]):
                 for link in range(wiring.starts[sender], wiring.starts[sender + 1]):

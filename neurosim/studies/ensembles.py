@@ -24,7 +24,7 @@ from neurosim.model.recording import RecordLike, check_record
 from neurosim.model.states import State, StateLike, pattern_rows
 from neurosim.model.temperature import Schedule, check_temperature
 from neurosim.model.ticks import checked_times, duration, to_ticks, to_times
-from neurosim.referee import CYCLE, OUTCOMES, Endings, Referee
+from neurosim.referee import CYCLE, OUTCOMES, Referee
 from neurosim.run import Run
 from neurosim.simulation import ENGINES, simulate
 from neurosim.studies.ends import classify, distinct_rows, end_name
@@ -69,13 +69,16 @@ class _Plan(NamedTuple):
         model = {name: self.options[name] for name in _MODEL}
         return Batch(self.network, self.start_of(rows), **model, run_seeds=self.seeds[rows])
 
-    def in_batches(self, work: "Callable[[_Plan, Ints], T]", jobs: int) -> list[T]:
-        """`work` on each batch of rows. Threads are enough, as the kernels release the GIL."""
-        channel, count = self.options["links"].channel(self.network.circuit), len(self.seeds)
+    def batches(self, rows: Ints) -> list[Ints]:
+        channel = self.options["links"].channel(self.network.circuit)
         size = min(_RUNS_PER_BATCH, _NEURONS_PER_BATCH // self.network.size)
         if channel.loss or delays_differ(channel):
             size = min(size, _LINKS_PER_BATCH // (1 + len(self.network.circuit.wiring.weights)))
-        batches = np.array_split(np.arange(count), -(-count // max(1, size)))
+        return np.array_split(rows, -(-len(rows) // max(1, size))) if len(rows) else []
+
+    def in_batches(self, work: "Callable[[_Plan, Ints], T]", jobs: int) -> list[T]:
+        """`work` on each batch of runs. Threads are enough, as the kernels release the GIL."""
+        batches = self.batches(np.arange(len(self.seeds)))
         if jobs == 1 or len(batches) == 1:
             return [work(self, rows) for rows in batches]
         import joblib  # only now, as it takes longer to load than most ensembles take to run
@@ -96,7 +99,18 @@ def _energies(engine: Compiled, rows: Ints | slice) -> Floats:
     return network.energy_circuit.energies(engine.states[rows], sums)
 
 
-def _play(plan: _Plan, rows: Ints) -> tuple[Bits, pd.DataFrame]:
+class _Results(NamedTuple):
+    """A row per run; times are in ticks."""
+
+    states: Bits
+    outcomes: Ints
+    periods: Ints
+    ticks: Ints
+    flips: Ints
+    energies: Floats
+
+
+def _play(plan: _Plan, rows: Ints) -> _Results:
     engine, flips = plan.engine(rows), np.zeros(len(rows), np.int64)
 
     def count(runs: Ints, counts: Ints, _: Flips) -> None:
@@ -104,35 +118,27 @@ def _play(plan: _Plan, rows: Ints) -> tuple[Bits, pd.DataFrame]:
         flips[runs] += counts
 
     endings = Referee(engine, count).follow(plan.options["until"], plan.options["stop_early"])
-    is_cycle = endings.outcomes == CYCLE
-    firsts, ends = distinct_rows(np.packbits(engine.states, axis=1))
-    names = plan.network.coding.strings(engine.states[firsts])
-    energies = _energies(engine, firsts)[ends]
-    if is_cycle.any():
-        cycle_names, cycles = _name_cycles(
-            plan, rows[is_cycle], Endings._make(c[is_cycle] for c in endings)
-        )
-        ends[is_cycle] = len(names) + cycles
+    firsts, which = distinct_rows(np.packbits(engine.states, axis=1))
+    return _Results(engine.states, *endings[:3], flips, _energies(engine, firsts)[which])
+
+
+def _end_names(plan: _Plan, results: _Results) -> "pd.Index[str]":
+    firsts, ends = distinct_rows(np.packbits(results.states, axis=1))
+    names = plan.network.coding.strings(results.states[firsts])
+    for rows in plan.batches(np.flatnonzero(results.outcomes == CYCLE)):
+        cycle_names, cycles = _name_cycles(plan, rows, results)
+        ends[rows] = len(names) + cycles
         names += cycle_names
-    columns = {
-        "seed": plan.seeds[rows],
-        "outcome": pd.Index(OUTCOMES).take(endings.outcomes),
-        "end": pd.Index(names).take(ends),
-        "period": np.where(is_cycle, to_times(endings.periods), np.nan),
-        "time": to_times(endings.ticks),
-        "flips": flips,
-        "energy": energies,
-    }
-    return engine.states, pd.DataFrame(columns)
+    return pd.Index(names).take(ends)
 
 
-def _name_cycles(plan: _Plan, rows: Ints, endings: Endings) -> tuple[list[str], Ints]:
+def _name_cycles(plan: _Plan, rows: Ints, results: _Results) -> tuple[list[str], Ints]:
     """Play the runs once around their cycles. Returns the names, and which one each run has."""
     engine, visited = plan.engine(rows), []
     step = engine.batch.timetable.period
     assert step is not None
-    first = -(-int(endings.ticks.max()) // step) * step
-    for tick in range(first, first + int(endings.periods.max()), step):
+    first = -(-int(results.ticks[rows].max()) // step) * step
+    for tick in range(first, first + int(results.periods[rows].max()), step):
         plan.advance_all(engine, tick)
         visited.append(np.packbits(engine.states, axis=1))
     packed = np.concatenate(visited)
@@ -144,27 +150,35 @@ def _name_cycles(plan: _Plan, rows: Ints, endings: Endings) -> tuple[list[str], 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Ensemble:
-    """The ends of many runs.
+    """The ends of many runs, whose seeds derive from `seed`."""
 
-    Attributes
-    ----------
-    runs : DataFrame
-        A row per run: seed, outcome, end, period, time, flips, energy. `end` is the last state
-        as a string; for a cycle it names the cycle, whatever its phase.
-    seed : int
-        From which the runs' seeds derive.
-    """
-
-    runs: pd.DataFrame
     seed: int
     _plan: _Plan
-    _ends: Bits
+    _results: _Results
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        """A row per run: seed, outcome, end, period, time, flips, energy.
+
+        `end` is the last state as a string; for a cycle it names the cycle, whatever its phase.
+        """
+        results = self._results
+        columns = {
+            "seed": self._plan.seeds,
+            "outcome": pd.Index(OUTCOMES).take(results.outcomes),
+            "end": _end_names(self._plan, results),
+            "period": np.where(results.outcomes == CYCLE, to_times(results.periods), np.nan),
+            "time": to_times(results.ticks),
+            "flips": results.flips,
+            "energy": results.energies,
+        }
+        return pd.DataFrame(columns)
 
     def __repr__(self) -> str:
         outcomes = self.runs["outcome"].value_counts()
         tally = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.items())
         return (
-            f"<Ensemble of {len(self._ends):,} runs: {tally}; "
+            f"<Ensemble of {len(self._plan.seeds):,} runs: {tally}; "
             f"{self.runs['end'].nunique():,} different ends, seed={self.seed}>"
         )
 
@@ -175,12 +189,16 @@ class Ensemble:
     @cached_property
     def states(self) -> State:
         """The last state of each run, a row per run."""
-        return checks.read_only(self.network.coding.values(self._ends))
+        return checks.read_only(self.network.coding.values(self._results.states))
 
     def run(self, k: int, **changes: Any) -> Run:
         """Run number `k` in full. `changes`, such as `record=`, go to `simulate`."""
-        if not -len(self._ends) <= checks.whole_number("k", k, least=-MAX_RUNS) < len(self._ends):
-            raise ValueError(f"k must be from 0 to {len(self._ends) - 1}; got {k}")
+        if (
+            not -len(self._plan.seeds)
+            <= checks.whole_number("k", k, least=-MAX_RUNS)
+            < len(self._plan.seeds)
+        ):
+            raise ValueError(f"k must be from 0 to {len(self._plan.seeds) - 1}; got {k}")
         options = self._plan.options | {"seed": self._plan.seeds[k]} | changes
         return simulate(self.network, self._plan.start_of(k), **options)
 
@@ -212,7 +230,7 @@ class Ensemble:
         )
         if patterns is None:
             return table
-        kinds = classify(self._ends[ends["row"]], patterns, tolerance)
+        kinds = classify(self._results.states[ends["row"]], patterns, tolerance)
         kinds.loc[table["outcome"].isin(["limit", "cycle"]).to_numpy(), "kind"] = "none"
         return table.assign(**{name: kinds[name].array for name in kinds.columns})
 
@@ -260,7 +278,8 @@ class Ensemble:
             name: serial.encode(value, name, arrays)
             for name, value in (settings | self._plan.options).items()
         }
-        arrays |= {"seeds": self._plan.seeds, "states": np.packbits(self._ends, axis=1)}
+        packed = np.packbits(self._results.states, axis=1)
+        arrays |= self._results._asdict() | {"seeds": self._plan.seeds, "states": packed}
         storage.write(path, storage.Contents("ensemble", facts, arrays, {"runs": self.runs}))
 
 
@@ -269,7 +288,8 @@ def restore(contents: storage.Contents) -> Ensemble:
     options = {name: serial.decode(value, arrays) for name, value in contents.facts.items()}
     network, start, seed = (options.pop(name) for name in ("network", "start", "seed"))
     plan = _Plan(network, start, options, arrays["seeds"])
-    return Ensemble(contents.frames["runs"], seed, plan, unpack(arrays["states"], network.size))
+    results = _Results._make(arrays[name] for name in _Results._fields)
+    return Ensemble(seed, plan, results._replace(states=unpack(arrays["states"], network.size)))
 
 
 def ensemble(
@@ -327,5 +347,5 @@ def ensemble(
     }
     root = seeds.resolve_seed(seed)
     plan = _Plan(network, starts, options, seeds.derive(root, count))
-    ends, frames = zip(*plan.in_batches(_play, check_jobs(jobs)), strict=True)
-    return Ensemble(pd.concat(frames, ignore_index=True), root, plan, np.concatenate(ends))
+    columns = zip(*plan.in_batches(_play, check_jobs(jobs)), strict=True)
+    return Ensemble(root, plan, _Results._make(map(np.concatenate, columns)))
