@@ -248,7 +248,7 @@ def field_of(total: Any, scale: Real, threshold: Real, margin: Real) -> Real:
 
 
 @shared
-def goes_high(field: float, noise: float, high: int, tie: int) -> bool:
+def goes_high(field: Any, noise: float, high: Any, tie: int) -> Any:
     """The rule. Thermal noise is a random cutoff for the field, and is zero at temperature 0."""
     return (field > noise) | ((field == noise) & (high + tie > 0))
 

@@ -5,7 +5,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+from PIL import Image
 
 import neurosim as ns
 from neurosim.cli import main
@@ -33,7 +35,7 @@ def test_recall_follows_its_options(capsys):
     assert (run.clock, run.links, run.seed) == (ns.Sweep(), ns.Links(2, 0.5), 0)
     assert (run.network.shape, (run.start != [1, 1, 1, 1, -1, -1]).sum()) == ((2, 3), 3)
     assert (ns.load("here/delayed").links, ns.load("here/sweep").links) == (ns.Links(2), ns.Links())
-    assert "not even stable: 0" in capsys.readouterr().out
+    assert "projection (ridge 0.04), as Hebb's would lose all 3 patterns" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
@@ -65,3 +67,18 @@ def test_help_loads_no_heavy_library():
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "--noise" in result.stdout
     assert not re.search(r"\b(numpy|numba|pandas|matplotlib)\b", result.stderr)
+
+
+def test_the_default_rule_holds_what_hebb_loses_and_hebb_says_so(capsys):
+    patterns = ns.example_patterns()
+    Path("light").mkdir()
+    for index, pattern in enumerate(patterns):  # a wide common margin makes them alike
+        Image.fromarray(np.pad(pattern == 1, 8)).save(f"light/{index}.png")
+    common = ["recall", "light", "--invert", "--pattern", "3", "--seed", "0"]
+    assert main([*common, "--rule", "hebb"]) == 0
+    assert "Rule: hebb, which loses all 5 patterns" in capsys.readouterr().out
+    assert main([*common, "--mask", "50%"]) == 0
+    assert "Rule: projection" in capsys.readouterr().out
+    run = ns.load("results/recall/poisson")
+    assert run.clamp == tuple(range(392))
+    assert (run.state.reshape(28, 28)[8:20, 8:20] == patterns[3]).all()

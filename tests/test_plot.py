@@ -89,3 +89,11 @@ def test_a_comparison_says_when_a_run_ends_off_the_page(pair):
     assert ns.plot.comparison({"hot": hot}).axes[2].get_xlim() == (0, 200)
     figure = ns.plot.comparison({"hot": hot, "cold": ns.simulate(pair, "+-")})
     assert figure.axes[3].get_xlabel() == "limit at t = 200"
+
+
+def test_a_gallery_gives_flat_states_the_shape_of_the_pictures():
+    patterns = ns.example_patterns()[:, :, :8]
+    figure = ns.plot.gallery({"stored": patterns, "$ends\\$": patterns[3:].reshape(2, -1)})
+    figure.draw_without_rendering()
+    shown = [ax.images[0].get_array() for ax in figure.axes if ax.images]
+    assert (np.array(shown) == (patterns[[0, 1, 2, 3, 4, 3, 4]] == 1)).all()

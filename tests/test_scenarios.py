@@ -78,3 +78,31 @@ def test_energy_rise(play):
     _, printed = play("energy_rise")
     assert "by -0.5, and changed it by +0.5" in printed
     assert "neuron 0 sent it at t = 1, and it arrived at t = 2" in printed
+
+
+def test_matrix_memories(play):
+    scope, printed = play("matrix_memories")
+    assert "wrong: ['10110101 for 00110101']" in printed
+    assert scope["mended"][0] < 1e-12 < scope["plain"][0] < scope["plain"][-1] < scope["mended"][-1]
+
+
+def test_willshaw_saturation(play):
+    table = play("willshaw_saturation")[0]["table"]
+    np.testing.assert_allclose(table["connectivity"], table["theory"], atol=0.01)
+    assert table["saturated"].iloc[-1] == table["exact"].iloc[0] == 1
+
+
+def test_letters(play):
+    scope, printed = play("letters")
+    assert scope["recalled"]["Hebb"] < 5 < 23 < scope["recalled"]["projection"]
+    assert "6 of 6 pictures" in printed
+
+
+def test_capacity(play):
+    halves = play("capacity", SIZE=300)[0]["halves"]
+    assert 0.138 < halves["Hebb"] < halves["Storkey"] < halves["projection"]
+
+
+def test_capacity_under_delay(play):
+    halves = play("capacity_under_delay")[0]["halves"]
+    assert halves["loss"][0.9] < halves["loss"][0] == halves["delay"][0]

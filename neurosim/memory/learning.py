@@ -1,16 +1,44 @@
-"""Learning rules: from patterns to a network."""
+"""Learning rules: from patterns to a network with zero diagonal and thresholds."""
+
+import math
 
 import numpy as np
 
+from neurosim.kernels import Bits, Floats
+from neurosim.model import checks
 from neurosim.model.network import Network
 from neurosim.model.states import StateLike, pattern_bits
 from neurosim.model.weights import blocks
 
-MAX_NEURONS = 32_768  # 1 GB of one-byte weights
+# Each about 2.4 GB at its peak: Hebb's weights take a byte or two, and real ones three floats.
+MAX_NEURONS, MAX_REAL_NEURONS = 32_768, 10_000
+
+_ROUNDING_NOISE = 1e-13
+
+
+def shape_that_fits(shape: tuple[int, ...], most: int) -> tuple[int, ...]:
+    """About the same proportions, with at most so many values."""
+    shrink = (most / math.prod(shape)) ** (1 / len(shape))
+    return tuple(min(most, max(1, int(side * shrink + 1e-9))) for side in shape)
+
+
+def _signs(patterns: StateLike, rule: str, most: int) -> tuple[Bits, tuple[int, ...]]:
+    """A row of -1 and 1 for each pattern, and the shape of one."""
+    bits = np.atleast_2d(pattern_bits("patterns", patterns)[0])
+    shape = bits.shape[1:]
+    if bits[0].size > most:
+        raise ValueError(
+            f"{rule} links every pair of neurons, and has memory for at most {most:,}; got "
+            f"patterns of {' x '.join(map(str, shape))} = {bits[0].size:,} values. Use smaller "
+            f"ones: pictures fit if read with shape={shape_that_fits(shape, most)}"
+        )
+    return 2 * bits.reshape(len(bits), -1) - 1, shape
 
 
 def hebb(patterns: StateLike, *, units: str = "spin", tie: str = "high") -> Network:
     """Store patterns by Hebb's rule: w_ij is the sum of x_i * x_j over the patterns, divided by N.
+
+    It holds about 0.138 N random patterns, and far fewer that resemble each other.
 
     Parameters
     ----------
@@ -18,19 +46,65 @@ def hebb(patterns: StateLike, *, units: str = "spin", tie: str = "high") -> Netw
         Of -1 and 1, 0 and 1, or bools; a low value counts as -1 in the sum. A flat list is one
         pattern. Pictures give the network their `shape`.
     units, tie
-        As for `Network`. The diagonal and the thresholds are zero.
+        As for `Network`.
     """
-    bits = np.atleast_2d(pattern_bits("patterns", patterns)[0])
-    count, size = len(bits), bits[0].size
-    if size > MAX_NEURONS:
-        raise ValueError(
-            f"hebb links every pair of neurons, and takes at most {MAX_NEURONS:,}; got patterns of "
-            f"{size:,} values. Use smaller patterns, or a sparse Network"
-        )
+    signs, shape = _signs(patterns, "hebb", MAX_NEURONS)
+    count, size = signs.shape
     # Floats, because only they get a fast matrix product; these sums are exact in them.
-    signs = (2 * bits.reshape(count, size) - 1).astype(np.float32 if count < 2**24 else float)
+    floats = signs.astype(np.float32 if count < 2**24 else float)
     sums = np.empty((size, size), np.min_scalar_type(-count - 1))
     for rows in blocks(size, size // 16):
-        sums[rows] = signs[:, rows].T @ signs
+        sums[rows] = floats[:, rows].T @ floats
     np.fill_diagonal(sums, 0)
-    return Network(sums, units=units, tie=tie, shape=bits.shape[1:], divisor=size)
+    return Network(sums, units=units, tie=tie, shape=shape, divisor=size)
+
+
+def storkey(patterns: StateLike, *, units: str = "spin", tie: str = "high") -> Network:
+    """Store patterns one after another by Storkey's rule. The arguments are those of `hebb`.
+
+    Each adds (x_i x_j - x_i h_ji - h_ij x_j) / N to w_ij, where h_ij is the field at i from all
+    neurons but i and j. Taking out what the network knows already makes room for more patterns.
+    """
+    signs, shape = _signs(patterns, "storkey", MAX_REAL_NEURONS)
+    (count, size), seen = signs.shape, signs.astype(float)
+    # A step is W <- (1 + 2/N) W + (x g' + g x') / N with g = x/2 - Wx, less its diagonal. Keeping
+    # the vectors x and g, and multiplying out once, spares a pass over W for each pattern.
+    partners, diagonal = np.zeros((count, size)), np.zeros(size)
+    for index, pattern in enumerate(seen):
+        old, old_partners = seen[:index], partners[:index]
+        fields = (
+            (old_partners @ pattern) @ old + (old @ pattern) @ old_partners - diagonal * pattern
+        )
+        old_partners *= 1 + 2 / size
+        partners[index] = (pattern / 2 - fields) / size
+        diagonal = (1 + 2 / size) * diagonal + 2 * pattern * partners[index]
+    return _real_network(seen.T @ partners, shape, units, tie)
+
+
+def projection(
+    patterns: StateLike, *, units: str = "spin", tie: str = "high", ridge: float = 0
+) -> Network:
+    """Store patterns by the projection (pseudoinverse) rule. The arguments are those of `hebb`.
+
+    The weights project a state onto the span of the patterns, so however alike they are, no field
+    opposes one of them. Where two differ in a single neuron, its field is zero: use `tie="keep"`.
+
+    That also magnifies noise along the small differences between patterns. A `ridge` of a few
+    hundredths, in W = X'(XX' + ridge * N)^-1 X, gives up the guarantee for much wider basins.
+    """
+    signs, shape = _signs(patterns, "projection", MAX_REAL_NEURONS)
+    damping = checks.number("ridge", ridge, least=0, most=1e6) * signs.shape[1]
+    _, strengths, directions = np.linalg.svd(signs.astype(float), full_matrices=False)
+    spanning = strengths > strengths[0] * max(signs.shape) * np.finfo(float).eps
+    gains, basis = 1 / (1 + damping / strengths[spanning] ** 2), directions[spanning]
+    return _real_network((basis.T * gains / 2) @ basis, shape, units, tie)
+
+
+def _real_network(half: Floats, shape: tuple[int, ...], units: str, tie: str) -> Network:
+    """The network with the weights `half + half.T`, off the diagonal."""
+    half += half.T
+    np.fill_diagonal(half, 0)
+    # The margin for ties is relative to a neuron's weights, and cannot help if all are noise.
+    for rows in blocks(len(half), len(half)):
+        half[rows][np.abs(half[rows]) < _ROUNDING_NOISE] = 0
+    return Network(half, units=units, tie=tie, shape=shape)

@@ -1,8 +1,11 @@
 """Making cues from patterns, and comparing states with them."""
 
+import numbers
+from typing import Any, NamedTuple
+
 import numpy as np
 
-from neurosim.kernels import Floats
+from neurosim.kernels import Floats, Ints
 from neurosim.model import checks, seeds
 from neurosim.model.states import State, StateLike, pattern_bits, pattern_rows
 
@@ -18,6 +21,32 @@ def corrupt(pattern: StateLike, fraction: float, *, seed: int | None = None) -> 
     keys = seeds.streams([seeds.resolve_seed(seed)]).corruption
     bits.ravel()[seeds.shuffles(keys, bits.size)[0, :count]] ^= 1
     return units.values(bits)
+
+
+class Masked(NamedTuple):
+    cue: State
+    known: Ints  # the neurons to clamp
+
+
+def mask(pattern: StateLike, hidden: Any = 0.5, *, seed: int | None = None) -> Masked:
+    """A cue in which part of a pattern is replaced by coin tosses, and the neurons that are known.
+
+    `hidden` is a share, taken from the end (the bottom of a picture), or anything that indexes the
+    pattern: an array of bools, or slices such as `np.s_[:, 6:]`. Pass `known` to `clamp=`.
+    """
+    bits, units = pattern_bits("pattern", pattern)
+    is_hidden = np.zeros(bits.shape, bool)
+    if isinstance(hidden, numbers.Real):
+        count = round(checks.number("hidden", hidden, least=0, most=1) * bits.size)
+        is_hidden.ravel()[bits.size - count :] = True
+    else:
+        try:
+            is_hidden[hidden] = True
+        except IndexError as error:
+            raise ValueError(f"hidden must be a share, or index the pattern: {error}") from None
+    tosses = seeds.uniforms(seeds.streams([seeds.resolve_seed(seed)]).corruption, bits.size) < 0.5
+    bits[is_hidden] = tosses.reshape(bits.shape)[is_hidden]
+    return Masked(units.values(bits), np.flatnonzero(~is_hidden))
 
 
 def overlap(state: StateLike, patterns: StateLike) -> Floats:

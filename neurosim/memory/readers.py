@@ -1,45 +1,113 @@
 """Patterns from files."""
 
 import math
+import os
 import re
-from collections.abc import Sequence
+import tokenize
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from neurosim.kernels import Flags
-from neurosim.memory import tables, text_art
+from neurosim.memory import pictures, tables, text_art
+from neurosim.model import checks
 from neurosim.model.network import picture_shape
-from neurosim.model.states import SPIN, State
+from neurosim.model.states import SPIN, State, pattern_bits
 from neurosim.storage import PathLike
 
 EXAMPLES = Path(__file__).with_name("shapes.txt")
 MAX_FILE_BYTES = 50_000_000
 
+_NOT_PATTERNS = re.compile(
+    r"\..*|__macosx|thumbs\.db|desktop\.ini|(readme|licen[cs]e|copying)(\..*)?|.*\.md",
+    re.IGNORECASE,
+)
 
-def read_patterns(path: PathLike, *, shape: Sequence[int] | None = None) -> State:
-    """Read text art or a table as an array of -1 and +1, patterns first.
 
-    Text art gives (P, rows, columns): blocks of marks such as `#`, `*` or `1`, which are +1, on
-    dots, zeros or spaces. A table (CSV, or with other separators) gives (P, N): a pattern per row,
-    of -1/1 or 0/1. Titles, headers and a column of names are skipped.
+def read_patterns(
+    path: PathLike | Iterable[PathLike],
+    *,
+    shape: Sequence[int] | None = None,
+    invert: bool = False,
+    threshold: float = 0.5,
+) -> State:
+    """Read a file, a folder or a list of them as an array of -1 and +1, patterns first.
+
+    Marks in text art and dark pixels are +1, and they give (P, rows, columns). A table (CSV, or
+    with other separators) gives (P, N): a pattern per row, of -1/1 or 0/1, whose titles, headers
+    and names are skipped. An .npy file gives its own shape.
 
     Parameters
     ----------
     shape : (rows, columns), optional
-        The shape of one pattern. It folds flat rows into pictures, and settles files that can be
-        read in two ways.
+        The shape of one pattern. It resizes pictures, folds flat rows into pictures, and settles
+        files that can be read in two ways.
+    invert : bool
+        Swap -1 and +1, as for light ink on a dark ground.
+    threshold : number
+        The lightness, from 0 for black to 1 for white, below which a pixel is dark.
     """
-    file, wanted = Path(path).expanduser(), None if shape is None else picture_shape(shape)
-    try:
-        lines = _lines(file)
-        separator = tables.find_separator(lines)
-        marks = (
-            tables.parse(lines, separator, wanted) if separator else text_art.parse(lines, wanted)
+    wanted, invert = None if shape is None else picture_shape(shape), checks.flag("invert", invert)
+    threshold = checks.number("threshold", threshold, least=0, most=1)
+    parts: list[Flags] = []
+    for file in (files := _files(path)):
+        try:
+            if pictures.SUFFIXES.fullmatch(file.suffix):
+                parts.append(pictures.read(file, wanted, threshold, invert))
+            else:
+                parts.append(_fold(_read_marks(file, wanted), wanted) != invert)
+            if parts[-1].shape[1:] != parts[0].shape[1:]:
+                raise ValueError(
+                    f"its patterns have the shape {parts[-1].shape[1:]}, but {files[0].name} has "
+                    f"{parts[0].shape[1:]}. Give one shape, to which pictures are resized"
+                )
+        except ValueError as error:
+            raise ValueError(f"{file}: {error}") from None
+    return SPIN.values(np.concatenate(parts).view(np.int8))
+
+
+def _files(path: Any) -> list[Path]:
+    places = [path] if isinstance(path, str | os.PathLike) or not np.iterable(path) else path
+    files = []
+    for place in (Path(place).expanduser() for place in places):
+        inside = (file.relative_to(place) for file in place.rglob("*") if file.is_file())
+        wanted = (name for name in inside if not any(map(_NOT_PATTERNS.fullmatch, name.parts)))
+        files += (
+            [place / name for name in sorted(wanted, key=_counting)] if place.is_dir() else [place]
         )
-        return SPIN.values(_fold(marks, wanted).view(np.int8))
-    except ValueError as error:
-        raise ValueError(f"{file}: {error}") from None
+    if not files:
+        raise ValueError(f"there are no files of patterns in {path}")
+    return files
+
+
+def _counting(name: Path) -> list[int | str]:
+    """Sorts 2.png before 10.png."""
+    parts = re.split("([0-9]+)", name.as_posix().lower())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+
+
+def _read_marks(file: Path, shape: tuple[int, ...] | None) -> Flags:
+    if (size := file.stat().st_size) > MAX_FILE_BYTES:
+        raise ValueError(f"a file of patterns may have {MAX_FILE_BYTES:,} bytes; this has {size:,}")
+    if file.suffix.lower() == ".npy":
+        return _read_array(file, shape)
+    lines = _lines(file)
+    separator = tables.find_separator(lines)
+    return tables.parse(lines, separator, shape) if separator else text_art.parse(lines, shape)
+
+
+def _read_array(file: Path, shape: tuple[int, ...] | None) -> Flags:
+    try:
+        # Mapping it refuses pickles, and a header that promises more than the file holds.
+        array = np.lib.format.open_memmap(file, "r")
+    except (ValueError, SyntaxError, tokenize.TokenError) as error:
+        raise ValueError(f"this array cannot be read: {error}") from None
+    if array.dtype.kind not in "biuf":
+        raise ValueError(f"the array must hold numbers or bools; got {array.dtype}")
+    marks = pattern_bits("the array", array)[0] == 1
+    return marks[None] if marks.ndim == 1 or marks.shape == shape else marks
 
 
 def example_patterns() -> State:
@@ -48,13 +116,12 @@ def example_patterns() -> State:
 
 
 def _lines(file: Path) -> list[str]:
-    if (size := file.stat().st_size) > MAX_FILE_BYTES:
-        raise ValueError(f"a file of patterns may have {MAX_FILE_BYTES:,} bytes; this has {size:,}")
     try:
         text = file.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise ValueError(
-            f"this is not UTF-8 text (see byte {error.start}). Save it as text art or CSV, in UTF-8"
+            f"this is not UTF-8 text (see byte {error.start}). Save it as UTF-8, or if it is a "
+            "picture or an array, end its name in .png, .jpg, .pgm or .npy"
         ) from None
     return re.sub(r"[\u00a0\u202f]", " ", text).splitlines()
 

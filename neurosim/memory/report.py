@@ -1,14 +1,33 @@
-"""What became of a cue, in words and in a table."""
+"""What became of stored patterns and of cues, in words and in tables."""
 
 from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
+from neurosim.kernels import goes_high
 from neurosim.memory.patterns import overlap
 from neurosim.model import checks
-from neurosim.model.states import StateLike
+from neurosim.model.network import Network
+from neurosim.model.states import StateLike, pattern_rows
 from neurosim.run import Run
+
+
+def stability(network: Network, patterns: StateLike) -> pd.DataFrame:
+    """A row per pattern: whether it is `stable`, how many neurons would flip, and its `margin`.
+
+    The margin is the least of its neurons' fields, each counted as positive if it supports the
+    pattern. A memory that is not stable cannot be recalled even from itself.
+    """
+    size = checks.instance("network", network, Network, "ns.hebb(patterns)").size
+    highs = pattern_rows("patterns", patterns, size)
+    fields = network.circuit.fields(network.circuit.sums(highs))
+    flipping = np.count_nonzero(
+        goes_high(fields, 0.0, highs, network.circuit.rule.tie) != highs, axis=1
+    )
+    margins = (fields * (2 * highs - 1)).min(axis=1) + 0.0
+    columns = {"stable": flipping == 0, "flipping": flipping, "margin": margins}
+    return pd.DataFrame(columns).rename_axis("pattern")
 
 
 def describe_end(run: Run, patterns: StateLike) -> str:

@@ -30,7 +30,7 @@ class Units(NamedTuple):
 
     def bits(self, name: str, states: StateLike) -> Bits:
         """A user's states in these units, as bits of the same shape."""
-        values = _as_array(name, states, self.symbols)
+        values = as_array(name, states, self.symbols)
         if values.dtype != bool:
             wrong = (values != 1) & (values != self.low)
             if wrong.any():
@@ -53,7 +53,7 @@ BINARY = Units("binary", 0, "01")
 UNITS = {units.name: units for units in (SPIN, BINARY)}
 
 
-def _as_array(name: str, states: StateLike, symbols: str) -> NDArray[Any]:
+def as_array(name: str, states: StateLike, symbols: str = "-+01") -> NDArray[Any]:
     """Numbers as they are; a string, or each of a list of strings, as a row of values."""
     if isinstance(states, str):
         if strays := set(states) - set(symbols):
@@ -65,13 +65,13 @@ def _as_array(name: str, states: StateLike, symbols: str) -> NDArray[Any]:
     rows: Any = states
     is_listing = np.iterable(rows) and getattr(rows, "ndim", 1) == 1
     if is_listing and isinstance(next(iter(rows), None), str):
-        rows = [_as_array(name, row, symbols) for row in rows]
+        rows = [as_array(name, row, symbols) for row in rows]
     return checks.numeric_array(name, rows)
 
 
 def pattern_bits(name: str, patterns: StateLike) -> tuple[Bits, Units]:
     """Patterns of -1/+1, 0/1 or bools as bits of the same shape, and the units they came in."""
-    values = _as_array(name, patterns, SPIN.symbols + BINARY.symbols)
+    values = as_array(name, patterns)
     if not values.ndim or not values.size:
         raise ValueError(f"{name} must hold at least one value in a list; got {show_shape(values)}")
     if values.dtype == bool:

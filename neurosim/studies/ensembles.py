@@ -28,6 +28,7 @@ from neurosim.referee import CYCLE, OUTCOMES, Referee
 from neurosim.run import Run
 from neurosim.simulation import ENGINES, simulate
 from neurosim.studies.ends import classify, distinct_rows, end_name
+from neurosim.studies.intervals import clopper_pearson, tail_of
 from neurosim.studies.workers import check_jobs
 
 T = TypeVar("T")
@@ -212,21 +213,15 @@ class Ensemble:
         nearest `pattern` and the `overlap` with it. `tolerance` is the share of neurons that may
         be wrong in a memory, inverse or mixture. An end that is not frozen has the kind "none".
         """
-        from scipy.special import betaincinv
-
-        tail = (1 - checks.number("confidence", confidence, positive=True, most=1)) / 2
+        tail = tail_of(confidence)
         tolerance = checks.number("tolerance", tolerance, least=0, most=0.5)
         grouped = self.runs.assign(row=self.runs.index).groupby(["end", "outcome"])
         ends = grouped.agg(runs=("row", "size"), energy=("energy", "mean"), row=("row", "first"))
         ends = ends.sort_values("runs", ascending=False, kind="stable").reset_index("outcome")
         hits, total = ends["runs"].to_numpy(), len(self.runs)
+        low, high = clopper_pearson(hits, total, tail)
         table = ends[["outcome", "runs"]].assign(
-            share=hits / total,
-            low=betaincinv(hits, total - hits + 1, tail),
-            high=np.where(
-                hits < total, betaincinv(hits + 1, np.maximum(total - hits, 1), 1 - tail), 1
-            ),
-            energy=ends["energy"],
+            share=hits / total, low=low, high=high, energy=ends["energy"]
         )
         if patterns is None:
             return table

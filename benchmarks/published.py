@@ -1,0 +1,71 @@
+"""The tables of docs/published.md: classic results on capacity, measured in full."""
+
+from functools import partial
+
+import numpy as np
+
+import neurosim as ns
+
+
+def estimate(row, name, digits):
+    low, mean, high = (f"{row[name + end]:.{digits}f}" for end in ("_low", "", "_high"))
+    return f"{mean} ({low} to {high})"
+
+
+def show(headings, rows):
+    for cells in (headings, ["---"] * len(headings), *rows):
+        print("|", " | ".join(map(str, cells)), "|")
+    print(flush=True)
+
+
+def first_step():
+    published = {0.105: 0.001, 0.138: 0.0036, 0.185: 0.01, 0.37: 0.05, 0.61: 0.1}
+    table = ns.capacity(ns.hebb, 2000, list(published), trials=20, cues=100, until=0, seed=0)
+    rows = [
+        [
+            load,
+            error,
+            f"{ns.theory.binomial_error(2000, row['patterns']):.5f}",
+            estimate(row, "step_error", 5),
+        ]
+        for (load, error), (_, row) in zip(published.items(), table.iterrows(), strict=True)
+    ]
+    show(["Load", "Published", "Binomial", "Measured"], rows)
+
+
+def hopfield():
+    rules = {"0/1": partial(ns.hebb, units="binary", tie="keep"), "spins": ns.hebb}
+    rows = []
+    for count, published in {5: "almost always", 10: "about 0.6"}.items():
+        measure = partial(ns.capacity, size=100, loads=count / 100, trials=1000, cues=count, seed=0)
+        rows.append(
+            [count, published, *(estimate(measure(r).iloc[0], "exact", 3) for r in rules.values())]
+        )
+    show(["Memories", "Published", *(f"Measured, {name}" for name in rules)], rows)
+
+
+def collapse():
+    rows = []
+    for size in (500, 1000, 2000, 4000, 8000):
+        loads = [0.12, 0.138, 0.145, 0.15, 0.155, 0.16, 0.17, 0.18]
+        table = ns.capacity(ns.hebb, size, loads, trials=max(4, 16_000 // size), seed=0, jobs=-1)
+        shares = (estimate(table.iloc[k], "recalled", 2) for k in (0, 1, 5))
+        rows.append([f"{size:,}", *shares, f"{ns.half_load(table):.3f}"])
+    show(["N", "Recalled at 0.12", "at 0.138", "at 0.16", "Half are lost at"], rows)
+
+
+def willshaw():
+    random, rows = np.random.default_rng(0), []
+    for active in (1, 2, 4, 6, 8, 10, 12):
+        sets = random.permuted(np.tile(np.arange(16) < active, (5000, 8, 1)), axis=2)
+        measured = np.mean([ns.Willshaw(patterns).connectivity for patterns in sets])
+        theory = ns.theory.willshaw_connectivity(16, active, 8, auto=True)
+        rows.append([active, f"{theory:.3f}", f"{measured:.3f}"])
+    show(["Ones in a pattern", "Formula", "Measured"], rows)
+
+
+if __name__ == "__main__":
+    first_step()
+    hopfield()
+    collapse()
+    willshaw()

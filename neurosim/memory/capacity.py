@@ -1,0 +1,252 @@
+"""How much a memory holds, measured under one protocol for every rule and kind of memory.
+
+A trial stores random patterns, and cues some of them. Trials are independent, and the cues within
+one are not, so intervals come from the spread between trials. A trial keeps its patterns, cues and
+seeds as the load grows and as the options change, so comparisons are paired.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import joblib
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import special
+
+from neurosim.kernels import Bits, Floats
+from neurosim.memory.matrices import MatrixMemory, Willshaw
+from neurosim.model import checks, seeds
+from neurosim.model.clocks import Synchronous
+from neurosim.model.network import Network
+from neurosim.studies.ensembles import ensemble
+from neurosim.studies.intervals import clopper_pearson, tail_of
+from neurosim.studies.workers import check_jobs
+
+MAX_PATTERN_VALUES = 200_000_000
+
+_MEASURES = ("step_error", "bit_error", "exact", "recalled")
+_BASIN_STEPS = 20
+
+
+class _Protocol(NamedTuple):
+    rule: Callable[..., Any]
+    size: int
+    cues: int
+    active: int | None  # ones in a sparse pattern
+    tolerance: float
+    options: dict[str, Any]
+
+    @property
+    def stores_pairs(self) -> bool:
+        return issubclass(_kind(self.rule), MatrixMemory)
+
+    def patterns(self, seed: int, count: int) -> Bits:
+        keys = seeds.streams(seeds.derive(seed, count)).start
+        if self.active is None:
+            return (seeds.uniforms(keys, self.size) < 0.5).astype(np.int8)
+        return (seeds.shuffles(keys, self.size) < self.active).astype(np.int8)
+
+    def corrupted(self, patterns: Bits, noise: float, seed: int) -> Bits:
+        """Flip a share of the values; or of sparse patterns, clear a share of the ones."""
+        ranks = seeds.shuffles(
+            seeds.streams(seeds.derive(seed, len(patterns))).corruption, self.size
+        )
+        if self.active is None:
+            return patterns ^ (ranks < round(noise * self.size))
+        among_ones = np.where(patterns, ranks, self.size).argsort().argsort()
+        return patterns & (among_ones >= round(noise * self.active))
+
+    def trial(self, count: int, noises: Floats, seed: int) -> Floats:
+        """A row of the measures for each level of noise."""
+        input_seed, output_seed, cue_seed, run_seed = seeds.derive(seed, 4).tolist()
+        inputs = outputs = self.patterns(input_seed, count)
+        if self.stores_pairs:
+            outputs = self.patterns(output_seed, count)
+        memory = self.rule(
+            *(self._values(rows) for rows in (inputs, outputs)[: 1 + self.stores_pairs])
+        )
+        # Spread over the order of storing, which matters to some rules, and repeated if need be.
+        chosen = np.arange(self.cues) * count // self.cues
+        measures = []
+        for noise in noises:
+            answers = self._answers(
+                memory, self.corrupted(inputs[chosen], noise, cue_seed), run_seed
+            )
+            first, last = (np.count_nonzero(highs != outputs[chosen], axis=1) for highs in answers)
+            is_close = last <= self.tolerance * (self.active or self.size) + 1e-9
+            measures.append(
+                np.mean([first / self.size, last / self.size, last == 0, is_close], axis=1)
+            )
+        return np.array(measures)
+
+    def _values(self, bits: Bits) -> Bits:
+        return bits if self.active and self.stores_pairs else 2 * bits - 1
+
+    def _answers(self, memory: Any, cues: Bits, seed: int) -> tuple[Any, Any]:
+        """Which outputs are high after one synchronous step, and at the end."""
+        if self.stores_pairs:
+            answer = memory.recall(self._values(cues)) > (0.5 if self.active else 0)
+            return answer, answer
+        checks.instance("what the rule returns", memory, Network, "that of ns.hebb")
+        step = ensemble(memory, cues == 1, clock=Synchronous(), until=1, seed=seed)
+        return step.states == 1, ensemble(memory, cues == 1, seed=seed, **self.options).states == 1
+
+
+def _kind(rule: Any) -> type:
+    rule = rule.func if isinstance(rule, partial) else rule
+    return rule if isinstance(rule, type) else object
+
+
+def _measure(
+    rule: Callable[..., Any],
+    size: int,
+    loads: ArrayLike,
+    noises: Floats,
+    trials: int,
+    cues: int,
+    active: int | None,
+    tolerance: float,
+    seed: int | None,
+    jobs: int,
+    options: dict[str, Any],
+) -> tuple[list[int], Floats]:
+    """The number of patterns at each load, and the measures by load, noise and trial."""
+    if not callable(rule):
+        raise TypeError(f"rule must be such as ns.hebb or ns.Willshaw; got {checks.show(rule)}")
+    size = checks.whole_number("size", size, least=2)
+    if active is not None:
+        checks.number("active", checks.whole_number("active", active, least=1), most=size)
+    elif issubclass(_kind(rule), Willshaw):
+        active = max(1, round(np.log2(size)))
+    tolerance = checks.number("tolerance", tolerance, least=0, most=1)
+    protocol = _Protocol(
+        rule, size, checks.whole_number("cues", cues, least=1), active, tolerance, options
+    )
+    if protocol.stores_pairs and options:
+        raise TypeError(f"a matrix memory recalls in one step, and takes no {', '.join(options)}")
+    wanted = np.atleast_1d(checks.number_or_list("loads", loads, positive=True))
+    counts = [max(1, round(load * size)) for load in wanted]
+    if not counts or max(*counts, cues) * size > MAX_PATTERN_VALUES:
+        raise ValueError(
+            f"loads must list patterns per neuron, such as [0.05, 0.1], for at most "
+            f"{MAX_PATTERN_VALUES:,} values in all; got {checks.show(loads)} with size={size}"
+        )
+    trial_seeds = seeds.derive(
+        seeds.resolve_seed(seed), checks.whole_number("trials", trials, least=2)
+    )
+    tasks = (
+        joblib.delayed(protocol.trial)(count, noises, int(s))
+        for count in counts
+        for s in trial_seeds
+    )
+    measures = joblib.Parallel(check_jobs(jobs), prefer="threads")(tasks)
+    return counts, np.reshape(measures, (len(counts), trials, len(noises), -1)).swapaxes(1, 2)
+
+
+def _estimate(name: str, values: Floats, tail: float) -> dict[str, Any]:
+    """The mean over the last axis, with Student's interval."""
+    count, mean = values.shape[-1], values.mean(axis=-1)
+    reach = -special.stdtrit(count - 1, tail) * values.std(axis=-1, ddof=1) / np.sqrt(count)
+    return {
+        name: mean,
+        f"{name}_low": (mean - reach).clip(0),
+        f"{name}_high": (mean + reach).clip(0, 1),
+    }
+
+
+def capacity(
+    rule: Callable[..., Any],
+    size: int,
+    loads: ArrayLike,
+    *,
+    noise: float = 0,
+    trials: int = 10,
+    cues: int = 20,
+    active: int | None = None,
+    tolerance: float = 0.05,
+    confidence: float = 0.95,
+    seed: int | None = None,
+    jobs: int = 1,
+    **options: Any,
+) -> pd.DataFrame:
+    """Bit error and recall against load, for random patterns of `size` values.
+
+    Returns a row per load: load, patterns, and four measures, each with a `_low` and a `_high`.
+    `step_error` and `bit_error` are the shares of wrong bits after one synchronous step and at the
+    end. `exact` and `recalled` are the shares of cues that end with none, and with at most
+    `tolerance`, wrong.
+
+    Parameters
+    ----------
+    rule : hebb, storkey, projection, Willshaw, LinearMemory or OLAM
+        Or a `functools.partial` of one, or your own function from patterns to a `Network`. The
+        matrix memories store random pairs.
+    loads : numbers
+        Patterns per neuron.
+    noise : number
+        The share of each cue's values that is flipped.
+    trials, cues : int
+        How many memories are built at each load, and how many cues each gets.
+    active : int, optional
+        Make patterns sparse, with this many ones; for `Willshaw`, log2(size) by default. `noise`
+        then clears a share of the ones, and `tolerance` is a share of their number.
+    **options
+        For `ensemble`: `clock`, `links`, `temperature`, `until`.
+    """
+    noises, tail = np.array([checks.number("noise", noise, least=0, most=1)]), tail_of(confidence)
+    arguments = trials, cues, active, tolerance, seed, jobs, options
+    counts, measures = _measure(rule, size, loads, noises, *arguments)
+    columns: dict[str, Any] = {"load": np.divide(counts, size), "patterns": counts}
+    for name, values in zip(_MEASURES, np.moveaxis(measures[:, 0], -1, 0), strict=True):
+        columns |= _estimate(name, values, tail)
+        # Trials that happen to agree show no spread, but prove no more than their count allows.
+        distinct_cues = np.minimum(counts, cues) if not noise else cues
+        total = trials * distinct_cues * (size if name.endswith("error") else 1)
+        low, high = clopper_pearson(columns[name] * total, total, tail)
+        columns[f"{name}_low"] = np.minimum(columns[f"{name}_low"], low)
+        columns[f"{name}_high"] = np.maximum(columns[f"{name}_high"], high)
+    return pd.DataFrame(columns)
+
+
+def basin_size(
+    rule: Callable[..., Any],
+    size: int,
+    loads: ArrayLike,
+    *,
+    trials: int = 10,
+    cues: int = 20,
+    active: int | None = None,
+    tolerance: float = 0.05,
+    confidence: float = 0.95,
+    seed: int | None = None,
+    jobs: int = 1,
+    **options: Any,
+) -> pd.DataFrame:
+    """How much noise a memory corrects: a row per load, with `radius` and its `_low` and `_high`.
+
+    The radius is the mean share of flipped values at which a cue stops being recalled: the area
+    under the curve of recall against noise, from 0 to a half (to 1 for sparse patterns). The
+    arguments are those of `capacity`.
+    """
+    is_sparse = active is not None or issubclass(_kind(rule), Willshaw)
+    noises = np.linspace(0, 1 if is_sparse else 0.5, _BASIN_STEPS + 1)
+    tail, arguments = tail_of(confidence), (trials, cues, active, tolerance, seed, jobs, options)
+    counts, measures = _measure(rule, size, loads, noises, *arguments)
+    radii = np.trapezoid(measures[..., _MEASURES.index("recalled")], noises, axis=1)
+    columns = {"load": np.divide(counts, size), "patterns": counts}
+    return pd.DataFrame(columns | _estimate("radius", np.asarray(radii), tail))
+
+
+def half_load(table: pd.DataFrame, column: str = "recalled") -> float:
+    """The load at which a column of `capacity`'s table first falls through a half; NaN if none."""
+    ordered = checks.instance("table", table, pd.DataFrame, "that of ns.capacity").sort_values(
+        "load"
+    )
+    loads = ordered["load"].to_numpy()
+    shares = ordered[checks.choice("column", column, list(ordered.columns))].to_numpy()
+    first = int(np.argmax(shares < 0.5))
+    if not first:
+        return float("nan")
+    return float(np.interp(0.5, shares[[first, first - 1]], loads[[first, first - 1]]))

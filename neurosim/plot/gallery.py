@@ -1,0 +1,40 @@
+"""Many patterns at a glance."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from neurosim.model.states import StateLike, pattern_bits
+from neurosim.plot.panels import state
+
+_MOST_PICTURES = 400
+
+
+def gallery(rows: Mapping[str, StateLike], *, shape: Sequence[int] | None = None) -> Figure:
+    """A row of pictures for each named list of patterns or states. Save it with `.savefig(path)`.
+
+    Flat states take the `shape`, by default that of the first row of pictures.
+    """
+    if not isinstance(rows, Mapping) or not rows:
+        raise TypeError("rows must be a dict from names to lists of patterns")
+    lists = [np.atleast_2d(pattern_bits(repr(name), row)[0]) for name, row in rows.items()]
+    if (count := sum(map(len, lists))) > _MOST_PICTURES:
+        raise ValueError(f"a gallery shows at most {_MOST_PICTURES} pictures; got {count}")
+    shape = shape or next((row.shape[1:] for row in lists if row.ndim == 3), None)
+    columns = max(map(len, lists))
+    side = min(1.5, 14 / columns)
+    height = side * (min(2, max(0.5, shape[0] / shape[-1])) if shape else 1)
+    figure = Figure(figsize=(1.2 + side * columns, 0.1 + height * len(lists)), layout="constrained")
+    for name, pictures, axes in zip(
+        rows, lists, figure.subplots(len(lists), columns, squeeze=False), strict=True
+    ):
+        for ax, picture in zip(axes, pictures, strict=False):
+            state(picture, shape=shape, ax=ax)
+        for ax in axes[len(pictures) :]:
+            ax.set_axis_off()
+        axes[0].set_ylabel(
+            textwrap.fill(str(name), 12), rotation=0, ha="right", va="center", parse_math=False
+        )
+    return figure

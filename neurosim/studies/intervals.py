@@ -1,0 +1,20 @@
+"""Confidence intervals for shares."""
+
+from typing import Any
+
+import numpy as np
+
+from neurosim.kernels import Floats
+from neurosim.model import checks
+
+
+def tail_of(confidence: object) -> float:
+    return (1 - checks.number("confidence", confidence, positive=True, most=1)) / 2
+
+
+def clopper_pearson(hits: Any, total: Any, tail: float) -> tuple[Floats, Floats]:
+    from scipy.special import betaincinv  # slow to load, and most ensembles do without
+
+    misses = total - hits
+    low = np.where(hits > 0, betaincinv(np.maximum(hits, 1e-9), misses + 1, tail), 0)
+    return low, np.where(misses > 0, betaincinv(hits + 1, np.maximum(misses, 1e-9), 1 - tail), 1)

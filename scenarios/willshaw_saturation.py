@@ -1,0 +1,47 @@
+"""When does Willshaw's memory fill up?
+
+Its weights are only ever switched on. Denser patterns switch on more, until every cue gets all
+ones. Here, eight patterns of sixteen bits are each their own output.
+"""
+
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+
+import neurosim as ns
+
+OUT = Path("results/willshaw_saturation")
+SIZE, PATTERNS = 16, 8
+
+
+def trial(active, seed):
+    one = np.arange(SIZE) < active
+    patterns = np.random.default_rng(seed).permuted(np.tile(one, (PATTERNS, 1)), axis=1)
+    memory = ns.Willshaw(patterns)
+    exact = (memory.recall(patterns) == patterns).all(axis=1).mean()
+    return {"connectivity": memory.connectivity, "exact": exact, "saturated": memory.saturated}
+
+
+trials = ns.sweep(trial, {"active": range(1, SIZE)}, repeats=300, seed=0)
+table = trials.drop(columns="seed").groupby("active").mean()
+table["theory"] = [
+    ns.theory.willshaw_connectivity(SIZE, m, PATTERNS, auto=True) for m in table.index
+]
+failing = table.query("exact < 0.5").iloc[0]
+print(
+    table[["connectivity", "theory", "saturated", "exact"]].to_string(float_format="{:.3f}".format)
+)
+print(
+    f"\nWith {failing.name} ones, {failing.connectivity:.0%} of weights are 1 and most cues fail."
+)
+
+figure, ax = plt.subplots(figsize=(7, 4.2), layout="constrained")
+ax.plot(table["theory"], color="#0072B2", label="weights set, in theory")
+ax.plot(table["connectivity"], "o", color="#0072B2", label="weights set")
+ax.plot(table["exact"], "s-", color="#D55E00", label="patterns recalled exactly")
+ax.set(xlabel=f"ones in a pattern of {SIZE}", ylabel="share")
+ax.legend(frameon=False, loc="center right")
+OUT.mkdir(parents=True, exist_ok=True)
+figure.savefig(OUT / "willshaw_saturation.png", dpi=120)
+print(f"The figure is in {OUT}")

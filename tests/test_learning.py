@@ -1,0 +1,107 @@
+"""Storkey's rule, the projection rule, stability and masks."""
+
+import itertools
+from fractions import Fraction
+
+import numpy as np
+import pytest
+import strategies
+from hypothesis import given
+from hypothesis import strategies as st
+from support import assert_share
+
+import neurosim as ns
+
+PATTERNS = st.tuples(st.integers(1, 7), st.integers(1, 6)).flatmap(
+    lambda shape: strategies.arrays([-1, 1], *shape)
+)
+
+
+def storkey_by_the_book(patterns):
+    size = patterns.shape[1]
+    weights = np.full((size, size), Fraction(0))
+    for x in patterns.tolist():
+        old = weights.copy()
+        for i, j in itertools.permutations(range(size), 2):
+            h_ij, h_ji = (
+                sum(old[a, k] * x[k] for k in range(size) if k not in (i, j)) for a in (i, j)
+            )
+            weights[i, j] += Fraction(x[i] * x[j] - x[i] * h_ji - h_ij * x[j], size)
+    return weights
+
+
+def projector_in_fractions(patterns):
+    projector = np.full((patterns.shape[1],) * 2, Fraction(0))
+    for x in patterns.astype(object):
+        if (rest := x - projector @ x).any():
+            projector += np.outer(rest, rest) / (rest @ rest)
+    np.fill_diagonal(projector, 0)
+    return projector
+
+
+@pytest.mark.parametrize(
+    ("rule", "oracle"), [(ns.storkey, storkey_by_the_book), (ns.projection, projector_in_fractions)]
+)
+@given(PATTERNS)
+def test_weights_are_right_and_rounding_decides_no_tie(rule, oracle, patterns):
+    network, weights = rule(patterns), oracle(patterns)
+    np.testing.assert_allclose(network.weights, weights.astype(float), atol=1e-12)
+    states = np.array(list(itertools.product([-1, 1], repeat=network.size)))
+    assert (np.sign(network.field(states)) == np.sign((states @ weights).astype(float))).all()
+
+
+def test_a_full_span_leaves_no_weights_at_all():
+    patterns = np.random.default_rng(0).choice([-1, 1], (300, 300))
+    assert not ns.projection(patterns).weights.any()
+
+
+@given(PATTERNS)
+def test_projection_holds_any_patterns(patterns):
+    assert ns.stability(ns.projection(patterns, tie="keep"), patterns)["stable"].all()
+
+
+def test_projection_keeps_what_hebb_loses():
+    patterns = ["++++++", "++++--", "+++-+-"]
+    assert ns.stability(ns.hebb(patterns), patterns).iloc[0].tolist() == [False, 1, -1 / 6]
+    assert ns.projection(patterns).is_stable(patterns).all()
+
+
+def test_a_ridge_widens_the_basins_of_similar_patterns():
+    random = np.random.default_rng(0)
+    patterns = np.where(random.random((20, 200)) < np.repeat([0.3, 0], [60, 140]), 1, -1)
+    weights = patterns.T @ np.linalg.solve(patterns @ patterns.T + 8 * np.eye(20), patterns)
+    softened = ns.projection(patterns, ridge=0.04)
+    np.testing.assert_allclose(softened.weights, weights - np.diag(weights.diagonal()), atol=1e-12)
+    wanted = np.tile(patterns, (30, 1))
+    cues = [ns.corrupt(pattern, 0.15, seed=k) for k, pattern in enumerate(wanted)]
+    plain, wider = (
+        (ns.ensemble(network, cues, seed=0).states == wanted).all(axis=1).mean()
+        for network in (ns.projection(patterns), softened)
+    )
+    assert wider > plain + 0.05
+
+
+@pytest.mark.parametrize("rule", [ns.hebb, ns.storkey, ns.projection])
+def test_a_masked_cue_is_completed_and_keeps_its_shape(simulate, rule):
+    patterns = ns.example_patterns()
+    network = rule(patterns)
+    for pattern in patterns:
+        cue, known = ns.mask(pattern, 0.4, seed=0)
+        run = simulate(network, cue, clamp=known, seed=0)
+        assert (run.state.reshape(network.shape) == pattern).all()
+
+
+@pytest.mark.parametrize("hidden", [0.75, np.s_[10:], np.arange(2000).reshape(40, 50) >= 500])
+def test_a_mask_hides_what_it_is_told_to_behind_coin_tosses(hidden):
+    cue, known = ns.mask(np.zeros((40, 50)), hidden, seed=0)
+    assert known.tolist() == list(range(500))
+    assert not cue[:10].any()
+    assert_share(cue.sum(), 1500, 0.5)
+    with pytest.raises(ValueError, match="index the pattern"):
+        ns.mask("+-+", [5])
+
+
+@pytest.mark.parametrize("rule", [ns.storkey, ns.projection])
+def test_a_picture_too_large_is_refused_with_a_shape_that_fits(rule):
+    with pytest.raises(ValueError, match=r"300 x 400 = 120,000.*shape=\(86, 115\)"):
+        rule(np.ones((2, 300, 400)))

@@ -1,0 +1,125 @@
+"""Patterns in pictures, arrays and folders."""
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import neurosim as ns
+
+PATTERNS = ns.example_patterns()[:, :, :10]
+MOON = PATTERNS[3]
+
+
+def draw(pattern=MOON, dark=0, light=255, zoom=1):
+    levels = np.where(pattern[..., None] == 1, dark, light).astype(np.uint8)
+    return Image.fromarray(levels.repeat(zoom, 0).repeat(zoom, 1).squeeze())
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(picture, name="a.png", save=None, **options):
+        picture.save(tmp_path / name, **save or {})
+        return ns.read_patterns(tmp_path / name, **options)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("picture", "name"),
+    [
+        *((draw(), f"a.{suffix}") for suffix in ("png", "PNG", "jpg", "pgm", "bmp", "gif", "tif")),
+        (draw().convert("1"), "a.pbm"),
+        (draw().convert("1"), "a.png"),
+        (draw().convert("P"), "a.png"),
+        (draw().convert("CMYK"), "a.jpeg"),
+        (draw(dark=100, light=160), "a.png"),
+        (draw(dark=(0, 0, 255), light=(255, 255, 0)), "a.png"),
+        (draw(dark=(0, 0, 0, 255), light=(0, 0, 0, 0)), "a.png"),
+        (draw(dark=(0, 255), light=(0, 30)), "a.png"),
+        (Image.fromarray(np.where(MOON == 1, 9000, 50000).astype(np.uint16)), "a.png"),
+        (Image.fromarray(np.where(MOON == 1, 9000, 50000).astype(np.uint16)), "a.pgm"),
+    ],
+)
+def test_dark_pixels_are_plus_one_in_every_kind_of_picture(read, picture, name):
+    assert read(picture, name).tolist() == [MOON.tolist()]
+
+
+@pytest.mark.parametrize("text", ["P1\n# a comment\n3 1\n1 0 0\n", "P2 3 1 15\r\n2 9 15\r\n"])
+def test_pictures_typed_as_text(tmp_path, text):
+    (tmp_path / "a.pnm").write_text(text)
+    assert ns.read_patterns(tmp_path / "a.pnm").tolist() == [[[1, -1, -1]]]
+
+
+def test_inverting_never_makes_the_transparent_a_mark(read):
+    for ink, ground in [(255, 0), ((255, 255), (255, 0))]:
+        assert (read(draw(dark=ink, light=ground), invert=True) == MOON).all()
+    palette = draw(dark=255, light=0).convert("P")
+    assert (read(palette, save={"transparency": 0}) == -1).all()
+
+
+@pytest.mark.parametrize(("level", "value"), [(100, 1), (127, 1), (128, -1), (200, -1)])
+@pytest.mark.parametrize("shape", [None, (7, 5)])
+def test_flat_grey_is_never_dithered(read, level, value, shape):
+    assert (read(Image.new("L", (30, 30), level), shape=shape) == value).all()
+
+
+def test_a_threshold_finds_faint_ink(read):
+    assert (read(draw(dark=180), threshold=0.8) == MOON).all()
+
+
+def test_shape_is_rows_by_columns_after_the_camera_has_been_turned_upright(read):
+    assert (read(draw(zoom=9), shape=(12, 10)) == MOON).all()
+    turned = Image.Exif()
+    turned[0x0112] = 6
+    sideways = draw(zoom=8).rotate(90, expand=True)
+    assert (read(sideways, "a.jpg", {"exif": turned}, shape=(12, 10)) == MOON).all()
+
+
+def test_every_frame_is_a_pattern(read):
+    first, *others = map(draw, PATTERNS)
+    assert (read(first, "a.gif", {"save_all": True, "append_images": others}) == PATTERNS).all()
+
+
+def test_a_folder_is_read_in_counting_order_without_its_litter(tmp_path):
+    (tmp_path / "more").mkdir()
+    draw(PATTERNS[0], zoom=3).save(tmp_path / "2.png")
+    draw(PATTERNS[1]).save(tmp_path / "10.PGM")
+    np.save(tmp_path / "b.npy", PATTERNS[2])
+    np.savetxt(tmp_path / "more" / "c.tsv", PATTERNS[3:].reshape(2, -1), "%d", "\t")
+    for litter in ("LICENSE", "readme.txt", ".DS_Store", "Thumbs.db", "._2.png"):
+        (tmp_path / litter).write_text("not a pattern")
+    assert (ns.read_patterns(tmp_path, shape=(12, 10)) == PATTERNS).all()
+    listed = [tmp_path / "more", str(tmp_path / "10.PGM")]
+    assert (ns.read_patterns(listed, shape=(12, 10), invert=True) == -PATTERNS[[3, 4, 1]]).all()
+    with pytest.raises(ValueError, match=r"10\.PGM.*\(12, 10\), but 2\.png has \(36, 30\)"):
+        ns.read_patterns(tmp_path)
+
+
+@pytest.mark.parametrize("coded", [PATTERNS, PATTERNS == 1, np.asfortranarray(PATTERNS + 1.0) / 2])
+def test_arrays(tmp_path, coded):
+    np.save(tmp_path / "a.npy", coded)
+    assert (ns.read_patterns(tmp_path / "a.npy") == PATTERNS).all()
+
+
+def test_what_cannot_be_a_pattern_is_refused_with_its_name(tmp_path):
+    draw(zoom=20).save(tmp_path / "whole.png")
+    Image.new("1", (4000, 3000)).save(tmp_path / "photo.png")
+    (tmp_path / "cut.png").write_bytes((tmp_path / "whole.png").read_bytes()[:150])
+    (tmp_path / "text.jpg").write_text("#.#")
+    (tmp_path / "empty").mkdir()
+    np.save(tmp_path / "grey.npy", np.arange(256))
+    np.save(tmp_path / "pickle.npy", np.array([{}], object))
+    (tmp_path / "cut.npy").write_bytes((tmp_path / "grey.npy").read_bytes()[:300])
+    causes = {
+        "photo.png": r"3000 x 4000 pixels.*shape=\(86, 115\)",
+        "cut.png": "cannot be read",
+        "text.jpg": "cannot be read",
+        "empty": "",
+        "grey.npy": "Binarise",
+        "pickle.npy": "objects",
+        "cut.npy": "cannot be read",
+    }
+    for name, cause in causes.items():
+        with pytest.raises(ValueError, match=f"{name}.*{cause}"):
+            ns.read_patterns(tmp_path / name)
+    assert ns.read_patterns(tmp_path / "photo.png", shape=(86, 115)).shape == (1, 86, 115)
