@@ -74,6 +74,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--seed", type=int, help="fixes the cue and the runs (default: drawn, and printed)")
     add("--shape", type=_shape, metavar="ROWSxCOLUMNS", help="folds rows, resizes pictures")
     add("--invert", action="store_true", help="swap marks and background, as for light on dark")
+    add("--threshold", type=_share, help="the lightness, from 0 to 1, below which a pixel is dark")
     add("--out", type=Path, default=Path("results/recall"), help="(default: results/recall)")
     return parser
 

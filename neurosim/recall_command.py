@@ -60,7 +60,8 @@ def recall(arguments: argparse.Namespace, links: dict[str, ns.Links]) -> None:
     for name in timings:
         check_destination(arguments.out / name)
     source = arguments.patterns or EXAMPLES
-    patterns = ns.read_patterns(source, shape=arguments.shape, invert=arguments.invert)
+    reading = {name: getattr(arguments, name) for name in ("shape", "invert", "threshold")}
+    patterns = ns.read_patterns(source, **reading)
     if not 0 <= arguments.pattern < len(patterns):
         raise ValueError(
             f"--pattern must be from 0 to {len(patterns) - 1}; got {arguments.pattern}"
@@ -85,6 +86,12 @@ def recall(arguments: argparse.Namespace, links: dict[str, ns.Links]) -> None:
     hint = " (--shape would draw them as pictures)" if len(network.shape) == 1 else ""
     print(f"Patterns stored: {len(patterns)}, of size {' x '.join(map(str, network.shape))}{hint}.")
     print(about_rule)
+    if (different := len(np.unique(patterns, axis=0))) < len(patterns):
+        print(f"Some patterns are identical; the number of different ones is {different}.")
+    if not network.circuit.wiring.weights.any():
+        print(
+            "Every weight is zero, so nothing is stored: the patterns are too many for their size."
+        )
     print(f"Cue: pattern {arguments.pattern}, {damage} (--seed {seed}).")
     print(f"Delayed: {links['delayed']}. Lossy: {links['lossy']}.\n")
     print(ns.recall_table(runs, patterns).to_string(float_format="{:.5g}".format, na_rep="-"))

@@ -21,7 +21,7 @@ def binomial_error(size: int, patterns: ArrayLike) -> Floats:
     The signal is N - 1, and the crosstalk is a sum of (N - 1)(P - 1) fair signs.
     """
     others = checks.whole_number("size", size, least=2) - 1
-    terms = others * (checks.numbers_within("patterns", patterns, least=1) - 1)
+    terms = others * (np.rint(checks.numbers_within("patterns", patterns, least=1)) - 1)
     balance = (terms - others) / 2  # so many helpful terms leave a field of zero
     below, at = stats.binom.cdf(balance, terms, 0.5), stats.binom.pmf(balance, terms, 0.5)
     return np.asarray(below - at / 2)[()]

@@ -21,7 +21,7 @@ def assert_within(table, column, expected):
 def test_theory_has_the_textbook_values():
     loads, errors = [0.105, 0.138, 0.185, 0.37, 0.61], [0.001, 0.0036, 0.01, 0.05, 0.1]
     np.testing.assert_allclose(ns.theory.gaussian_error(loads), errors, rtol=0.02)
-    assert ns.theory.binomial_error(100, 14) == pytest.approx(0.00289, abs=5e-6)
+    assert ns.theory.binomial_error(100, 0.14 * 100) == pytest.approx(0.00289, abs=5e-6)
     assert ns.theory.binomial_error(1000, [1, 138]) == pytest.approx([0, 0.00346], abs=5e-6)
     assert ns.theory.binomial_error(2, 2) == pytest.approx(0.25)  # half the time a tie
     critical = ns.theory.critical_load()
@@ -122,3 +122,14 @@ def test_half_load():
 def test_bad_input(arguments, options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         ns.capacity(*arguments, **options)
+
+
+def test_rounding_decides_no_tie_in_a_linear_memory():
+    rules = ns.LinearMemory, partial(ns.LinearMemory, normalize=True)
+    plain, scaled = (ns.capacity(rule, 20, [0.05, 0.1], noise=0.5, seed=0) for rule in rules)
+    assert plain.equals(scaled)
+
+
+def test_a_radius_is_known_only_to_a_step_of_noise():
+    table = ns.basin_size(ns.OLAM, 50, 1, trials=3, seed=0)
+    assert table["radius_low"][0] == 0 < table["radius"][0] < table["radius_high"][0]

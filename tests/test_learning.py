@@ -91,12 +91,19 @@ def test_a_masked_cue_is_completed_and_keeps_its_shape(simulate, rule):
         assert (run.state.reshape(network.shape) == pattern).all()
 
 
-@pytest.mark.parametrize("hidden", [0.75, np.s_[10:], np.arange(2000).reshape(40, 50) >= 500])
-def test_a_mask_hides_what_it_is_told_to_behind_coin_tosses(hidden):
-    cue, known = ns.mask(np.zeros((40, 50)), hidden, seed=0)
+LOWER = np.arange(2000).reshape(40, 50) >= 500
+
+
+@pytest.mark.parametrize("hidden", [0.75, np.s_[10:], LOWER, LOWER.astype(int)])
+@pytest.mark.parametrize("background", [0, 1])
+def test_a_mask_hides_what_it_is_told_to(hidden, background):
+    pattern = np.where(np.arange(40)[:, None] < np.full(50, 6), background, 1 - background)
+    cue, known = ns.mask(pattern, hidden, fill="blank")
+    tossed = ns.mask(pattern, hidden, seed=0).cue
+    assert (tossed == pattern)[~LOWER].all()
+    assert_share(tossed[LOWER].sum(), 1500, 0.5)
     assert known.tolist() == list(range(500))
-    assert not cue[:10].any()
-    assert_share(cue.sum(), 1500, 0.5)
+    assert (cue == np.where(LOWER, background, pattern)).all()
     with pytest.raises(ValueError, match="index the pattern"):
         ns.mask("+-+", [5])
 

@@ -33,6 +33,8 @@ def read(tmp_path):
         (draw().convert("P"), "a.png"),
         (draw().convert("CMYK"), "a.jpeg"),
         (draw(dark=100, light=160), "a.png"),
+        (Image.fromarray(np.where(MOON == 1, 300, 4000).astype(np.uint16)), "a.png"),
+        (Image.fromarray(np.where(MOON == 1, 30, 220).astype(np.float32)), "a.tif"),
         (draw(dark=(0, 0, 255), light=(255, 255, 0)), "a.png"),
         (draw(dark=(0, 0, 0, 255), light=(0, 0, 0, 0)), "a.png"),
         (draw(dark=(0, 255), light=(0, 30)), "a.png"),
@@ -54,7 +56,10 @@ def test_inverting_never_makes_the_transparent_a_mark(read):
     for ink, ground in [(255, 0), ((255, 255), (255, 0))]:
         assert (read(draw(dark=ink, light=ground), invert=True) == MOON).all()
     palette = draw(dark=255, light=0).convert("P")
-    assert (read(palette, save={"transparency": 0}) == -1).all()
+    with pytest.raises(ValueError, match="light on a transparent ground; read it with invert"):
+        read(palette, save={"transparency": 0})
+    deep = Image.fromarray(np.where(MOON == 1, 9000, 0).astype(np.uint16))
+    assert (read(deep, save={"transparency": 0}) == MOON).all()
 
 
 @pytest.mark.parametrize(("level", "value"), [(100, 1), (127, 1), (128, -1), (200, -1)])
@@ -63,8 +68,25 @@ def test_flat_grey_is_never_dithered(read, level, value, shape):
     assert (read(Image.new("L", (30, 30), level), shape=shape) == value).all()
 
 
-def test_a_threshold_finds_faint_ink(read):
-    assert (read(draw(dark=180), threshold=0.8) == MOON).all()
+def test_faint_ink_and_thin_lines_survive_unless_a_threshold_says_otherwise(read):
+    assert (read(draw(dark=180)) == MOON).all()
+    assert (read(draw(dark=180), threshold=0.5) == -1).all()
+    stroke = np.full((400, 400), 255, np.uint8)
+    stroke[205:210] = 0
+    assert (read(Image.fromarray(stroke), shape=(20, 20))[0] == 1).sum(axis=1).tolist() == [
+        0
+    ] * 10 + [20] + [0] * 9
+
+
+def test_a_file_for_each_grid_is_not_taken_for_rows(tmp_path):
+    for index, pattern in enumerate(PATTERNS):
+        np.save(tmp_path / f"{index}.npy", pattern)
+    with pytest.raises(ValueError, match=r"may each be one picture.*\(12, 10\) or \(10,\)"):
+        ns.read_patterns(tmp_path)
+    assert (ns.read_patterns(tmp_path, shape=(12, 10)) == PATTERNS).all()
+    np.save(tmp_path / "wide.npy", np.ones((3, 16, 16)))
+    with pytest.raises(ValueError, match="Only picture files are resized"):
+        ns.read_patterns(tmp_path / "wide.npy", shape=(4, 4))
 
 
 def test_shape_is_rows_by_columns_after_the_camera_has_been_turned_upright(read):
@@ -95,7 +117,9 @@ def test_a_folder_is_read_in_counting_order_without_its_litter(tmp_path):
         ns.read_patterns(tmp_path)
 
 
-@pytest.mark.parametrize("coded", [PATTERNS, PATTERNS == 1, np.asfortranarray(PATTERNS + 1.0) / 2])
+@pytest.mark.parametrize(
+    "coded", [PATTERNS, PATTERNS[..., None] == 1, np.asfortranarray(PATTERNS + 1.0) / 2]
+)
 def test_arrays(tmp_path, coded):
     np.save(tmp_path / "a.npy", coded)
     assert (ns.read_patterns(tmp_path / "a.npy") == PATTERNS).all()

@@ -93,7 +93,9 @@ def test_a_comparison_says_when_a_run_ends_off_the_page(pair):
 
 def test_a_gallery_gives_flat_states_the_shape_of_the_pictures():
     patterns = ns.example_patterns()[:, :, :8]
-    figure = ns.plot.gallery({"stored": patterns, "$ends\\$": patterns[3:].reshape(2, -1)})
+    figure = ns.plot.gallery(
+        {"stored": patterns, "$ends\\$": patterns[3:].reshape(2, -1), "one": patterns[1]}
+    )
     figure.draw_without_rendering()
     shown = [ax.images[0].get_array() for ax in figure.axes if ax.images]
-    assert (np.array(shown) == (patterns[[0, 1, 2, 3, 4, 3, 4]] == 1)).all()
+    assert (np.array(shown) == (patterns[[0, 1, 2, 3, 4, 3, 4, 1]] == 1)).all()

@@ -77,17 +77,11 @@ class World(Engine):
         self.post = Post(self.env, batch)
         self.woken: Feed[Wake] = Feed(self.env)
 
-        # The same memory twice: as arrays, and in a form that Python indexes quickly.
-        self.states, self.sums, self.free = (
-            batch.starts.copy(),
-            self.post.sums[None],
-            batch.free.copy(),
-        )
-        self.high, self.heard, self.may_flip = (
-            self.states[0].data,
-            self.post.sums.data,
-            self.free.data,
-        )
+        self.states, self.free = batch.starts.copy(), batch.free.copy()
+        self.sums = self.post.sums[None]
+        # The same memory again, in a form that Python indexes quickly.
+        self.high, self.may_flip = self.states[0].data, self.free.data
+        self.heard = self.post.sums.data  # each neuron's weights times its view, added up
 
         self.wakes = self.last_flip = self.wakes_by_last_flip = 0
         self._new_flips: list[tuple[int, int, int, float]] = []

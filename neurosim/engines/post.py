@@ -140,9 +140,7 @@ class Post:
             for axon in self._axons.values():
                 if not axon.silent and (axon.views[axon.working()] != states[axon.sender]).any():
                     return True
-        heard: dict[int, int] = defaultdict(
-            int
-        )  # by link: the newest message to arrive from now on
+        heard: dict[int, int] = defaultdict(int)  # by link, the newest broadcast to arrive
         for parcel in self.in_flight():
             axon, places = parcel.axon, parcel.places
             if self._newest.size:

@@ -5,9 +5,11 @@ one are not, so intervals come from the spread between trials. A trial keeps its
 seeds as the load grows and as the options change, so comparisons are paired.
 """
 
+import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from itertools import product
+from typing import Any
 
 import joblib
 import numpy as np
@@ -28,19 +30,53 @@ MAX_PATTERN_VALUES = 200_000_000
 
 _MEASURES = ("step_error", "bit_error", "exact", "recalled")
 _BASIN_STEPS = 20
+_RUN_OPTIONS = {"clock", "links", "temperature", "until", "stop_early", "clamp"}
 
 
-class _Protocol(NamedTuple):
-    rule: Callable[..., Any]
-    size: int
-    cues: int
-    active: int | None  # ones in a sparse pattern
-    tolerance: float
-    options: dict[str, Any]
+class _Protocol:
+    """The checked arguments of `capacity`, and the trials that they call for."""
 
-    @property
-    def stores_pairs(self) -> bool:
-        return issubclass(_kind(self.rule), MatrixMemory)
+    def __init__(
+        self,
+        rule: Callable[..., Any],
+        size: int,
+        cues: int,
+        active: int | None,
+        tolerance: float,
+        options: dict[str, Any],
+    ) -> None:
+        if not callable(rule):
+            raise TypeError(f"rule must be such as ns.hebb or ns.Willshaw; got {checks.show(rule)}")
+        kind = rule.func if isinstance(rule, partial) else rule
+        self.stores_pairs = isinstance(kind, type) and issubclass(kind, MatrixMemory)
+        allowed = set() if self.stores_pairs else _RUN_OPTIONS
+        if unknown := sorted(options.keys() - allowed):
+            raise TypeError(f"with this rule, the measurement takes no {', '.join(unknown)}")
+        self.rule, self.options = rule, options
+        self.size = checks.whole_number("size", size, least=2)
+        self.cues = checks.whole_number("cues", cues, least=1)
+        self.tolerance = checks.number("tolerance", tolerance, least=0, most=1)
+        if active is not None:
+            checks.number("active", checks.whole_number("active", active, least=1), most=size)
+        self.active = active or (round(math.log2(size)) if kind is Willshaw else None)
+
+    def measure(
+        self, loads: ArrayLike, noises: Floats, trials: int, seed: int | None, jobs: int
+    ) -> tuple[dict[str, Any], Floats]:
+        """The columns `load` and `patterns`, and the measures by load, noise and trial."""
+        wanted = np.atleast_1d(checks.number_or_list("loads", loads, positive=True))
+        counts = [max(1, round(load * self.size)) for load in wanted]
+        if not counts or max(*counts, self.cues) * self.size > MAX_PATTERN_VALUES:
+            raise ValueError(
+                f"loads must list patterns per neuron, such as [0.05, 0.1], for at most "
+                f"{MAX_PATTERN_VALUES:,} values in all; got {checks.show(loads)}"
+            )
+        trials = checks.whole_number("trials", trials, least=2)
+        cases = product(counts, seeds.derive(seeds.resolve_seed(seed), trials).tolist())
+        tasks = (joblib.delayed(self.trial)(count, noises, each) for count, each in cases)
+        measures = joblib.Parallel(check_jobs(jobs), prefer="threads")(tasks)
+        columns = {"load": np.divide(counts, self.size), "patterns": counts}
+        return columns, np.reshape(measures, (len(counts), trials, len(noises), -1)).swapaxes(1, 2)
 
     def patterns(self, seed: int, count: int) -> Bits:
         keys = seeds.streams(seeds.derive(seed, count)).start
@@ -64,9 +100,11 @@ class _Protocol(NamedTuple):
         inputs = outputs = self.patterns(input_seed, count)
         if self.stores_pairs:
             outputs = self.patterns(output_seed, count)
-        memory = self.rule(
-            *(self._values(rows) for rows in (inputs, outputs)[: 1 + self.stores_pairs])
-        )
+            memory = self.rule(2 * inputs - 1, 2 * outputs - 1)
+        else:
+            memory = checks.instance(
+                "what the rule returns", self.rule(2 * inputs - 1), Network, "that of ns.hebb"
+            )
         # Spread over the order of storing, which matters to some rules, and repeated if need be.
         chosen = np.arange(self.cues) * count // self.cues
         measures = []
@@ -81,68 +119,14 @@ class _Protocol(NamedTuple):
             )
         return np.array(measures)
 
-    def _values(self, bits: Bits) -> Bits:
-        return bits if self.active and self.stores_pairs else 2 * bits - 1
-
     def _answers(self, memory: Any, cues: Bits, seed: int) -> tuple[Any, Any]:
         """Which outputs are high after one synchronous step, and at the end."""
         if self.stores_pairs:
-            answer = memory.recall(self._values(cues)) > (0.5 if self.active else 0)
+            # A linear output that is zero but for rounding goes high, as a tie does by default.
+            answer = memory.recall(2 * cues - 1) > (0.5 if isinstance(memory, Willshaw) else -1e-9)
             return answer, answer
-        checks.instance("what the rule returns", memory, Network, "that of ns.hebb")
         step = ensemble(memory, cues == 1, clock=Synchronous(), until=1, seed=seed)
         return step.states == 1, ensemble(memory, cues == 1, seed=seed, **self.options).states == 1
-
-
-def _kind(rule: Any) -> type:
-    rule = rule.func if isinstance(rule, partial) else rule
-    return rule if isinstance(rule, type) else object
-
-
-def _measure(
-    rule: Callable[..., Any],
-    size: int,
-    loads: ArrayLike,
-    noises: Floats,
-    trials: int,
-    cues: int,
-    active: int | None,
-    tolerance: float,
-    seed: int | None,
-    jobs: int,
-    options: dict[str, Any],
-) -> tuple[list[int], Floats]:
-    """The number of patterns at each load, and the measures by load, noise and trial."""
-    if not callable(rule):
-        raise TypeError(f"rule must be such as ns.hebb or ns.Willshaw; got {checks.show(rule)}")
-    size = checks.whole_number("size", size, least=2)
-    if active is not None:
-        checks.number("active", checks.whole_number("active", active, least=1), most=size)
-    elif issubclass(_kind(rule), Willshaw):
-        active = max(1, round(np.log2(size)))
-    tolerance = checks.number("tolerance", tolerance, least=0, most=1)
-    protocol = _Protocol(
-        rule, size, checks.whole_number("cues", cues, least=1), active, tolerance, options
-    )
-    if protocol.stores_pairs and options:
-        raise TypeError(f"a matrix memory recalls in one step, and takes no {', '.join(options)}")
-    wanted = np.atleast_1d(checks.number_or_list("loads", loads, positive=True))
-    counts = [max(1, round(load * size)) for load in wanted]
-    if not counts or max(*counts, cues) * size > MAX_PATTERN_VALUES:
-        raise ValueError(
-            f"loads must list patterns per neuron, such as [0.05, 0.1], for at most "
-            f"{MAX_PATTERN_VALUES:,} values in all; got {checks.show(loads)} with size={size}"
-        )
-    trial_seeds = seeds.derive(
-        seeds.resolve_seed(seed), checks.whole_number("trials", trials, least=2)
-    )
-    tasks = (
-        joblib.delayed(protocol.trial)(count, noises, int(s))
-        for count in counts
-        for s in trial_seeds
-    )
-    measures = joblib.Parallel(check_jobs(jobs), prefer="threads")(tasks)
-    return counts, np.reshape(measures, (len(counts), trials, len(noises), -1)).swapaxes(1, 2)
 
 
 def _estimate(name: str, values: Floats, tail: float) -> dict[str, Any]:
@@ -196,13 +180,12 @@ def capacity(
         For `ensemble`: `clock`, `links`, `temperature`, `until`.
     """
     noises, tail = np.array([checks.number("noise", noise, least=0, most=1)]), tail_of(confidence)
-    arguments = trials, cues, active, tolerance, seed, jobs, options
-    counts, measures = _measure(rule, size, loads, noises, *arguments)
-    columns: dict[str, Any] = {"load": np.divide(counts, size), "patterns": counts}
+    protocol = _Protocol(rule, size, cues, active, tolerance, options)
+    columns, measures = protocol.measure(loads, noises, trials, seed, jobs)
     for name, values in zip(_MEASURES, np.moveaxis(measures[:, 0], -1, 0), strict=True):
         columns |= _estimate(name, values, tail)
         # Trials that happen to agree show no spread, but prove no more than their count allows.
-        distinct_cues = np.minimum(counts, cues) if not noise else cues
+        distinct_cues = np.minimum(columns["patterns"], cues) if not noise else cues
         total = trials * distinct_cues * (size if name.endswith("error") else 1)
         low, high = clopper_pearson(columns[name] * total, total, tail)
         columns[f"{name}_low"] = np.minimum(columns[f"{name}_low"], low)
@@ -230,13 +213,15 @@ def basin_size(
     under the curve of recall against noise, from 0 to a half (to 1 for sparse patterns). The
     arguments are those of `capacity`.
     """
-    is_sparse = active is not None or issubclass(_kind(rule), Willshaw)
-    noises = np.linspace(0, 1 if is_sparse else 0.5, _BASIN_STEPS + 1)
-    tail, arguments = tail_of(confidence), (trials, cues, active, tolerance, seed, jobs, options)
-    counts, measures = _measure(rule, size, loads, noises, *arguments)
+    protocol, tail = _Protocol(rule, size, cues, active, tolerance, options), tail_of(confidence)
+    noises = np.linspace(0, 1 if protocol.active else 0.5, _BASIN_STEPS + 1)
+    columns, measures = protocol.measure(loads, noises, trials, seed, jobs)
     radii = np.trapezoid(measures[..., _MEASURES.index("recalled")], noises, axis=1)
-    columns = {"load": np.divide(counts, size), "patterns": counts}
-    return pd.DataFrame(columns | _estimate("radius", np.asarray(radii), tail))
+    table = pd.DataFrame(columns | _estimate("radius", np.asarray(radii), tail))
+    # Nothing is known of what happens between two levels of noise.
+    table["radius_low"] = (table["radius_low"] - noises[1] / 2).clip(lower=0)
+    table["radius_high"] = (table["radius_high"] + noises[1] / 2).clip(upper=noises[-1])
+    return table
 
 
 def half_load(table: pd.DataFrame, column: str = "recalled") -> float:

@@ -67,6 +67,11 @@ def storkey(patterns: StateLike, *, units: str = "spin", tie: str = "high") -> N
     """
     signs, shape = _signs(patterns, "storkey", MAX_REAL_NEURONS)
     (count, size), seen = signs.shape, signs.astype(float)
+    if count > 100 * size:
+        raise ValueError(
+            "Storkey's weights grow without bound, so it takes at most 100 patterns a neuron; "
+            f"got {count:,} for {size:,}"
+        )
     # A step is W <- (1 + 2/N) W + (x g' + g x') / N with g = x/2 - Wx, less its diagonal. Keeping
     # the vectors x and g, and multiplying out once, spares a pass over W for each pattern.
     partners, diagonal = np.zeros((count, size)), np.zeros(size)
@@ -87,7 +92,8 @@ def projection(
     """Store patterns by the projection (pseudoinverse) rule. The arguments are those of `hebb`.
 
     The weights project a state onto the span of the patterns, so however alike they are, no field
-    opposes one of them. Where two differ in a single neuron, its field is zero: use `tie="keep"`.
+    opposes one of them, if units are spins. Where two differ in a single neuron, its field is zero:
+    use `tie="keep"`.
 
     That also magnifies noise along the small differences between patterns. A `ridge` of a few
     hundredths, in W = X'(XX' + ridge * N)^-1 X, gives up the guarantee for much wider basins.

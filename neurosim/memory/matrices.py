@@ -9,6 +9,7 @@ from scipy import linalg
 from neurosim.kernels import Floats
 from neurosim.model import checks
 from neurosim.model.states import State, StateLike, as_array, pattern_bits
+from neurosim.model.weights import ROUNDING
 
 MAX_WEIGHTS = 2**28  # 2 GB of floats
 
@@ -152,12 +153,14 @@ class LinearMemory(MatrixMemory):
         """A recall as signal and crosstalk.
 
         `pair` is the number of the pair that the cue stands for, or one for each cue. By default
-        it is the pair whose input points most nearly the cue's way.
+        it is the first of those whose inputs point most nearly the cue's way.
         """
         cues, shape = self._cues(x)
         if pair is None:
             lengths = np.linalg.norm(self._inputs, axis=1)
-            pair = (cues @ self._inputs.T / np.where(lengths, lengths, 1)).argmax(axis=1)
+            nearness = cues @ self._inputs.T / np.where(lengths, lengths, 1)
+            margin = ROUNDING * np.linalg.norm(cues, axis=1, keepdims=True)
+            pair = (nearness >= nearness.max(axis=1, keepdims=True) - margin).argmax(axis=1)
         pairs = np.ravel(pair)
         is_valid = pairs.dtype.kind in "iu" and len(pairs) in (1, len(cues))
         if not is_valid or not 0 <= pairs.min() <= pairs.max() < len(self._inputs):

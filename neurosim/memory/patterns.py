@@ -28,24 +28,33 @@ class Masked(NamedTuple):
     known: Ints  # the neurons to clamp
 
 
-def mask(pattern: StateLike, hidden: Any = 0.5, *, seed: int | None = None) -> Masked:
-    """A cue in which part of a pattern is replaced by coin tosses, and the neurons that are known.
+def mask(
+    pattern: StateLike, hidden: Any = 0.5, *, fill: str = "random", seed: int | None = None
+) -> Masked:
+    """A cue in which part of a pattern is hidden, and the neurons that are known, for `clamp=`.
 
-    `hidden` is a share, taken from the end (the bottom of a picture), or anything that indexes the
-    pattern: an array of bools, or slices such as `np.s_[:, 6:]`. Pass `known` to `clamp=`.
+    `hidden` is a share, taken from the end (the bottom of a picture); an array of the pattern's
+    shape that is true where hidden; or an index such as `np.s_[:, 6:]`. It is filled with
+    coin tosses, which favour no pattern, or with `fill="blank"` with the commoner value of the
+    known part, which suits thin drawings on much background.
     """
     bits, units = pattern_bits("pattern", pattern)
     is_hidden = np.zeros(bits.shape, bool)
-    if isinstance(hidden, numbers.Real):
+    if hidden is None or isinstance(hidden, numbers.Real):
         count = round(checks.number("hidden", hidden, least=0, most=1) * bits.size)
         is_hidden.ravel()[bits.size - count :] = True
+    elif isinstance(hidden, np.ndarray | list) and np.shape(hidden) == bits.shape:
+        is_hidden = pattern_bits("hidden", hidden)[0] == 1
     else:
         try:
             is_hidden[hidden] = True
         except IndexError as error:
             raise ValueError(f"hidden must be a share, or index the pattern: {error}") from None
-    tosses = seeds.uniforms(seeds.streams([seeds.resolve_seed(seed)]).corruption, bits.size) < 0.5
-    bits[is_hidden] = tosses.reshape(bits.shape)[is_hidden]
+    if checks.choice("fill", fill, ["random", "blank"]) == "blank":
+        bits[is_hidden] = 2 * np.count_nonzero(bits[~is_hidden]) > np.count_nonzero(~is_hidden)
+    else:
+        keys = seeds.streams([seeds.resolve_seed(seed)]).corruption
+        bits[is_hidden] = seeds.uniforms(keys, int(is_hidden.sum()))[0] < 0.5
     return Masked(units.values(bits), np.flatnonzero(~is_hidden))
 
 

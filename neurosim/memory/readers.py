@@ -4,7 +4,7 @@ import math
 import os
 import re
 import tokenize
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +31,7 @@ def read_patterns(
     *,
     shape: Sequence[int] | None = None,
     invert: bool = False,
-    threshold: float = 0.5,
+    threshold: float | None = None,
 ) -> State:
     """Read a file, a folder or a list of them as an array of -1 and +1, patterns first.
 
@@ -46,11 +46,13 @@ def read_patterns(
         files that can be read in two ways.
     invert : bool
         Swap -1 and +1, as for light ink on a dark ground.
-    threshold : number
-        The lightness, from 0 for black to 1 for white, below which a pixel is dark.
+    threshold : number, optional
+        The lightness, from 0 for black to 1 for white, below which a pixel is dark. By default it
+        is halfway between each picture's darkest and lightest, or 0.5 if the picture is flat.
     """
     wanted, invert = None if shape is None else picture_shape(shape), checks.flag("invert", invert)
-    threshold = checks.number("threshold", threshold, least=0, most=1)
+    if threshold is not None:
+        threshold = checks.number("threshold", threshold, least=0, most=1)
     parts: list[Flags] = []
     for file in (files := _files(path)):
         try:
@@ -65,26 +67,36 @@ def read_patterns(
                 )
         except ValueError as error:
             raise ValueError(f"{file}: {error}") from None
+    is_grid = (
+        part.ndim == 2 and 1 < len(part) >= part.shape[1] / tables.WIDEST_PICTURE for part in parts
+    )
+    if wanted is None and len(parts) > 1 and all(is_grid):
+        raise ValueError(
+            f"{files[0]} and the other files may each be one picture, or hold a pattern per row. "
+            f"Say which with the shape {parts[0].shape} or {parts[0].shape[1:]}"
+        )
     return SPIN.values(np.concatenate(parts).view(np.int8))
 
 
 def _files(path: Any) -> list[Path]:
     places = [path] if isinstance(path, str | os.PathLike) or not np.iterable(path) else path
-    files = []
-    for place in (Path(place).expanduser() for place in places):
-        inside = (file.relative_to(place) for file in place.rglob("*") if file.is_file())
-        wanted = (name for name in inside if not any(map(_NOT_PATTERNS.fullmatch, name.parts)))
-        files += (
-            [place / name for name in sorted(wanted, key=_counting)] if place.is_dir() else [place]
-        )
-    if not files:
-        raise ValueError(f"there are no files of patterns in {path}")
-    return files
+    if files := [file for place in places for file in _inside(Path(place).expanduser(), ())]:
+        return files
+    raise ValueError(f"there are no files of patterns in {path}")
+
+
+def _inside(place: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+    if not place.is_dir():
+        yield place
+    elif place.resolve() not in above:  # a link can lead back up
+        for entry in sorted(place.iterdir(), key=_counting):
+            if not _NOT_PATTERNS.fullmatch(entry.name):
+                yield from _inside(entry, (*above, place.resolve()))
 
 
 def _counting(name: Path) -> list[int | str]:
     """Sorts 2.png before 10.png."""
-    parts = re.split("([0-9]+)", name.as_posix().lower())
+    parts = re.split("([0-9]+)", name.name.lower())
     return [int(part) if index % 2 else part for index, part in enumerate(parts)]
 
 
@@ -107,6 +119,10 @@ def _read_array(file: Path, shape: tuple[int, ...] | None) -> Flags:
     if array.dtype.kind not in "biuf":
         raise ValueError(f"the array must hold numbers or bools; got {array.dtype}")
     marks = pattern_bits("the array", array)[0] == 1
+    if marks.ndim in (2, 4) and marks.shape[-1] == 1:  # a column, or pictures with one channel
+        marks = marks[..., 0]
+    if marks.ndim > 3:
+        raise ValueError(f"the array must hold rows or pictures, patterns first; got {marks.shape}")
     return marks[None] if marks.ndim == 1 or marks.shape == shape else marks
 
 
@@ -129,8 +145,10 @@ def _lines(file: Path) -> list[str]:
 def _fold(marks: Flags, shape: tuple[int, ...] | None) -> Flags:
     if shape is None or shape == marks.shape[1:]:
         return marks
-    size, is_flat = math.prod(shape), len(shape) == 1 or marks.ndim == 2
-    if size == marks.shape[-1] or (is_flat and size == marks[0].size):
+    size, is_flat = math.prod(shape), len(shape) == 1 or marks[0].size == marks.shape[-1]
+    if is_flat and size in (marks.shape[-1], marks[0].size):
         return marks.reshape(-1, *shape)
-    found = " x ".join(map(str, marks.shape[1:]))
-    raise ValueError(f"its patterns have {found} values, which does not fit the shape {shape}")
+    raise ValueError(
+        f"its patterns have {' x '.join(map(str, marks.shape[1:]))} values, which does not fit the "
+        f"shape {shape}. Only picture files are resized"
+    )

@@ -14,7 +14,7 @@ import numpy as np
 from neurosim.kernels import Flags
 
 _PIXELS = frozenset({-1.0, 0.0, 1.0})
-_WIDEST_PICTURE = 6  # times its height; anything wider is taken for flat patterns
+WIDEST_PICTURE = 6  # times its height; anything wider is taken for flat patterns
 _WORDS = {"true": 1.0, "false": 0.0}
 _NOT_PIXELS = {"", "id", "index", "name", "label", "class", "pattern", "unnamed: 0"}
 
@@ -177,7 +177,7 @@ def _as_pictures_if_meant(marks: Flags, rows: list[_Row], shape: tuple[int, ...]
     height, width = int(heights.max()), marks.shape[1]
     if shape == (height, width) and (heights == height).all():
         return marks.reshape(-1, height, width)
-    if shape is None and (heights > 1).sum() > 1 and width <= _WIDEST_PICTURE * height:
+    if shape is None and (heights > 1).sum() > 1 and width <= WIDEST_PICTURE * height:
         raise ValueError(
             f"the gap after line {rows[breaks[0] - 1].line} may part pictures, or each row may be "
             f"a pattern. Say which with the shape ({height}, {width}) or ({width},)"

@@ -83,7 +83,7 @@ def pattern_bits(name: str, patterns: StateLike) -> tuple[Bits, Units]:
         seen = ", ".join(f"{value:g}" for value in np.unique(values)[:6].astype(float))
         raise ValueError(
             f"{name} must hold either -1 and 1, or 0 and 1; got values such as {seen}. "
-            "Binarise grey levels first, for example with picture > 127"
+            "Binarise grey levels first, for example with picture < 128 to mark the dark"
         )
     return (values == 1).astype(np.int8, order="C"), units
 

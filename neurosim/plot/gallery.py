@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
+from neurosim.model.network import picture_shape
 from neurosim.model.states import StateLike, pattern_bits
 from neurosim.plot.panels import state
 
@@ -15,14 +16,17 @@ _MOST_PICTURES = 400
 def gallery(rows: Mapping[str, StateLike], *, shape: Sequence[int] | None = None) -> Figure:
     """A row of pictures for each named list of patterns or states. Save it with `.savefig(path)`.
 
-    Flat states take the `shape`, by default that of the first row of pictures.
+    Flat states take the `shape`, by default that of the first row of pictures. A single picture
+    of that shape needs no list.
     """
     if not isinstance(rows, Mapping) or not rows:
         raise TypeError("rows must be a dict from names to lists of patterns")
     lists = [np.atleast_2d(pattern_bits(repr(name), row)[0]) for name, row in rows.items()]
+    of_pictures = next((row.shape[1:] for row in lists if row.ndim == 3), None)
+    shape = of_pictures if shape is None else picture_shape(shape)
+    lists = [row[None] if row.shape == shape else row for row in lists]
     if (count := sum(map(len, lists))) > _MOST_PICTURES:
         raise ValueError(f"a gallery shows at most {_MOST_PICTURES} pictures; got {count}")
-    shape = shape or next((row.shape[1:] for row in lists if row.ndim == 3), None)
     columns = max(map(len, lists))
     side = min(1.5, 14 / columns)
     height = side * (min(2, max(0.5, shape[0] / shape[-1])) if shape else 1)
@@ -31,7 +35,7 @@ def gallery(rows: Mapping[str, StateLike], *, shape: Sequence[int] | None = None
         rows, lists, figure.subplots(len(lists), columns, squeeze=False), strict=True
     ):
         for ax, picture in zip(axes, pictures, strict=False):
-            state(picture, shape=shape, ax=ax)
+            state(picture, shape=shape if picture.ndim == 1 else None, ax=ax)
         for ax in axes[len(pictures) :]:
             ax.set_axis_off()
         axes[0].set_ylabel(
