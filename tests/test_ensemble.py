@@ -1,4 +1,5 @@
 import threading
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -178,3 +179,12 @@ def test_threads_stop_when_the_call_is_abandoned(pair, monkeypatch):
     with pytest.raises(MemoryError):
         ns.ensemble(pair, "++", runs=2, jobs=2, temperature=1, until=1e9, clock=ns.Poisson(100))
     assert stopped.wait(60)
+
+
+def test_an_ensemble_saved_by_the_first_release_opens_and_its_seed_still_repeats_it(three):
+    folder = Path(__file__).with_name("saved") / "version-1-ensemble"
+    again = ns.ensemble(
+        three, "random", runs=12, clock=ns.Synchronous(), links=ns.Links(1.5), seed=0
+    )
+    for many in (ns.load(folder), again):
+        pd.testing.assert_frame_equal(many.runs, pd.read_parquet(folder / "runs.parquet"))

@@ -1,8 +1,10 @@
 import io
+import shutil
 import subprocess
 import sys
 import textwrap
 from functools import partial
+from pathlib import Path
 from types import SimpleNamespace
 
 import joblib
@@ -262,3 +264,12 @@ def test_no_kind_of_failure_in_a_worker_stops_the_other_calls(tmp_path):
     with pytest.raises(RuntimeError, match="out of luck") as caught:
         ns.sweep(fragile, {"x": [0, 2]}, jobs=2)
     assert "in fragile" in caught.value.__notes__[0]
+
+
+def test_a_store_of_the_first_release_is_still_read(tmp_path):
+    store = shutil.copytree(
+        Path(__file__).with_name("saved") / "version-1-store", tmp_path / "store"
+    )
+    grid = {"x": [1, 0.5, 7], "tie": ["low"]}
+    table = ns.sweep(lambda **_: {"y": -1}, grid, store=store, trust_store=True)
+    assert table["y"].tolist() == [2, 1, -1]
