@@ -215,6 +215,10 @@ class Run:
         storage.write(path, storage.Contents("run", facts, arrays, frames))
 
     @property
+    def has_only_samples(self) -> bool:
+        return self.has("samples") and not self.has("flips")
+
+    @property
     def start_bits(self) -> Bits:
         return self.network.bits("start", self.start)
 
@@ -241,10 +245,9 @@ class Run:
 
     def _locate(self, times: ArrayLike | None) -> tuple[Floats, Ints]:
         """The times, and their places in the log: flips done, or else a sample (-1 for the end)."""
-        has_only_samples = self._flips is None and self._samples is not None
-        if times is None and not has_only_samples:
-            return history.instants(self.flip_log)
-        if not has_only_samples:
+        if not self.has_only_samples:
+            if times is None:
+                return history.instants(self.flip_log)
             asked = checked_times(times)
             return asked, to_times(self.flip_log.ticks).searchsorted(
                 self._within_run(asked), "right"
@@ -283,6 +286,10 @@ class Run:
         states = history.unpack(self._sample_log[1][places], self.network.size)
         states[places < 0] = self.network.bits("state", self.state)
         return states
+
+
+def check_run(run: object, name: str = "run") -> Run:
+    return checks.instance(name, run, Run, "the result of ns.simulate")
 
 
 def restore(contents: storage.Contents) -> Run:

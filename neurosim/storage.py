@@ -18,6 +18,7 @@ FORMATS = {"neurosim run": "run", "neurosim ensemble": "ensemble"}
 VERSION = 1
 MANIFEST = "run.json"
 ARRAYS = "arrays.npz"
+PARQUET_ERRORS = (TypeError, ValueError, NotImplementedError, OverflowError)  # of unfit values
 _FILE_BROWSER_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
@@ -119,7 +120,7 @@ def _fill(folder: Path, contents: Contents) -> None:
     for name, frame in contents.frames.items():
         try:
             frame.to_parquet(folder / f"{name}.parquet", index=False)
-        except (TypeError, ValueError, NotImplementedError, OverflowError) as error:
+        except PARQUET_ERRORS as error:
             raise ValueError(f"cannot save the run's {name} as Parquet: {error}") from None
     files = {file.name: _digest(file) for file in sorted(folder.iterdir())}
     manifest: dict[str, Any] = {"format": f"neurosim {contents.kind}", "version": VERSION}

@@ -7,7 +7,7 @@ from neurosim.engines.base import Engine
 from neurosim.history import blank_flips
 from neurosim.kernels import Flags, Flips, Inboxes, Ints, Minds, Progress, Queue
 from neurosim.model.batch import Batch
-from neurosim.model.links import delays_differ
+from neurosim.model.links import delays_differ, fates_differ, is_perfect
 
 MAX_IN_FLIGHT = 2**28  # slots for broadcasts or messages; at most 6 GB
 
@@ -23,8 +23,7 @@ class Compiled(Engine):
         runs, size = self.states.shape
         channel, wiring = batch.channel, batch.circuit.wiring
 
-        by_link = bool(channel.loss) or delays_differ(channel)
-        views = self.states.repeat(np.diff(wiring.starts) if by_link else 1, axis=1)
+        views = self.states.repeat(np.diff(wiring.starts) if fates_differ(channel) else 1, axis=1)
         self._minds = Minds(self.states, self.sums, views, self.free)
         counters, ring = np.zeros((2, runs), np.int64), np.zeros((2, runs, 16), np.int64)
         self._queue = Queue(batch.streams.links, *counters, *ring)
@@ -95,7 +94,7 @@ class Compiled(Engine):
     def survey(self, runs: Ints) -> tuple[Flags, Ints]:
         coming, last = np.zeros(len(runs), bool), np.zeros(len(runs), np.int64)
         channel = self.batch.channel
-        if channel.delay or channel.loss or self._inboxes is not None:
+        if not is_perfect(channel):
             post = self._minds, self._queue, self._inboxes
             kernels.survey(self.batch.circuit.wiring, channel, *post, runs, coming, last)
         return coming, last

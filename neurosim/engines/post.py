@@ -12,7 +12,7 @@ from neurosim.engines.environment import ARRIVE, ARRIVE_AT_ONCE, Environment, Fe
 from neurosim.kernels import LOST, Bits, Flags, Ints
 from neurosim.model.batch import Batch
 from neurosim.model.circuit import Circuit
-from neurosim.model.links import delays_differ
+from neurosim.model.links import fates_differ
 
 EVERYONE = slice(None)
 
@@ -70,7 +70,7 @@ class Post:
         self.sent: Feed[Parcel] = Feed(env)
         self.env, self._batch = env, batch
         self._channel, self._delay = batch.channel, batch.channel.delay
-        self._fates_differ = bool(batch.channel.loss) or delays_differ(batch.channel)
+        self._fates_differ = fates_differ(batch.channel)
         self._axons: dict[int, Axon] = {}
         self._numbers = count()
         # For each link, the number of the last broadcast accepted, where one can overtake another.

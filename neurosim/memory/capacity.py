@@ -6,7 +6,7 @@ seeds as the load grows and as the options change, so comparisons are paired.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
 from typing import Any
@@ -81,18 +81,17 @@ class _Protocol:
     def patterns(self, seed: int, count: int) -> Bits:
         keys = seeds.streams(seeds.derive(seed, count)).start
         if self.active is None:
-            return (seeds.uniforms(keys, self.size) < 0.5).astype(np.int8)
+            return seeds.tosses(keys, self.size)
         return (seeds.shuffles(keys, self.size) < self.active).astype(np.int8)
 
-    def corrupted(self, patterns: Bits, noise: float, seed: int) -> Bits:
-        """Flip a share of the values; or of sparse patterns, clear a share of the ones."""
-        ranks = seeds.shuffles(
-            seeds.streams(seeds.derive(seed, len(patterns))).corruption, self.size
-        )
+    def corrupted(self, patterns: Bits, noises: Floats, seed: int) -> Iterator[Bits]:
+        """For each noise, flip that share of the values; or of sparse patterns, clear ones."""
+        keys = seeds.streams(seeds.derive(seed, len(patterns))).corruption
+        ranks = seeds.shuffles(keys, self.size)
         if self.active is None:
-            return patterns ^ (ranks < round(noise * self.size))
+            return (patterns ^ (ranks < round(noise * self.size)) for noise in noises)
         among_ones = np.where(patterns, ranks, self.size).argsort().argsort()
-        return patterns & (among_ones >= round(noise * self.active))
+        return (patterns & (among_ones >= round(noise * self.active)) for noise in noises)
 
     def trial(self, count: int, noises: Floats, seed: int) -> Floats:
         """A row of the measures for each level of noise."""
@@ -108,10 +107,8 @@ class _Protocol:
         # Spread over the order of storing, which matters to some rules, and repeated if need be.
         chosen = np.arange(self.cues) * count // self.cues
         measures = []
-        for noise in noises:
-            answers = self._answers(
-                memory, self.corrupted(inputs[chosen], noise, cue_seed), run_seed
-            )
+        for cues in self.corrupted(inputs[chosen], noises, cue_seed):
+            answers = self._answers(memory, cues, run_seed)
             first, last = (np.count_nonzero(highs != outputs[chosen], axis=1) for highs in answers)
             is_close = last <= self.tolerance * (self.active or self.size) + 1e-9
             measures.append(
@@ -226,9 +223,8 @@ def basin_size(
 
 def half_load(table: pd.DataFrame, column: str = "recalled") -> float:
     """The load at which a column of `capacity`'s table first falls through a half; NaN if none."""
-    ordered = checks.instance("table", table, pd.DataFrame, "that of ns.capacity").sort_values(
-        "load"
-    )
+    checks.instance("table", table, pd.DataFrame, "that of ns.capacity")
+    ordered = table.sort_values("load")
     loads = ordered["load"].to_numpy()
     shares = ordered[checks.choice("column", column, list(ordered.columns))].to_numpy()
     first = int(np.argmax(shares < 0.5))

@@ -54,7 +54,7 @@ def mask(
         bits[is_hidden] = 2 * np.count_nonzero(bits[~is_hidden]) > np.count_nonzero(~is_hidden)
     else:
         keys = seeds.streams([seeds.resolve_seed(seed)]).corruption
-        bits[is_hidden] = seeds.uniforms(keys, int(is_hidden.sum()))[0] < 0.5
+        bits[is_hidden] = seeds.tosses(keys, int(is_hidden.sum()))[0]
     return Masked(units.values(bits), np.flatnonzero(~is_hidden))
 
 

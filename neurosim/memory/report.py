@@ -8,9 +8,10 @@ import pandas as pd
 from neurosim.kernels import goes_high
 from neurosim.memory.patterns import overlap
 from neurosim.model import checks
-from neurosim.model.network import Network
+from neurosim.model.network import Network, check_network
 from neurosim.model.states import StateLike, pattern_rows
 from neurosim.run import Run
+from neurosim.studies.ends import by_nearness
 
 
 def stability(network: Network, patterns: StateLike) -> pd.DataFrame:
@@ -19,7 +20,7 @@ def stability(network: Network, patterns: StateLike) -> pd.DataFrame:
     The margin is the least of its neurons' fields, each counted as positive if it supports the
     pattern. A memory that is not stable cannot be recalled even from itself.
     """
-    size = checks.instance("network", network, Network, "ns.hebb(patterns)").size
+    size = check_network(network).size
     highs = pattern_rows("patterns", patterns, size)
     fields = network.circuit.fields(network.circuit.sums(highs))
     flipping = np.count_nonzero(
@@ -33,7 +34,7 @@ def stability(network: Network, patterns: StateLike) -> pd.DataFrame:
 def describe_end(run: Run, patterns: StateLike) -> str:
     """Name the state in which a run stopped: "pattern 2", "inverse of 2" or "3 off pattern 2"."""
     overlaps = overlap(run.state, patterns)
-    nearest = int(np.lexsort((-overlaps, -np.abs(overlaps)))[0])
+    nearest = int(by_nearness(overlaps)[0])
     name = f"pattern {nearest}" if overlaps[nearest] >= 0 else f"inverse of {nearest}"
     wrong = round(run.network.size * (1 - abs(overlaps[nearest])) / 2)
     return f"{wrong} off {name}" if wrong else name

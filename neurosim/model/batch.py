@@ -6,10 +6,10 @@ import numpy as np
 
 from neurosim import kernels
 from neurosim.kernels import NEVER, Bits, Ints, Wakes
-from neurosim.model import checks, seeds
-from neurosim.model.clocks import Clock
-from neurosim.model.links import Links, typical_delay
-from neurosim.model.network import Network, NeuronsLike
+from neurosim.model import seeds
+from neurosim.model.clocks import Clock, check_clock
+from neurosim.model.links import Links, check_links, typical_delay
+from neurosim.model.network import Network, NeuronsLike, check_network
 from neurosim.model.states import StateLike
 from neurosim.model.temperature import Schedule, check_temperature, levels_of
 from neurosim.model.ticks import MAX_TICK, duration, to_tick
@@ -31,9 +31,9 @@ class Batch:
         clamp: NeuronsLike,
         run_seeds: Sequence[int] | Ints,
     ) -> None:
-        self.network = checks.instance("network", network, Network, "ns.hebb(patterns)")
-        self.clock = checks.instance("clock", clock, Clock, "ns.Poisson() or ns.Synchronous()")
-        self.links = checks.instance("links", links, Links, "ns.Links(delay=0.5)")
+        self.network = check_network(network)
+        self.clock = check_clock(clock)
+        self.links = check_links(links)
         self.temperature = check_temperature(temperature)
         self.free = network.free_of(clamp)
         self.seeds = run_seeds
@@ -48,7 +48,7 @@ class Batch:
 
     def _starts(self, start: StateLike) -> Bits:
         if isinstance(start, str) and start == "random":
-            return (seeds.uniforms(self.streams.start, self.network.size) < 0.5).astype(np.int8)
+            return seeds.tosses(self.streams.start, self.network.size)
         starts, many = self.network.rows("start", start)
         if many and len(starts) != len(self.seeds):
             raise ValueError(f"start must be one state; got a list of {len(starts)}")
@@ -72,9 +72,8 @@ class Batch:
                 f"got temperature={self.temperature!r} and no until"
             )
         allowance = DEFAULT_WAITS * self.slowest_wait
-        if (
-            self.timetable.end == NEVER
-        ):  # one very slow neuron must not keep the rest going for ever
+        # One very slow neuron must not keep the rest going for ever.
+        if self.timetable.end == NEVER:
             wakes = max(DEFAULT_WAKES, DEFAULT_WAITS * self.network.size)
             allowance = min(allowance, wakes * self.timetable.gap)
         return min(MAX_TICK, max(begin, since) + int(min(allowance, MAX_TICK)))

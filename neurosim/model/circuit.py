@@ -126,10 +126,8 @@ def _wire(matrix: Matrix, factors: Floats | int, weight_type: Any, symmetric: bo
         if symmetric and matrix.dtype == weight_type and isinstance(factors, int):
             weights = matrix  # Hebb's matrix can be most of the memory in use, so share it
         else:
-            weights, by_sender = (
-                np.empty((size, size), weight_type),
-                matrix if symmetric else matrix.T,
-            )
+            weights = np.empty((size, size), weight_type)
+            by_sender = matrix if symmetric else matrix.T
             for rows in blocks(size, size):
                 weights[rows] = _whole(by_sender[rows], factors)
             np.fill_diagonal(weights, 0)

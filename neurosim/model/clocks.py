@@ -158,3 +158,7 @@ class Order(Clock):
 
 
 POISSON = Poisson()
+
+
+def check_clock(clock: object) -> Clock:
+    return checks.instance("clock", clock, Clock, "ns.Poisson() or ns.Synchronous()")

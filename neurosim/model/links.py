@@ -82,6 +82,10 @@ class Links(Setting):
 INSTANT = Links()
 
 
+def check_links(links: object) -> Links:
+    return checks.instance("links", links, Links, "ns.Links(delay=0.5)")
+
+
 def _link_delays(delay: Any, circuit: Circuit) -> tuple[int, Ints]:
     """The delay that all links share, or else the delay of each."""
     if delay.shape[0] != circuit.size:
@@ -98,6 +102,16 @@ def _link_delays(delay: Any, circuit: Circuit) -> tuple[int, Ints]:
 
 def delays_differ(channel: Channel) -> bool:
     return bool(channel.spread or len(channel.link_delays))
+
+
+def fates_differ(channel: Channel) -> bool:
+    """Whether the listeners of one neuron can come to disagree about it."""
+    return bool(channel.loss) or delays_differ(channel)
+
+
+def is_perfect(channel: Channel) -> bool:
+    """Whether all news arrives at once, so that every view is always true."""
+    return not channel.delay and not fates_differ(channel)
 
 
 def is_random(channel: Channel) -> bool:

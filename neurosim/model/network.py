@@ -231,6 +231,10 @@ class Network:
         return free
 
 
+def check_network(network: object) -> Network:
+    return checks.instance("network", network, Network, "ns.hebb(patterns)")
+
+
 def neuron_list(name: str, neurons: Any) -> tuple[Neuron, ...] | NDArray[np.integer[Any]]:
     """Neurons by number or label, not yet held against a network."""
     if isinstance(neurons, np.ndarray) and neurons.ndim == 1 and neurons.dtype.kind in "iu":

@@ -66,6 +66,11 @@ def uniforms(keys: Keys, count: int, first: int = 0) -> Floats:
     return draws
 
 
+def tosses(keys: Keys, count: int) -> kernels.Bits:
+    """Fair bits, a row for each key."""
+    return (uniforms(keys, count) < 0.5).astype(np.int8)
+
+
 def shuffles(keys: Keys, size: int, rounds: int = 1, first: int = 0) -> kernels.Neurons:
     """For each key, `rounds` permutations of `range(size)`, end to end."""
     orders = np.zeros((len(keys), rounds, size), np.int32)

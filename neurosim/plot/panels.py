@@ -13,7 +13,7 @@ from neurosim.kernels import Floats
 from neurosim.model import checks
 from neurosim.model.network import picture_shape
 from neurosim.model.states import StateLike, pattern_bits
-from neurosim.run import Run
+from neurosim.run import Run, check_run
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 LINES, RISE = ("#0072B2", "#CC79A7", "#009E73", "#E69F00", "#56B4E9", "#000000"), "#D55E00"
@@ -33,14 +33,6 @@ def _axes(ax: Axes | None, size: tuple[float, float] = (6.4, 3.6)) -> Axes:
     return plt.subplots(figsize=size, layout="constrained")[1]
 
 
-def _check_run(run: Run) -> None:
-    checks.instance("run", run, Run, "the result of ns.simulate")
-
-
-def _has_only_samples(run: Run) -> bool:
-    return run.has("samples") and not run.has("flips")
-
-
 def _last_time(run: Run, until: float | None) -> float:
     """By default a little past a frozen run's last flip, so that its end can be seen."""
     if until is not None:
@@ -50,12 +42,12 @@ def _last_time(run: Run, until: float | None) -> float:
 
 def _energies(run: Run, last: float) -> tuple[Floats, Floats, Floats]:
     """Time, energy and change at each step up to `last`, with a cycle repeated as needed."""
-    if _has_only_samples(run):
+    if run.has_only_samples:
         steps = run.samples.assign(delta=0.0)[["time", "energy", "delta"]].to_numpy()
         steps = np.vstack([steps[steps[:, 0] < run.time], [run.time, run.energy, 0]])
     else:
         steps = run.trajectory[["time", "energy", "delta"]].to_numpy()
-    if not _has_only_samples(run) and run.period and last > run.time:
+    if not run.has_only_samples and run.period and last > run.time:
         cycle = steps[steps[:, 0] > run.time - run.period]
         shifts = run.period * np.arange(1, math.ceil((last - run.time) / run.period) + 1)
         steps = np.concatenate([steps, *(cycle + np.array([shift, 0, 0]) for shift in shifts)])
@@ -68,12 +60,12 @@ def energy(run: Run, *, until: float | None = None, ax: Axes | None = None, **st
 
     `until` sets the last time shown, and `style` goes to matplotlib's `plot`: `label=`, `color=`.
     """
-    _check_run(run)
+    check_run(run)
     last = _last_time(run, until)
     times, energies, deltas = _energies(run, last)
     ax = _axes(ax)
     held_to = min(last, run.time) if run.outcome == "limit" else last
-    defaults: dict[str, Any] = {"drawstyle": "default" if _has_only_samples(run) else "steps-post"}
+    defaults: dict[str, Any] = {"drawstyle": "default" if run.has_only_samples else "steps-post"}
     if "c" not in style:
         defaults["color"] = LINES[len(ax.lines) % len(LINES)]
     ax.plot(np.append(times, held_to), np.append(energies, energies[-1]), **defaults | style)
@@ -94,14 +86,14 @@ def raster(run: Run, *, until: float | None = None, ax: Axes | None = None) -> A
 
     Grey is an average, where a pixel covers many flips or many neurons.
     """
-    _check_run(run)
+    check_run(run)
     size, last = run.network.size, _last_time(run, until)
     last = min(last, run.time) if run.outcome == "limit" else last
     columns = max(1, min(_RASTER_SIDE, _RASTER_VALUES // (size * _LOOKS_PER_COLUMN)))
     # Evenly spaced looks could fall in step with a cycle, and show it standing still.
     looks = np.arange(columns * _LOOKS_PER_COLUMN)
     times = (looks + (looks**2 * _GOLDEN + 0.5) % 1) * last / len(looks)
-    if _has_only_samples(run):
+    if run.has_only_samples:
         known = np.union1d(run.samples["time"], run.time)
         times = known[known.searchsorted(times, "right") - 1]
     shares = (run.states(times).to_numpy() == 1).reshape(columns, -1, size).mean(axis=1).T

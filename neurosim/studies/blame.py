@@ -6,10 +6,9 @@ from scipy import sparse
 
 from neurosim import history
 from neurosim.kernels import Floats, Ints
-from neurosim.model import checks
 from neurosim.model.ticks import to_times
 from neurosim.model.weights import blocks
-from neurosim.run import Run
+from neurosim.run import Run, check_run
 from neurosim.studies.hearsay import Hearsay, Truth
 
 CAUSES = ("own", "external", "simultaneous", "in_flight", "lost")
@@ -31,7 +30,7 @@ def blame(run: Run) -> pd.DataFrame:
       was travelling, and otherwise "lost". Shares of zero are left out.
     - A flip by a user's process is "external".
     """
-    checks.instance("run", run, Run, "the result of ns.simulate")
+    check_run(run)
     network, log = run.network, run.flip_log
     if not network.strict:
         raise ValueError(

@@ -32,15 +32,18 @@ def distinct_rows(rows: Packed) -> tuple[Ints, Ints]:
     return firsts, which
 
 
+def by_nearness(overlaps: NDArray[Any]) -> Ints:
+    """Pattern numbers along the last axis. A pattern comes before an equally near inverse."""
+    return np.lexsort((-overlaps, -np.abs(overlaps)))
+
+
 def classify(states: Bits, patterns: StateLike, tolerance: float) -> pd.DataFrame:
     """For each state: its kind, the nearest pattern, and its overlap with that."""
     size = states.shape[1]
     stored, signs = 2 * pattern_rows("patterns", patterns, size) - 1, 2 * states - 1
     agreements = np.rint(signs.astype(float) @ stored.T.astype(float)).astype(np.int64)
-    # Of a pattern and an equally near inverse, the pattern comes first.
-    ranked = np.argsort(-2 * np.abs(agreements) - (agreements > 0), axis=1, kind="stable")
-    ranked_agreements = np.take_along_axis(agreements, ranked, axis=1)
-    best, allowed = ranked_agreements[:, 0], int(tolerance * size + 1e-9)
+    ranked, allowed = by_nearness(agreements), int(tolerance * size + 1e-9)
+    best = agreements[np.arange(len(ranked)), ranked[:, 0]]
 
     kinds = np.where(best > 0, "memory", "inverse").astype(object)
     others = np.flatnonzero(size - np.abs(best) > 2 * allowed)

@@ -18,8 +18,8 @@ from neurosim.kernels import Bits, Flips, Floats, Ints
 from neurosim.model import checks, seeds, serial
 from neurosim.model.batch import Batch
 from neurosim.model.clocks import POISSON, Clock
-from neurosim.model.links import INSTANT, Links, delays_differ, typical_delay
-from neurosim.model.network import Network, NeuronsLike
+from neurosim.model.links import INSTANT, Links, check_links, fates_differ, is_perfect
+from neurosim.model.network import Network, NeuronsLike, check_network
 from neurosim.model.recording import RecordLike, check_record
 from neurosim.model.states import State, StateLike, pattern_rows
 from neurosim.model.temperature import Schedule, check_temperature
@@ -73,7 +73,7 @@ class _Plan(NamedTuple):
     def batches(self, rows: Ints) -> list[Ints]:
         channel = self.options["links"].channel(self.network.circuit)
         size = min(_RUNS_PER_BATCH, _NEURONS_PER_BATCH // self.network.size)
-        if channel.loss or delays_differ(channel):
+        if fates_differ(channel):
             size = min(size, _LINKS_PER_BATCH // (1 + len(self.network.circuit.wiring.weights)))
         return np.array_split(rows, -(-len(rows) // max(1, size))) if len(rows) else []
 
@@ -93,9 +93,8 @@ class _Plan(NamedTuple):
 
 
 def _energies(engine: Compiled, rows: Ints | slice) -> Floats:
-    network, channel = engine.batch.network, engine.batch.channel
-    views_are_true = not channel.loss and not typical_delay(channel)
-    is_reusable = views_are_true and network.energy_circuit is network.circuit
+    network = engine.batch.network
+    is_reusable = is_perfect(engine.batch.channel) and network.energy_circuit is network.circuit
     sums = engine.sums[rows] if is_reusable else None
     return network.energy_circuit.energies(engine.states[rows], sums)
 
@@ -194,12 +193,9 @@ class Ensemble:
 
     def run(self, k: int, **changes: Any) -> Run:
         """Run number `k` in full. `changes`, such as `record=`, go to `simulate`."""
-        if (
-            not -len(self._plan.seeds)
-            <= checks.whole_number("k", k, least=-MAX_RUNS)
-            < len(self._plan.seeds)
-        ):
-            raise ValueError(f"k must be from 0 to {len(self._plan.seeds) - 1}; got {k}")
+        count = len(self._plan.seeds)
+        if not -count <= checks.whole_number("k", k, least=-MAX_RUNS) < count:
+            raise ValueError(f"k must be from 0 to {count - 1}; got {k}")
         options = self._plan.options | {"seed": self._plan.seeds[k]} | changes
         return simulate(self.network, self._plan.start_of(k), **options)
 
@@ -317,7 +313,7 @@ def ensemble(
     record, engine
         Used by `Ensemble.run`. These and the other options are those of `simulate`.
     """
-    checks.instance("network", network, Network, "ns.hebb(patterns)")
+    check_network(network)
     starts: Any = start
     if not (isinstance(start, str) and start == "random"):
         bits, many = network.rows("start", start)
@@ -332,7 +328,7 @@ def ensemble(
         )
     options = {
         "clock": clock,
-        "links": checks.instance("links", links, Links, "ns.Links(delay=0.5)"),
+        "links": check_links(links),
         "temperature": check_temperature(temperature),
         "clamp": tuple(np.flatnonzero(~network.free_of(clamp)).tolist()),
         "until": None if until is None else duration("until", until),

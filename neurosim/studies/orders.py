@@ -6,11 +6,10 @@ import numpy as np
 from scipy.sparse import csgraph
 
 from neurosim import history
-from neurosim.model import checks
 from neurosim.model.clocks import POISSON, Order
-from neurosim.model.network import Network, NeuronsLike
+from neurosim.model.network import Network, NeuronsLike, check_network
 from neurosim.model.states import StateLike
-from neurosim.run import Run
+from neurosim.run import Run, check_run
 from neurosim.studies.exact.graph import explore
 from neurosim.studies.exact.moves import dynamics_of
 
@@ -20,7 +19,7 @@ def witnesses(network: Network, start: StateLike, *, clamp: NeuronsLike = ()) ->
 
     `simulate(network, start, clock=order)` plays one. The shortest come first.
     """
-    checks.instance("network", network, Network, "ns.hebb(patterns)")
+    check_network(network)
     dynamics = dynamics_of(network, POISSON, 0, network.free_of(clamp))
     graph = explore(dynamics, network.bits("start", start)[None])
     found, previous = csgraph.breadth_first_order(graph.weights, 0)
@@ -46,7 +45,7 @@ class _Path:
     """The states of a run's trajectory as 64-bit digests, which cost a step per flip."""
 
     def __init__(self, run: Run) -> None:
-        self._run = checks.instance("each run", run, Run, "the result of ns.simulate")
+        self._run = check_run(run, "each run")
         self.times, self.counts = history.instants(run.flip_log)
         keys = np.random.default_rng(0).integers(2**63, size=run.network.size)
         first = np.bitwise_xor.reduce(keys[run.start_bits == 1])

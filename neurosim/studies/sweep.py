@@ -124,8 +124,9 @@ def _keep(outcome: "_Result | _Failure", call: _Call, shelf: Store | None) -> _R
         raise outcome.error
     if shelf is None:
         return outcome
-    shelf.put(call.key(), call.seed, _as_frame(outcome))
-    return shelf.get(call.key())  # as a later sweep will see it
+    key = call.key()
+    shelf.put(key, call.seed, _as_frame(outcome))
+    return shelf.get(key)  # as a later sweep will see it
 
 
 def _points(grid: Mapping[str, Iterable[Any]], repeats: int) -> list[dict[str, Any]]:

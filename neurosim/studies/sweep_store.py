@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from neurosim.model.seeds import resolve_seed
-from neurosim.storage import OccupiedError, PathLike
+from neurosim.storage import PARQUET_ERRORS, OccupiedError, PathLike
 from neurosim.studies.fingerprint import fingerprint
 
 FORMAT, VERSION, MANIFEST = "neurosim sweep", 1, "sweep.json"
@@ -96,7 +96,7 @@ class Store:
         try:
             # The seed also keeps the rows of a frame that has no columns.
             content = results.assign(seed=seed).to_parquet(index=False, write_page_checksum=True)
-        except (TypeError, ValueError, NotImplementedError, OverflowError) as error:
+        except PARQUET_ERRORS as error:
             raise ValueError(
                 f"with store=, results must be numbers, strings or lists of them: {error}"
             ) from None

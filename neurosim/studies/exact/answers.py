@@ -10,8 +10,8 @@ from scipy import sparse
 from neurosim.kernels import Bits
 from neurosim.model import checks
 from neurosim.model.clocks import POISSON, Clock, Poisson
-from neurosim.model.links import INSTANT, Links, typical_delay
-from neurosim.model.network import Network, NeuronsLike
+from neurosim.model.links import INSTANT, Links, check_links, is_perfect
+from neurosim.model.network import Network, NeuronsLike, check_network
 from neurosim.model.states import StateLike
 from neurosim.model.temperature import Schedule, check_temperature
 from neurosim.studies.ends import end_name
@@ -74,7 +74,7 @@ class Exact:
             "energy": energies,
             "states": [tuple(sorted(states)) for states in self._end_states(chain)],
         }
-        return pd.DataFrame(columns, self._end_names(chain)).sort_values(["energy", "end"])
+        return pd.DataFrame(columns, self._all_end_names).sort_values(["energy", "end"])
 
     @cached_property
     def basins(self) -> pd.DataFrame:
@@ -83,7 +83,7 @@ class Exact:
         fates, chain = self._fates, self._whole_chain
         certain = np.bincount(fates.likeliest[fates.ends == 1], minlength=chain.end_count)
         columns = {"share": fates.shares, "certain": certain, "possible": fates.possible}
-        return pd.DataFrame(columns, self._end_names(chain)).loc[self.attractors.index]
+        return pd.DataFrame(columns, self._all_end_names).loc[self.attractors.index]
 
     @cached_property
     def starts(self) -> pd.DataFrame:
@@ -96,7 +96,7 @@ class Exact:
             "order_dependent": fates.ends > 1,
             "ends": fates.ends,
             "entropy": np.where(fates.ends > 1, fates.entropies, 0.0),
-            "likeliest": self._end_names(chain).take(fates.likeliest),
+            "likeliest": self._all_end_names.take(fates.likeliest),
             "probability": np.where(fates.ends > 1, fates.chances, 1.0),
             "mean_time": chain.mean_times,
         }
@@ -194,6 +194,10 @@ class Exact:
         return AbsorbingChain(explore(self._dynamics, self._all_states()))
 
     @cached_property
+    def _all_end_names(self) -> "pd.Index[str]":
+        return self._end_names(self._whole_chain)
+
+    @cached_property
     def _fates(self) -> Fates:
         return self._whole_chain.fates()
 
@@ -243,9 +247,8 @@ def exact(
     It covers `Poisson`, `Synchronous` and `Sweep` clocks, a constant temperature, and links without
     delay or loss. Clamped neurons take their values from the start that you ask about.
     """
-    checks.instance("network", network, Network, "ns.hebb(patterns)")
-    channel = checks.instance("links", links, Links, "ns.Links()").channel(network.circuit)
-    if channel.loss or typical_delay(channel):
+    check_network(network)
+    if not is_perfect(check_links(links).channel(network.circuit)):
         raise ValueError(
             "exact covers only links without delay or loss, where the state is all there is; "
             f"got {links}. Use ns.ensemble"

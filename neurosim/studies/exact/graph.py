@@ -25,9 +25,7 @@ class StateGraph(NamedTuple):
 
     words: Keys  # a row of packed bits per state
     size: int
-    weights: (
-        "sparse.csr_array[np.float64, tuple[int, int]]"  # [from, to]; none from a state to itself
-    )
+    weights: "sparse.csr_array[np.float64, tuple[int, int]]"  # [from, to], with no diagonal
     durations: Floats  # see `Moves`
 
     def bits(self, states: slice | NDArray[np.integer] = slice(None)) -> Bits:

@@ -13,7 +13,7 @@ from scipy.special import expit
 
 from neurosim.kernels import Bits, Flags, Floats, Ints, field_of, goes_high
 from neurosim.model import checks
-from neurosim.model.clocks import Clock, Poisson, Sweep, Synchronous
+from neurosim.model.clocks import Clock, Poisson, Sweep, Synchronous, check_clock
 from neurosim.model.network import Network
 from neurosim.studies.exact import limits
 
@@ -166,7 +166,7 @@ class Shuffled(Dynamics):
 
 
 def dynamics_of(network: Network, clock: Clock, temperature: float, free: Flags) -> Dynamics:
-    checks.instance("clock", clock, Clock, "ns.Poisson()")
+    check_clock(clock)
     if isinstance(clock, Poisson):
         rates = checks.per_neuron("rate", clock.rate, network.size)
         return OneAtATime(network, temperature, free, rates)
