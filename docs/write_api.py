@@ -15,11 +15,11 @@ MODULES = ["", ".plot", ".problems", ".boltzmann", ".theory", ".dimod_sampler"]
 # The page for each part of the package, in the order of reading. The longest match counts.
 PAGES = {
     "model.md": ["model", "simulation"],
-    "results.md": ["run", "loading", "storage", "model.recording"],
+    "results.md": ["results", "studies.loading", "model.recording"],
     "ensembles.md": ["studies.ensembles", "studies.sweep"],
-    "exact.md": ["studies.exact", "studies.orders"],
+    "exact.md": ["studies.exact"],
     "diagnosis.md": ["studies.blame", "studies.oscillation"],
-    "processes.md": ["live"],
+    "processes.md": ["simulation.live"],
     "patterns.md": ["memory.patterns", "memory.readers", "memory.report"],
     "memories.md": ["memory", "memory.report.stability", "theory"],
     "boltzmann.md": ["boltzmann", "studies.sampling"],
@@ -30,13 +30,6 @@ PAGES = {
 
 # Members that only serve the rest of the package, by the class or base that has them.
 INTERNAL = {
-    "Setting": "arguments kinds",
-    "Clock": "timetable phases",
-    "Schedule": "levels",
-    "Links": "channel",
-    "Network": "arguments bits circuit coding energy_circuit free_of indices numerators rows",
-    "Run": "flip_log has_only_samples start_bits up_to",
-    "Simulation": "of",
     "Sample": "space",
     "Problem": "attempt attempt_lengths bits caption coding growth most_usual_sweeps usual_sweeps",
 }

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from neurosim.kernels.lanes import LANES
-from neurosim.model import checks, seeds
+from neurosim._support import checks
+from neurosim.discrete import seeds
+from neurosim.kernels.vectorised.lanes import LANES
 from neurosim.model.network import Network
-from neurosim.studies.annealing import anneal
+from neurosim.studies.annealing.anneal import anneal
 
 try:
     import dimod

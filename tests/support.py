@@ -2,10 +2,13 @@
 
 import itertools
 import math
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+ROOT = Path(__file__).parents[1]
+SAVED = ROOT / "tests/saved"
 SIGMAS = 4.5  # a correct simulator fails such a check once in 150,000 tries
 
 

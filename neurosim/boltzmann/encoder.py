@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from neurosim._support import checks
+from neurosim._support.arrays import Flags, Ints
 from neurosim.boltzmann.learning import Learning, learn
-from neurosim.kernels import Flags, Ints
-from neurosim.model import checks
 from neurosim.model.network import Network, check_network
 from neurosim.model.temperature import Steps
-from neurosim.studies.state_space import StateSpace
+from neurosim.studies.sampling.state_space import StateSpace
 
 # Neurons in one visible group and the hidden one: each cycle tries all their states.
 MAX_JUDGED = 14
@@ -60,7 +60,7 @@ class _Task:
         """For each pattern: its best answer among those that show it, whether no other of them
         ties with that, and whether it beats every wrong answer from the left and from the right."""
         rows = self.answers.reshape(-1, network.size)
-        energies = network.energy_circuit.energies(rows).reshape(self._is_right.shape)
+        energies = network._symmetric_integers.energies(rows).reshape(self._is_right.shape)
         right = np.where(self._is_right, energies, np.inf)
         lowest = right.min(axis=1, keepdims=True)
         is_completed = ((energies > lowest) | self._is_right).all(axis=1)
@@ -105,6 +105,6 @@ def codes(network: Network, size: int = 4) -> pd.DataFrame:
         )
     task = _Task(size, hidden)
     best, is_clear, (from_left, from_right) = task.examine(network)
-    strings = pd.Series(network.coding.strings(task.hidden_parts(best))).where(is_clear)
+    strings = pd.Series(network._coding.strings(task.hidden_parts(best))).where(is_clear)
     columns = {"code": strings, "from_left": from_left, "from_right": from_right}
     return pd.DataFrame(columns).rename_axis("pattern")

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from neurosim.kernels import Bits, Flags, Floats
-from neurosim.model import checks
+from neurosim._support import checks
+from neurosim._support.arrays import Bits, Flags, Floats
+from neurosim.discrete.seeds import resolve_seed
 from neurosim.model.clocks import POISSON, Synchronous
 from neurosim.model.links import Links
 from neurosim.model.network import Network, NeuronsLike, check_network
-from neurosim.model.seeds import resolve_seed
 from neurosim.model.states import StateLike
-from neurosim.studies.sampling import Sample, check_window, sample
-from neurosim.studies.state_space import StateSpace
+from neurosim.studies.sampling.sample import Sample, check_window, sample
+from neurosim.studies.sampling.state_space import StateSpace
 
 _NOISES_OF_BIAS = 3
 
@@ -54,13 +54,13 @@ def law(
     It is indexed like `Sample.frequencies`. Clamped neurons take their values from `start`;
     several starts give the mean of their laws. Only a strict network follows it.
     """
-    free, heat = check_network(network).free_of(clamp), check_warm(temperature)
+    free, heat = check_network(network)._free_of(clamp), check_warm(temperature)
     if start is None and not free.all():
         raise ValueError(
             f"clamped neurons take their values from start; got clamp={checks.show(clamp)} and "
             "no start. Pass a state as start"
         )
-    starts = network.rows("start", free if start is None else start)[0]
+    starts = network._rows("start", free if start is None else start)[0]
     space = listed_space(network, free, starts)
     return pd.Series(_law(space, heat), space.index, name="probability")
 
@@ -100,7 +100,7 @@ def bias(
     temperature, until, burn_in, seed, **options
         For `sample`, which also takes `runs`, `clamp`, `start` and `jobs`.
     """
-    free = check_network(network).free_of(options.get("clamp", ()))
+    free = check_network(network)._free_of(options.get("clamp", ()))
     if not network.strict:
         raise ValueError(
             "bias needs a strict network: any other departs from Boltzmann's law even without "

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from neurosim._support import checks
+from neurosim._support.arrays import Bits, Flags
 from neurosim.boltzmann.equilibrium import check_warm, exponents, listed_space
-from neurosim.kernels import Bits, Flags
-from neurosim.model import checks
 from neurosim.model.network import Network, NeuronsLike, check_network
 from neurosim.model.states import StateLike, pattern_bits
 
@@ -20,7 +20,7 @@ def visible_rows(patterns: StateLike) -> Bits:
 def check_inputs(network: Network, inputs: NeuronsLike, visible: int) -> Flags:
     """The neurons that the free phase leaves free."""
     free = np.ones(network.size, bool)
-    free[network.indices("inputs", inputs)] = False
+    free[network._indices("inputs", inputs)] = False
     if not free[visible:].all() or not free[:visible].any():
         raise ValueError(
             f"inputs must be some of the {visible} visible neurons, and leave at least one as an "

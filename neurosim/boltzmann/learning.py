@@ -9,19 +9,20 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from neurosim._support import checks
+from neurosim._support.arrays import Flags, Floats, Ints
 from neurosim.boltzmann.fit import Fit, check_inputs, visible_rows
-from neurosim.kernels import Flags, Floats, Ints
-from neurosim.model import checks, seeds
+from neurosim.discrete import seeds
+from neurosim.discrete.matrices import LARGEST, square_matrix
+from neurosim.discrete.ticks import SHORTEST_TIME, duration, to_tick, to_time
 from neurosim.model.clocks import POISSON, Clock, check_clock
 from neurosim.model.links import INSTANT, Links, check_links
 from neurosim.model.network import Network, NeuronsLike
 from neurosim.model.states import StateLike
 from neurosim.model.temperature import Schedule, check_temperature, levels_of
-from neurosim.model.ticks import SHORTEST_TIME, duration, to_tick, to_time
-from neurosim.model.weights import LARGEST, square_matrix
-from neurosim.studies import tallies
 from neurosim.studies.plan import Plan
-from neurosim.studies.sampling import MAX_CORRELATED, check_window
+from neurosim.studies.sampling import time_averages
+from neurosim.studies.sampling.sample import MAX_CORRELATED, check_window
 
 MAX_CYCLES, MAX_VALUES = 1_000_000, 20_000_000  # the second counts the starts of one cycle
 RULES, FREE_STARTS = ("gradient", "sign"), ("patterns", "random")
@@ -127,26 +128,26 @@ def _check_noise(noise: ArrayLike) -> Floats:
     return np.broadcast_to(chances, 2)[::-1]
 
 
-def _window(burn_in: float | None, until: float, every: float | None) -> tallies.Window:
+def _window(burn_in: float | None, until: float, every: float | None) -> time_averages.Window:
     begin, end = map(to_tick, check_window(burn_in, until))
     if every is None:
-        return tallies.Window(begin, end)
+        return time_averages.Window(begin, end)
     step = to_tick(duration("every", every, least=SHORTEST_TIME))
     if step > end - begin:
         raise ValueError(
             f"every must be at most until - burn_in, which is {to_time(end - begin):g}; got {every}"
         )
-    return tallies.Window(begin, end, step)
+    return time_averages.Window(begin, end, step)
 
 
-def _statistics(plan: Plan, window: tallies.Window) -> Floats:
+def _statistics(plan: Plan, window: time_averages.Window) -> Floats:
     """<s_i s_j> over the runs of a phase, with <s_i> on the diagonal."""
     size, runs = plan.network.size, len(plan.seeds)
     totals = np.zeros((size, size))
     for engine in map(plan.engine, plan.batches(np.arange(runs))):
-        tally = tallies.PooledProducts(engine)
-        tallies.follow(plan, engine, [tally], window)
-        totals += tally.totals(window.length)
+        average = time_averages.PooledProducts(engine)
+        time_averages.follow(plan, engine, [average], window)
+        totals += average.totals(window.length)
     return (totals + totals.T) / (2 * runs * window.length)
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from neurosim.model import checks
+from neurosim._support import checks
 from neurosim.model.network import Network
 
 XOR = checks.read_only(np.array([[0, 0, 0], [0, 1, 1], [1, 0, 1], [1, 1, 0]]))

@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 
-from neurosim.kernels import Bits, Flags, Flips, Ints, Progress, Sums
-from neurosim.model.batch import Batch
+from neurosim._support.arrays import Bits, Flags, Ints, Sums
+from neurosim.engines.batch import Batch
+from neurosim.kernels import Flips, Progress
 
 
 class Engine(ABC):
@@ -40,13 +41,13 @@ class Engine(ABC):
         """How many wakes each run has had, and where its last flip falls among them."""
 
     @abstractmethod
-    def survey(self, runs: Ints) -> tuple[Flags, Ints]:
+    def check_pending_messages(self, runs: Ints) -> tuple[Flags, Ints]:
         """Whether a view would still change without a new flip, and the last message's arrival."""
 
     def last_booking(self) -> int:
         """The latest tick for which a user's process is waiting."""
         return 0
 
-    def scars(self) -> bytes:
+    def view_snapshot(self) -> bytes:
         """Whatever interventions have left in the views that recent flips do not account for."""
         return b""

@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from neurosim.kernels import Floats, Ints
-from neurosim.kernels.arrays import Singles, aligned_zeros
-from neurosim.kernels.boards import PADDING, WIDTH, Board, Costs, Lines, Stage, jump
+from neurosim._support.arrays import Floats, Ints, Singles, aligned_zeros
+from neurosim.kernels.vectorised.boards import PADDING, WIDTH, Board, Costs, Lines, Stage, jump
 
 STRONGEST = 1024.0  # weights are cut off here, and rounded to 1 / this, so that sums never drift
 _WIDEST_GAP = 256.0

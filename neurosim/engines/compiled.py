@@ -3,28 +3,29 @@
 import numpy as np
 
 from neurosim import kernels
+from neurosim._support.arrays import Flags, Ints
 from neurosim.engines.base import Engine
-from neurosim.history import blank_flips, part_of
-from neurosim.kernels import Flags, Flips, Inboxes, Ints, Minds, Progress, Queue
-from neurosim.model.batch import Batch
+from neurosim.engines.batch import Batch
+from neurosim.kernels import Flips, Inboxes, NeuronArrays, Progress, Queue
 from neurosim.model.links import delays_differ, fates_differ, is_perfect
+from neurosim.results.logs import blank_flips, part_of
 
 MAX_IN_FLIGHT = 2**28  # slots for broadcasts or messages; at most 6 GB
 
 
-class Compiled(Engine):
+class CompiledEngine(Engine):
     name = "compiled"
     stride = 2000
 
     def __init__(self, batch: Batch) -> None:
         self.batch, self.free = batch, batch.free
         self.states = batch.starts.copy()
-        self.sums = batch.circuit.sums(self.states)
+        self.sums = batch.integers.sums(self.states)
         runs, size = self.states.shape
-        channel, wiring = batch.channel, batch.circuit.wiring
+        channel, wiring = batch.channel, batch.integers.wiring
 
         views = self.states.repeat(np.diff(wiring.starts) if fates_differ(channel) else 1, axis=1)
-        self._minds = Minds(self.states, self.sums, views, self.free)
+        self._arrays = NeuronArrays(self.states, self.sums, views, self.free)
         counters, ring = np.zeros((2, runs), np.int64), np.zeros((2, runs, 16), np.int64)
         self._queue = Queue(batch.streams.links, *counters, *ring)
         self._inboxes: Inboxes | None = None
@@ -63,12 +64,12 @@ class Compiled(Engine):
             room = np.zeros(wakes.ticks.shape[1] * 5 // 4, np.int64)
             self._inboxes = self._inboxes._replace(next_looks=room)
 
-        circuit, place = self.batch.circuit, np.zeros(3, np.int64)
+        integers, place = self.batch.integers, np.zeros(3, np.int64)
         while status := kernels.play(
-            circuit.wiring,
-            circuit.rule,
+            integers.wiring,
+            integers.rule,
             self.batch.channel,
-            self._minds,
+            self._arrays,
             self._queue,
             self._inboxes,
             runs,
@@ -98,12 +99,14 @@ class Compiled(Engine):
             pool[: len(old)] = old
             self._inboxes = self._inboxes._replace(pool=pool)
 
-    def survey(self, runs: Ints) -> tuple[Flags, Ints]:
+    def check_pending_messages(self, runs: Ints) -> tuple[Flags, Ints]:
         coming, last = np.zeros(len(runs), bool), np.zeros(len(runs), np.int64)
         channel = self.batch.channel
         if not is_perfect(channel):
-            post = self._minds, self._queue, self._inboxes
-            kernels.survey(self.batch.circuit.wiring, channel, *post, runs, coming, last)
+            post = self._arrays, self._queue, self._inboxes
+            kernels.check_pending_messages(
+                self.batch.integers.wiring, channel, *post, runs, coming, last
+            )
         return coming, last
 
 

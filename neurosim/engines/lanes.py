@@ -4,15 +4,22 @@ from typing import Any
 
 import numpy as np
 
-from neurosim.kernels import NEVER, Bits, Ints, Sums, Wiring
-from neurosim.kernels.arrays import aligned_zeros
-from neurosim.kernels.lanes import AHEAD, LANES, Course, Lanes, Shortcuts, sweep_lanes
-from neurosim.model.batch import Batch
-from neurosim.model.checks import read_only
-from neurosim.model.circuit import Circuit
+from neurosim._support.arrays import NEVER, Bits, Ints, Sums, aligned_zeros
+from neurosim._support.checks import read_only
+from neurosim.discrete.integer_network import IntegerNetwork
+from neurosim.discrete.ticks import TICKS_PER_UNIT
+from neurosim.engines.batch import Batch
+from neurosim.kernels import Wiring
+from neurosim.kernels.vectorised.lanes import (
+    AHEAD,
+    LANES,
+    Lanes,
+    Shortcuts,
+    SweepSchedule,
+    sweep_lanes,
+)
 from neurosim.model.clocks import Sweep
 from neurosim.model.links import is_perfect
-from neurosim.model.ticks import TICKS_PER_UNIT
 
 _LINKS_PER_CALL = 50_000_000  # compiled code does not see Ctrl-C, so it has to come up for air
 _WAKE_IN_LINKS = 40
@@ -23,38 +30,38 @@ def fits_lanes(batch: Batch) -> bool:
     return batch.clock == Sweep() and is_perfect(batch.channel) and batch.network.strict
 
 
-def _rewire(circuit: Circuit) -> tuple[Wiring, Any]:
+def _rewire(integers: IntegerNetwork) -> tuple[Wiring, Any]:
     """The faster wiring for this many links, however they are stored, and the type of its sums."""
-    wiring, size = circuit.wiring, circuit.size
+    wiring, size = integers.wiring, integers.size
     if wiring.dense:
-        return wiring, circuit.sum_type
+        return wiring, integers.sum_type
     if len(wiring.weights) > size * (_WAKE_IN_LINKS + size // 6):
-        weights = circuit.by_listener(wiring.weights).toarray().T.ravel()
+        weights = integers.by_listener(wiring.weights).toarray().T.ravel()
         arrays: Any = np.arange(size + 1) * size, wiring.listeners[:0], weights
-        return Wiring(True, *map(read_only, arrays)), circuit.sum_type
+        return Wiring(True, *map(read_only, arrays)), integers.sum_type
     largest = np.bincount(wiring.listeners, np.abs(wiring.weights, dtype=float)).max(initial=0)
-    sum_type = np.int8 if largest < 128 else circuit.sum_type
+    sum_type = np.int8 if largest < 128 else integers.sum_type
     # A doubled weight may wrap, but every sum that it leads to fits.
-    rises = wiring.weights.astype(sum_type) * sum_type(1 - circuit.rule.low)
+    rises = wiring.weights.astype(sum_type) * sum_type(1 - integers.rule.low)
     return wiring._replace(weights=rises), sum_type
 
 
-def _shortcuts(circuit: Circuit) -> Shortcuts:
-    rule = circuit.rule
+def _shortcuts(integers: IntegerNetwork) -> Shortcuts:
+    rule = integers.rule
     with np.errstate(over="ignore"):
         middles = rule.thresholds * rule.scales
-        doubts = 1e-6 * np.abs(middles.astype(np.float32)) + rule.margins * rule.scales + 1e-6
-        cutoffs = middles.astype(np.float32), doubts.astype(np.float32)
-        reach = np.abs(circuit.wiring.weights).sum(dtype=float) + np.abs(middles).sum()
-    if circuit.sum_type != np.int64 and reach < 2**23 and (middles % 1 == 0).all():
+        error_bounds = 1e-6 * np.abs(middles.astype(np.float32)) + rule.margins * rule.scales + 1e-6
+        cutoffs = middles.astype(np.float32), error_bounds.astype(np.float32)
+        reach = np.abs(integers.wiring.weights).sum(dtype=float) + np.abs(middles).sum()
+    if integers.sum_type != np.int64 and reach < 2**23 and (middles % 1 == 0).all():
         # Every energy is a whole number of half units, which single precision holds.
         return Shortcuts(*cutoffs, np.full_like(cutoffs[0], 0.5), cutoffs[0])
     return Shortcuts(*cutoffs, 0.5 / rule.scales, rule.thresholds.copy())
 
 
-def rounding_of(circuit: Circuit) -> float:
+def rounding_of(integers: IntegerNetwork) -> float:
     """Energies near 0 that differ by less are equal on paper."""
-    margins = circuit.rule.margins
+    margins = integers.rule.margins
     return float(margins.min(where=margins > 0, initial=margins.max())) / 64
 
 
@@ -62,11 +69,11 @@ class LaneRuns:
     """Keeps each run's best state at a sweep's end: the first, of those that are equal."""
 
     def __init__(self, batch: Batch) -> None:
-        self.batch, self.sweeps, self._shortcuts = batch, 0, _shortcuts(batch.circuit)
+        self.batch, self.sweeps, self._shortcuts = batch, 0, _shortcuts(batch.integers)
         energy_type = self._shortcuts.slopes.dtype
-        self._rounding = rounding_of(batch.circuit)
-        self._energy_unit = 1 / batch.circuit.rule.scales[0] if energy_type == np.float32 else 1.0
-        self._wiring, sum_type = _rewire(batch.circuit)
+        self._rounding = rounding_of(batch.integers)
+        self._energy_unit = 1 / batch.integers.rule.scales[0] if energy_type == np.float32 else 1.0
+        self._wiring, sum_type = _rewire(batch.integers)
         runs, size = batch.starts.shape
         if self._wiring.dense:
             # Rows a power of two apart would share the same few lines of the cache.
@@ -75,11 +82,11 @@ class LaneRuns:
         else:
             sums = aligned_zeros((size, LANES), sum_type)
             self.sums = sums.T[:runs]
-        self.sums[:] = batch.circuit.sums(batch.starts)
+        self.sums[:] = batch.integers.sums(batch.starts)
         highs = (batch.starts.astype(np.int64) << _SHIFTS[:runs]).sum(axis=0)
         self._lanes = Lanes(
             used=2**runs - 1,
-            keys=np.resize(batch.streams.heat, LANES),
+            keys=np.resize(batch.streams.noise, LANES),
             highs=highs,
             sums=sums,
             best_highs=highs.copy(),
@@ -87,7 +94,7 @@ class LaneRuns:
             noise=aligned_zeros((AHEAD, LANES), np.float32),
         )
         self._column = np.zeros(LANES, sum_type) if self._wiring.dense else None
-        self._phases = Sweep.phases(size)
+        self._phases = Sweep._phases(size)
 
     def _rows(self, highs: Ints) -> Bits:
         return (highs >> _SHIFTS[: len(self.sums)] & 1).astype(np.int8)
@@ -113,7 +120,7 @@ class LaneRuns:
         last = min(until, first + 1 + _LINKS_PER_CALL // cost)
         levels = batch.levels.during(first * TICKS_PER_UNIT, last * TICKS_PER_UNIT)
         ticks, temperatures = np.append(levels.ticks, NEVER), levels.temperatures.copy()
-        course = Course(batch.free, self._phases, ticks, temperatures)
-        arrays = self._wiring, batch.circuit.rule, self._shortcuts, course, self._lanes
+        schedule = SweepSchedule(batch.free, self._phases, ticks, temperatures)
+        arrays = self._wiring, batch.integers.rule, self._shortcuts, schedule, self._lanes
         sweep_lanes(*arrays, self._column, self._rounding, first, last)
         self.sweeps = last

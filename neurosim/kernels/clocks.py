@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from neurosim.jit import compiled_when_busy, shared, size_of_last
-from neurosim.kernels.arrays import NEVER, Floats, Ints, Keys, Neurons
-from neurosim.kernels.chance import draw, log, uniform
+from neurosim._support.arrays import NEVER, Floats, Ints, Keys, Neurons
+from neurosim.kernels.jit import compiled_when_busy, shared, size_of_last
+from neurosim.kernels.random import draw, log, uniform
 
 
 @shared

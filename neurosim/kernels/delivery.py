@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neurosim.jit import shared
-from neurosim.kernels.arrays import Bits, Flags, Ints, Keys, Sums
+from neurosim._support.arrays import Bits, Flags, Ints, Keys, Sums
+from neurosim.kernels.jit import shared
 from neurosim.kernels.messages import Channel, key_of_broadcast, survives
 from neurosim.kernels.rule import Rule, Wiring, change_to, spread
 
 
-class Minds(NamedTuple):
+class NeuronArrays(NamedTuple):
     """What the neurons of each run are and believe."""
 
     states: Bits
@@ -38,19 +38,25 @@ def queued(queue: Queue, run: int, number: int) -> tuple[int, int, int]:
 
 @shared
 def deliver(
-    wiring: Wiring, rule: Rule, channel: Channel, minds: Minds, queue: Queue, run: int, number: int
+    wiring: Wiring,
+    rule: Rule,
+    channel: Channel,
+    arrays: NeuronArrays,
+    queue: Queue,
+    run: int,
+    number: int,
 ) -> None:
     """Let all the messages of a broadcast arrive together."""
     sent, sender, high = queued(queue, run, number)
-    sums, change = minds.sums[run], change_to(rule, high)
+    sums, change = arrays.sums[run], change_to(rule, high)
     if not channel.loss:
-        if minds.views[run, sender] != high:
-            minds.views[run, sender] = high
+        if arrays.views[run, sender] != high:
+            arrays.views[run, sender] = high
             spread(wiring, sender, change, sums)
         return
     key = key_of_broadcast(queue.keys[run], sender, sent)
     first, last = wiring.starts[sender], wiring.starts[sender + 1]
-    weights, views = wiring.weights[first:last], minds.views[run, first:last]
+    weights, views = wiring.weights[first:last], arrays.views[run, first:last]
     for k in range(len(weights)):
         listener = k if wiring.dense else np.int64(wiring.listeners[first + k])
         is_news = (views[k] != high) & survives(channel.loss, key, listener)

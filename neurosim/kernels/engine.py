@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neurosim.jit import announced, compiled
-from neurosim.kernels.arrays import NEVER, Floats, Ints, Neurons
-from neurosim.kernels.delivery import Minds, Queue, deliver, queued
+from neurosim._support.arrays import NEVER, Floats, Ints, Neurons
+from neurosim.kernels.delivery import NeuronArrays, Queue, deliver, queued
 from neurosim.kernels.inboxes import Inboxes, fetch_inboxes, open_inbox, plan_looks, post
+from neurosim.kernels.jit import announced, compiled
 from neurosim.kernels.messages import Channel
 from neurosim.kernels.rule import (
     Flips,
@@ -46,7 +46,7 @@ def play(
     wiring: Wiring,
     rule: Rule,
     channel: Channel,
-    minds: Minds,
+    arrays: NeuronArrays,
     queue: Queue,
     inboxes: Inboxes | None,
     runs: Ints,
@@ -65,13 +65,13 @@ def play(
     # the same as one tick. Inboxes keep their own times, and get their mail as early as that.
     delay = channel.delay if inboxes is None else 0
     least_delay, slots = max(delay, 1), queue.ticks.shape[1]
-    allowance = _LINKS_PER_CALL // (1 + len(wiring.weights) // len(minds.free))
+    allowance = _LINKS_PER_CALL // (1 + len(wiring.weights) // len(arrays.free))
     row, wake, logged = place[0], place[1], place[2]
     status = DONE
 
     while row < len(runs) and status == DONE:
         run, count = runs[row], wakes.counts[row]
-        states, sums = minds.states[run], minds.sums[run]
+        states, sums = arrays.states[run], arrays.sums[run]
         ticks, neurons, noise = wakes.ticks[row], wakes.neurons[row], wakes.noise[row]
         coming = neurons[:count]
         head, tail, logged_before = queue.heads[run], queue.tails[run], logged
@@ -81,8 +81,8 @@ def play(
         while status == DONE:
             if oldest <= (ticks[wake] - least_delay if wake < count else until - delay):
                 if inboxes is None:
-                    deliver(wiring, rule, channel, minds, queue, run, head)
-                elif not post(wiring, rule, channel, minds, queue, inboxes, run, head):
+                    deliver(wiring, rule, channel, arrays, queue, run, head)
+                elif not post(wiring, rule, channel, arrays, queue, inboxes, run, head):
                     status = POOL_FULL
                     break
                 head, allowance = head + 1, allowance - 1
@@ -97,11 +97,11 @@ def play(
                 tick, neuron = ticks[wake], np.uint32(neurons[wake])
                 if inboxes is not None:
                     fetch_inboxes(inboxes, run, coming, wake)
-                    open_inbox(wiring, rule, minds, inboxes, run, neuron, tick)
+                    open_inbox(wiring, rule, arrays, inboxes, run, neuron, tick)
                     inboxes.looks[neuron] = inboxes.next_looks[wake]
                 field, high = field_at(rule, sums, neuron), states[neuron]
-                wish = goes_high(field, noise[wake] if len(noise) else 0.0, high, rule.tie)
-                flipped = wish != high and minds.free[neuron]
+                new_state = goes_high(field, noise[wake] if len(noise) else 0.0, high, rule.tie)
+                flipped = new_state != high and arrays.free[neuron]
                 if flipped:
                     states[neuron] = high = 1 - high
                     tell_self(rule, neuron, change_to(rule, high), sums)
@@ -119,7 +119,7 @@ def play(
         if status == DONE:
             if inboxes is not None:
                 for listener in range(len(states)):
-                    open_inbox(wiring, rule, minds, inboxes, run, listener, until)
+                    open_inbox(wiring, rule, arrays, inboxes, run, listener, until)
             if flip_counts[row]:
                 last_flip = flips.ticks[logged - 1]
                 while ticks[wake - 1] > last_flip:

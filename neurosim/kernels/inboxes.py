@@ -4,20 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neurosim.jit import shared
-from neurosim.kernels.arrays import Index, Ints, Neurons
+from neurosim._support.arrays import Index, Ints, Neurons
 from neurosim.kernels.clocks import later
-from neurosim.kernels.delivery import Minds, Queue, queued
+from neurosim.kernels.delivery import NeuronArrays, Queue, queued
+from neurosim.kernels.jit import shared
 from neurosim.kernels.messages import LOST, Channel, key_of_broadcast, transit
 from neurosim.kernels.rule import CACHED_NEURONS, FAR, NEAR, Rule, Wiring, change_to
-from neurosim.kernels.vectors import prefetch
+from neurosim.kernels.vectorised.vectors import prefetch
 
 
 class Inboxes(NamedTuple):
     """Where delays differ, messages wait with their listener, in the order they were sent.
 
     With fixed delays a link keeps its messages in order, so what one will add to its listener's sum
-    is known when it is sent, and `Minds.views` holds the views to come. Random delays let messages
+    is known when it is sent, and `views` holds the views to come. Random delays let messages
     overtake each other, and need `stamps`.
     """
 
@@ -34,7 +34,13 @@ class Inboxes(NamedTuple):
 
 @shared
 def open_inbox(
-    wiring: Wiring, rule: Rule, minds: Minds, inboxes: Inboxes, run: int, neuron: Index, now: int
+    wiring: Wiring,
+    rule: Rule,
+    arrays: NeuronArrays,
+    inboxes: Inboxes,
+    run: int,
+    neuron: Index,
+    now: int,
 ) -> None:
     """Bring a neuron's view up to date with the messages that are due."""
     box, stamps = inboxes.boxes[run, neuron], inboxes.stamps[run]
@@ -55,7 +61,7 @@ def open_inbox(
             mail[kept, 0], mail[kept, 1] = due, step
             kept += np.uint64(due > now)
             gain += step * (due <= now)
-    minds.sums[run, neuron] += gain
+    arrays.sums[run, neuron] += gain
     box[2] = kept
 
 
@@ -102,7 +108,7 @@ def _hand_over(
     wiring: Wiring,
     dense: bool,
     rule: Rule,
-    minds: Minds,
+    arrays: NeuronArrays,
     inboxes: Inboxes,
     run: int,
     sender: int,
@@ -114,8 +120,8 @@ def _hand_over(
     """
     first, last, high = wiring.starts[sender], wiring.starts[sender + 1], stamp & 1
     weights, listeners = wiring.weights[first:last], wiring.listeners[first:last]
-    views, stamps = minds.views[run, first:last], inboxes.stamps[run, first:last]
-    sums, dues, looks, step = minds.sums[run], inboxes.dues, inboxes.looks, 1 - rule.low
+    views, stamps = arrays.views[run, first:last], inboxes.stamps[run, first:last]
+    sums, dues, looks, step = arrays.sums[run], inboxes.dues, inboxes.looks, 1 - rule.low
     for place in range(len(stamps)):
         listener = np.uint64(place if dense else np.int64(listeners[place]))
         is_early, heard = (dues[place] != LOST) & (dues[place] <= looks[listener]), stamps[place]
@@ -141,7 +147,7 @@ def post(
     wiring: Wiring,
     rule: Rule,
     channel: Channel,
-    minds: Minds,
+    arrays: NeuronArrays,
     queue: Queue,
     inboxes: Inboxes,
     run: int,
@@ -155,10 +161,10 @@ def post(
         dues = inboxes.dues[: wiring.starts[sender + 1] - first]
         if wiring.dense:  # as a constant it lets the compiler make a plain copy of each loop
             latest = _fill_dues(wiring, True, channel, key, sent, first, dues)
-            left = _hand_over(wiring, True, rule, minds, inboxes, run, sender, stamp)
+            left = _hand_over(wiring, True, rule, arrays, inboxes, run, sender, stamp)
         else:
             latest = _fill_dues(wiring, False, channel, key, sent, first, dues)
-            left = _hand_over(wiring, False, rule, minds, inboxes, run, sender, stamp)
+            left = _hand_over(wiring, False, rule, arrays, inboxes, run, sender, stamp)
         inboxes.last_arrivals[run] = max(latest, inboxes.last_arrivals[run])
 
     pool, boxes, change = inboxes.pool, inboxes.boxes[run], change_to(rule, high)
@@ -169,7 +175,7 @@ def post(
         box = boxes[listener]
         if box[2] == box[1]:
             # Nobody wakes before `sent` any more, so mail due by then may be read early.
-            open_inbox(wiring, rule, minds, inboxes, run, listener, sent)
+            open_inbox(wiring, rule, arrays, inboxes, run, listener, sent)
             if 4 * box[2] >= 3 * box[1] and not _enlarge_inbox(inboxes, box):
                 break
         message = pool[np.uint64(box[0] + box[2])]

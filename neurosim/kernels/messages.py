@@ -2,10 +2,10 @@
 
 from typing import Any, NamedTuple
 
-from neurosim.jit import compiled_when_busy, shared, size_of_last
-from neurosim.kernels.arrays import Index, Ints
-from neurosim.kernels.chance import draw, log, uniform
+from neurosim._support.arrays import Index, Ints
 from neurosim.kernels.clocks import later, nearest_tick
+from neurosim.kernels.jit import compiled_when_busy, shared, size_of_last
+from neurosim.kernels.random import draw, log, uniform
 
 LOST = -1  # the delay of a message that does not arrive
 

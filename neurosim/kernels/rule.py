@@ -4,9 +4,9 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from neurosim.jit import compiled_when_busy, shared
-from neurosim.kernels.arrays import Bits, Flags, Floats, Index, Ints, Neurons, Sums
-from neurosim.kernels.vectors import prefetch
+from neurosim._support.arrays import Bits, Flags, Floats, Index, Ints, Neurons, Sums
+from neurosim.kernels.jit import compiled_when_busy, shared
+from neurosim.kernels.vectorised.vectors import prefetch
 
 CACHED_NEURONS = 20_000  # the arrays of more outgrow the processor's cache
 FAR, NEAR = 16, 8  # wakes ahead: for a neuron's entries, and for what those point to
@@ -168,10 +168,10 @@ def replay(
 
 
 @compiled_when_busy(lambda rule, free, states, *_: states.size)
-def find_restless(rule: Rule, free: Flags, states: Bits, sums: Sums, restless: Flags) -> None:
+def find_unstable(rule: Rule, free: Flags, states: Bits, sums: Sums, is_unstable: Flags) -> None:
     """Mark the rows in which a free neuron would flip at temperature 0."""
     for row in range(len(states)):
-        restless[row], highs, totals = False, states[row], sums[row]
+        is_unstable[row], highs, totals = False, states[row], sums[row]
         for first in range(0, len(free), 32):  # whole vectors, and then a chance to stop
             is_found = False
             for place in range(min(32, len(free) - first)):
@@ -179,5 +179,5 @@ def find_restless(rule: Rule, free: Flags, states: Bits, sums: Sums, restless: F
                 high, field = int(highs[neuron]), field_at(rule, totals, neuron)
                 is_found |= free[neuron] & (goes_high(field, 0.0, high, rule.tie) != high)
             if is_found:
-                restless[row] = True
+                is_unstable[row] = True
                 break

@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 
 import neurosim as ns
-from neurosim.kernels import Bits
+from neurosim._support import checks
+from neurosim._support.arrays import Bits
 from neurosim.memory.learning import shape_that_fits
-from neurosim.model import checks
 from neurosim.model.states import State
-from neurosim.storage import PathLike
+from neurosim.results.storage import PathLike
 
 MAX_NEURONS, MAX_PATTERNS, MAX_UPLOAD_BYTES = 1024, 60, 10_000_000
 
@@ -25,7 +25,7 @@ def art(picture: State | Bits) -> str:
 
 
 def state_art(network: ns.Network, state: str) -> str:
-    return art(network.bits("state", state).reshape(network.shape))
+    return art(network._bits("state", state).reshape(network.shape))
 
 
 def as_file(patterns: State) -> str:

@@ -17,12 +17,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
-from neurosim.kernels import Bits, Floats
+from neurosim._support import checks
+from neurosim._support.arrays import Bits, Floats
+from neurosim._support.chunks import blocks
+from neurosim.discrete import seeds
 from neurosim.memory.matrices import MatrixMemory, Willshaw
-from neurosim.model import checks, seeds
 from neurosim.model.clocks import Synchronous
 from neurosim.model.network import Network
-from neurosim.model.weights import blocks
 from neurosim.studies.ensembles import ensemble
 from neurosim.studies.intervals import clopper_pearson, tail_of
 from neurosim.studies.workers import check_jobs

@@ -5,12 +5,11 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from neurosim.kernels import Bits, Floats
-from neurosim.model import checks
-from neurosim.model.interrupts import aside, product
+from neurosim._support import checks
+from neurosim._support.arrays import Bits, Floats
+from neurosim._support.chunks import blocks, product, run_in_thread
 from neurosim.model.network import Network
 from neurosim.model.states import StateLike, pattern_bits
-from neurosim.model.weights import blocks
 
 # Each about 2.4 GB at its peak: Hebb's weights take a byte or two, and real ones three floats.
 MAX_NEURONS, MAX_REAL_NEURONS = 32_768, 10_000
@@ -112,7 +111,9 @@ def projection(
     signs, shape = _signs(patterns, "projection", MAX_REAL_NEURONS, MAX_REAL_VALUES)
     damping = checks.number("ridge", ridge, least=0, most=1e6) * signs.shape[1]
     floats = signs.astype(float)
-    _, strengths, directions = aside(lambda: np.linalg.svd(floats, full_matrices=False), signs.size)
+    _, strengths, directions = run_in_thread(
+        lambda: np.linalg.svd(floats, full_matrices=False), signs.size
+    )
     spanning = strengths > strengths[0] * max(signs.shape) * np.finfo(float).eps
     gains, basis = 1 / (1 + damping / strengths[spanning] ** 2), directions[spanning]
     return _real_network(product(basis.T * gains / 2, basis), shape, units, tie)

@@ -5,12 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from neurosim import display
-from neurosim.kernels import Floats
-from neurosim.model import checks
-from neurosim.model.interrupts import aside, product
+from neurosim._support import checks, display
+from neurosim._support.arrays import Floats
+from neurosim._support.chunks import product, run_in_thread
+from neurosim.discrete.matrices import ROUNDING
 from neurosim.model.states import State, StateLike, as_array, pattern_bits
-from neurosim.model.weights import ROUNDING
 
 MAX_WEIGHTS = 2**28  # 2 GB of floats
 
@@ -189,7 +188,7 @@ class OLAM(LinearMemory):
 
     def _make_detectors(self) -> Floats:
         inputs, noise = self._inputs, max(self._inputs.shape) * np.finfo(float).eps
-        return aside(lambda: np.linalg.pinv(inputs, noise), inputs.size).T
+        return run_in_thread(lambda: np.linalg.pinv(inputs, noise), inputs.size).T
 
     @property
     def rank(self) -> int:
@@ -198,7 +197,7 @@ class OLAM(LinearMemory):
 
 
 def _rank(rows: Floats) -> int:
-    return int(aside(lambda: np.linalg.matrix_rank(rows), rows.size))
+    return int(run_in_thread(lambda: np.linalg.matrix_rank(rows), rows.size))
 
 
 def orthogonalize(x: StateLike) -> Floats:
@@ -210,5 +209,5 @@ def orthogonalize(x: StateLike) -> Floats:
             f"only independent rows can be made orthogonal; these {len(rows)} span "
             f"{rank if rows.size else 0} dimensions. OLAM takes dependent inputs as they are"
         )
-    basis, factors = aside(lambda: np.linalg.qr(rows.T), rows.size)
+    basis, factors = run_in_thread(lambda: np.linalg.qr(rows.T), rows.size)
     return (basis * np.sign(factors.diagonal())).T.reshape(given.shape)

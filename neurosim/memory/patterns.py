@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from neurosim.kernels import Floats, Ints
-from neurosim.model import checks, seeds
+from neurosim._support import checks
+from neurosim._support.arrays import Floats, Ints
+from neurosim.discrete import seeds
 from neurosim.model.states import State, StateLike, pattern_bits, pattern_rows
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, ImageSequence, UnidentifiedImageError
 
-from neurosim.kernels import Flags, Floats
+from neurosim._support.arrays import Flags, Floats
 from neurosim.memory.learning import MAX_REAL_NEURONS, shape_that_fits
 
 SUFFIXES = re.compile(r"\.(png|jpe?g|jfif|p[bgpn]m|bmp|gif|tiff?|webp)", re.IGNORECASE)

@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from neurosim.kernels import Flags
+from neurosim._support import checks
+from neurosim._support.arrays import Flags
+from neurosim.files.text import read_lines
 from neurosim.memory import pictures, tables, text_art
-from neurosim.model import checks
 from neurosim.model.network import picture_shape
 from neurosim.model.states import SPIN, State, pattern_bits
-from neurosim.storage import PathLike
-from neurosim.text_files import read_lines
+from neurosim.results.storage import PathLike
 
 EXAMPLES = Path(__file__).with_name("shapes.txt")
 MAX_FILE_BYTES = 50_000_000

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from neurosim._support import checks
 from neurosim.kernels import goes_high
 from neurosim.memory.patterns import overlap
-from neurosim.model import checks
 from neurosim.model.network import Network, check_network
 from neurosim.model.states import StateLike, pattern_rows
-from neurosim.run import Run
+from neurosim.results.run import Run
 from neurosim.studies.ends import by_nearness
 
 
@@ -22,9 +22,9 @@ def stability(network: Network, patterns: StateLike) -> pd.DataFrame:
     """
     size = check_network(network).size
     highs = pattern_rows("patterns", patterns, size)
-    fields = network.circuit.fields(network.circuit.sums(highs))
+    fields = network._integers.fields(network._integers.sums(highs))
     flipping = np.count_nonzero(
-        goes_high(fields, 0.0, highs, network.circuit.rule.tie) != highs, axis=1
+        goes_high(fields, 0.0, highs, network._integers.rule.tie) != highs, axis=1
     )
     margins = (fields * (2 * highs - 1)).min(axis=1) + 0.0
     columns = {"stable": flipping == 0, "flipping": flipping, "margin": margins}

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neurosim.kernels import Flags
-from neurosim.text_files import SEPARATORS, plain_signs, split_cells
+from neurosim._support.arrays import Flags
+from neurosim.files.text import SEPARATORS, plain_signs, split_cells
 
 _PIXELS = frozenset({-1.0, 0.0, 1.0})
 WIDEST_PICTURE = 6  # times its height; anything wider is taken for flat patterns

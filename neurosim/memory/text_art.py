@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neurosim.kernels import Flags
+from neurosim._support.arrays import Flags
 
 # From the surest mark to the surest background. An "o" is a mark beside dots, but not beside "x".
 _MARKS = "#*x1@+█■●"

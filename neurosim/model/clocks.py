@@ -5,13 +5,14 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from neurosim.kernels import Ints
-from neurosim.model import checks, timetables
+from neurosim._support import checks
+from neurosim._support.arrays import Ints
+from neurosim.discrete import timetables
+from neurosim.discrete.seeds import Streams, uniforms
+from neurosim.discrete.ticks import MAX_TIME, SHORTEST_TIME, TICKS_PER_UNIT, to_ticks
+from neurosim.discrete.timetables import Timetable
 from neurosim.model.network import Network, Neuron, neuron_list
-from neurosim.model.seeds import Streams, uniforms
 from neurosim.model.setting import Setting
-from neurosim.model.ticks import MAX_TIME, SHORTEST_TIME, TICKS_PER_UNIT, to_ticks
-from neurosim.model.timetables import Timetable
 
 MAX_TOTAL_RATE = 1e8  # beyond it, rounding the gaps to ticks would begin to slow the clock
 
@@ -19,7 +20,7 @@ MAX_TOTAL_RATE = 1e8  # beyond it, rounding the gaps to ticks would begin to slo
 class Clock(Setting):
     """One of `Poisson`, `Periodic`, `Synchronous`, `Sweep` and `Order`."""
 
-    def timetable(self, network: Network, streams: Streams) -> Timetable:
+    def _timetable(self, network: Network, streams: Streams) -> Timetable:
         raise TypeError("use one of the clocks Poisson, Periodic, Synchronous, Sweep and Order")
 
 
@@ -34,7 +35,7 @@ class Poisson(Clock):
     def __post_init__(self) -> None:
         self._store(rate=checks.number_or_list("rate", self.rate, least=0, most=MAX_TOTAL_RATE))
 
-    def timetable(self, network: Network, streams: Streams) -> Timetable:
+    def _timetable(self, network: Network, streams: Streams) -> Timetable:
         rates = checks.per_neuron("rate", self.rate, network.size)
         if rates.sum() > MAX_TOTAL_RATE:
             raise ValueError(
@@ -70,7 +71,7 @@ class Periodic(Clock):
                 f"jitter must be below 1, so that waits stay positive; got {self.jitter}"
             )
 
-    def timetable(self, network: Network, streams: Streams) -> Timetable:
+    def _timetable(self, network: Network, streams: Streams) -> Timetable:
         periods = to_ticks(checks.per_neuron("period", self.period, network.size))
         if isinstance(self.phase, str):
             shares = uniforms(streams.phases, network.size)
@@ -91,7 +92,7 @@ class Synchronous(Clock):
     def __post_init__(self) -> None:
         self._store(probability=checks.number("probability", self.probability, least=0, most=1))
 
-    def timetable(self, network: Network, streams: Streams) -> Timetable:
+    def _timetable(self, network: Network, streams: Streams) -> Timetable:
         if self.probability == 0:
             return timetables.Rounds.empty()
         ticks, neurons = np.full(network.size, TICKS_PER_UNIT), np.arange(network.size)
@@ -112,12 +113,12 @@ class Sweep(Clock):
         self._store(shuffle=checks.flag("shuffle", self.shuffle))
 
     @staticmethod
-    def phases(size: int) -> Ints:
+    def _phases(size: int) -> Ints:
         """The ticks of the wakes in the first unit of time."""
         return to_ticks(np.arange(1, size + 1) / size)
 
-    def timetable(self, network: Network, streams: Streams) -> Timetable:
-        neurons, ticks = np.arange(network.size), self.phases(network.size)
+    def _timetable(self, network: Network, streams: Streams) -> Timetable:
+        neurons, ticks = np.arange(network.size), self._phases(network.size)
         if self.shuffle and network.size > 1:
             return timetables.ShuffledRounds(ticks, neurons, streams.clock)
         return timetables.Rounds(ticks, neurons)
@@ -146,8 +147,8 @@ class Order(Clock):
                 )
             self._store(times=times)
 
-    def timetable(self, network: Network, streams: Streams) -> Timetable:
-        neurons = network.indices("Order", self.neurons)
+    def _timetable(self, network: Network, streams: Streams) -> Timetable:
+        neurons = network._indices("Order", self.neurons)
         if not neurons.size:
             return timetables.Rounds.empty(repeat=False)
         ticks = to_ticks(np.arange(1, len(neurons) + 1) if self.times is None else self.times)

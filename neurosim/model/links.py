@@ -6,12 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from neurosim.kernels import Channel, Ints
-from neurosim.model import checks
-from neurosim.model.circuit import Circuit
+from neurosim._support import checks
+from neurosim._support.arrays import Ints
+from neurosim.discrete.integer_network import IntegerNetwork
+from neurosim.discrete.matrices import square_matrix
+from neurosim.discrete.ticks import MAX_TIME, TICKS_PER_UNIT, delay_ticks, duration
+from neurosim.kernels import Channel
 from neurosim.model.setting import Setting
-from neurosim.model.ticks import MAX_TIME, TICKS_PER_UNIT, delay_ticks, duration
-from neurosim.model.weights import square_matrix
 
 MAX_TIMED_LINKS = 2**28  # where delays differ, each link takes 8 bytes in a table
 
@@ -64,7 +65,7 @@ class Links(Setting):
             announce=checks.choice("announce", self.announce, ["change", "wake"]),
         )
 
-    def channel(self, circuit: Circuit) -> Channel:
+    def _channel(self, integers: IntegerNetwork) -> Channel:
         """These links in ticks, for the wiring of one network."""
         delay: Any = self.delay
         common, by_link, spread = 0, np.empty(0, np.int64), 0.0
@@ -76,9 +77,9 @@ class Links(Setting):
             common, longest = delay_ticks([delay.low, delay.high]).tolist()
             spread = float(longest - common)
         else:
-            common, by_link = _link_delays(delay, circuit)
+            common, by_link = _link_delays(delay, integers)
         if spread:
-            _check_room(circuit)
+            _check_room(integers)
         exponential, every_wake = isinstance(delay, Exponential), self.announce == "wake"
         return Channel(common, by_link, spread, exponential, self.loss, every_wake)
 
@@ -90,25 +91,25 @@ def check_links(links: object) -> Links:
     return checks.instance("links", links, Links, "ns.Links(delay=0.5)")
 
 
-def _check_room(circuit: Circuit) -> None:
-    if (count := len(circuit.wiring.weights)) > MAX_TIMED_LINKS:
+def _check_room(integers: IntegerNetwork) -> None:
+    if (count := len(integers.wiring.weights)) > MAX_TIMED_LINKS:
         raise ValueError(
             f"delays may differ among at most {MAX_TIMED_LINKS:,} links; this network has "
             f"{count:,}. Use one delay for all links, or a smaller or sparse network"
         )
 
 
-def _link_delays(delay: Any, circuit: Circuit) -> tuple[int, Ints]:
+def _link_delays(delay: Any, integers: IntegerNetwork) -> tuple[int, Ints]:
     """The delay that all links share, or else the delay of each."""
-    if delay.shape[0] != circuit.size:
+    if delay.shape[0] != integers.size:
         raise ValueError(
-            f"a matrix of delays must be {circuit.size} x {circuit.size}, like the weights; "
+            f"a matrix of delays must be {integers.size} x {integers.size}, like the weights; "
             f"got shape {delay.shape}"
         )
-    _check_room(circuit)
-    is_link = circuit.wiring.weights != 0
+    _check_room(integers)
+    is_link = integers.wiring.weights != 0
     ticks = np.empty(len(is_link), np.int64)
-    for links, delays in circuit.per_link(delay):
+    for links, delays in integers.per_link(delay):
         ticks[links] = delay_ticks(delays) * is_link[links]
     longest = int(ticks.max(initial=0))
     alike = ticks.min(where=is_link, initial=longest) == longest

@@ -11,13 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from neurosim import display
-from neurosim.kernels import Bits, Flags, Floats, Ints
-from neurosim.model import checks
-from neurosim.model import weights as matrices
-from neurosim.model.circuit import Circuit, build_circuit
+from neurosim._support import checks, display
+from neurosim._support.arrays import Bits, Flags, Floats, Ints
+from neurosim.discrete import matrices as matrices
+from neurosim.discrete.integer_network import IntegerNetwork, to_integers
+from neurosim.discrete.matrices import LARGEST, Matrix
 from neurosim.model.states import UNITS, StateLike, Units, show_shape
-from neurosim.model.weights import LARGEST, Matrix
 
 Neuron = int | str
 NeuronsLike = Neuron | Iterable[Neuron]
@@ -56,7 +55,7 @@ class Network:
     shape: tuple[int, ...]
     labels: tuple[str, ...] | None
     strict: bool
-    numerators: Matrix
+    _numerators: Matrix
     divisor: int
 
     def __init__(
@@ -89,7 +88,7 @@ class Network:
             shape=layout,
             labels=None if labels is None else _labels(labels, size),
             strict=checks.flag("strict", strict),
-            numerators=matrices.enforce_strict(matrix, divisor) if strict else matrix,
+            _numerators=matrices.enforce_strict(matrix, divisor) if strict else matrix,
             divisor=divisor,
         )
 
@@ -101,10 +100,10 @@ class Network:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Copies are built afresh, so that they are immutable too and carry no cache."""
-        return partial(Network, **self.arguments()), ()
+        return partial(Network, **self._arguments()), ()
 
     def __repr__(self) -> str:
-        storage = "sparse" if sparse.issparse(self.numerators) else "dense"
+        storage = "sparse" if sparse.issparse(self._numerators) else "dense"
         laxity = "" if self.strict else ", strict=False"
         return (
             f"<Network of {self.size:,} {self.units} neurons, {storage}, tie={self.tie!r}{laxity}>"
@@ -117,90 +116,94 @@ class Network:
             "units": self.units,
             "thresholds": low if low == high else f"from {low:g} to {high:g}",
             "tie": self.tie,
-            "storage": "sparse" if sparse.issparse(self.numerators) else "dense",
+            "storage": "sparse" if sparse.issparse(self._numerators) else "dense",
             "strict": None if self.strict else False,
         }
-        return display.weights_card("Network", facts, self.numerators, self.labels, self.divisor)
+        return display.weights_card("Network", facts, self._numerators, self.labels, self.divisor)
 
     @property
     def weights(self) -> "Floats | sparse.csr_array[np.float64]":
         """The weights as floats: a read-only array, or a copy of a sparse matrix."""
-        if isinstance(self.numerators, np.ndarray):
+        if isinstance(self._numerators, np.ndarray):
             return self._dense_weights
-        copy = self.numerators.tocsr()
+        copy = self._numerators.tocsr()
         copy.data /= self.divisor
         return copy
 
     @cached_property
     def _dense_weights(self) -> Floats:
-        matrix = np.asarray(self.numerators)
+        matrix = np.asarray(self._numerators)
         is_ready = self.divisor == 1 and matrix.dtype == float
         return matrix if is_ready else checks.read_only(matrix / self.divisor)
 
     def field(self, state: StateLike) -> Floats:
         """Each neuron's field on the true state. Like the next three, it takes many states too."""
-        rows, many = self.rows("state", state)
-        fields = self.circuit.fields(self.circuit.sums(rows))
+        rows, many = self._rows("state", state)
+        fields = self._integers.fields(self._integers.sums(rows))
         return fields if many else fields[0]
 
     def energy(self, state: StateLike) -> Any:
         """E = -s'Ws/2 + theta's: a float, or an array for many states."""
-        rows, many = self.rows("state", state)
-        energies = self.energy_circuit.energies(rows)
+        rows, many = self._rows("state", state)
+        energies = self._symmetric_integers.energies(rows)
         return energies if many else float(energies[0])
 
     def energy_shares(self, state: StateLike) -> Floats:
         """Each neuron's part of the energy: half of each of its pairs, and its threshold term."""
-        rows, many = self.rows("state", state)
-        pairs, singles = self.energy_circuit.energy_terms(rows, self.energy_circuit.sums(rows))
-        shares = pairs / self.energy_circuit.denominator + singles + 0.0
+        rows, many = self._rows("state", state)
+        pairs, singles = self._symmetric_integers.energy_terms(
+            rows, self._symmetric_integers.sums(rows)
+        )
+        shares = pairs / self._symmetric_integers.denominator + singles + 0.0
         return shares if many else shares[0]
 
     def is_stable(self, state: StateLike, clamp: NeuronsLike = ()) -> Any:
         """Whether no neuron outside `clamp` would flip: a bool, or an array for many states."""
-        rows, many = self.rows("state", state)
-        stable = ~self.circuit.restless(rows, self.circuit.sums(rows), self.free_of(clamp))
+        rows, many = self._rows("state", state)
+        stable = ~self._integers.has_unstable_neuron(
+            rows, self._integers.sums(rows), self._free_of(clamp)
+        )
         return stable if many else bool(stable[0])
 
     def format(self, state: StateLike) -> str:
         """A state as a string, such as "-+-" or "010"."""
-        return self.coding.strings(self.bits("state", state)[None])[0]
+        return self._coding.strings(self._bits("state", state)[None])[0]
 
     # What follows serves the rest of the package.
 
-    def arguments(self) -> dict[str, Any]:
+    def _arguments(self) -> dict[str, Any]:
         names = "thresholds", "units", "tie", "shape", "labels", "strict", "divisor"
-        return {"weights": self.numerators} | {name: getattr(self, name) for name in names}
+        return {"weights": self._numerators} | {name: getattr(self, name) for name in names}
 
     @property
-    def coding(self) -> Units:
+    def _coding(self) -> Units:
         return UNITS[self.units]
 
     @cached_property
-    def circuit(self) -> Circuit:
-        return self._circuit_of(self.numerators)
+    def _integers(self) -> IntegerNetwork:
+        return self._to_integers(self._numerators)
 
     @cached_property
-    def energy_circuit(self) -> Circuit:
-        """The circuit of the symmetric part of the weights, which is all that energy sees."""
-        if self.strict or matrices.is_symmetric(self.numerators):
-            return self.circuit
-        return self._circuit_of(matrices.symmetric_part(self.numerators))
+    def _symmetric_integers(self) -> IntegerNetwork:
+        """The symmetric part of the weights, which is all that energy sees."""
+        if self.strict or matrices.is_symmetric(self._numerators):
+            return self._integers
+        return self._to_integers(matrices.symmetric_part(self._numerators))
 
-    def _circuit_of(self, matrix: Matrix) -> Circuit:
-        low, tie = self.coding.low, _TIES[self.tie]
-        return build_circuit(matrix, self.divisor, self.thresholds, low, tie, self.strict)
+    def _to_integers(self, matrix: Matrix) -> IntegerNetwork:
+        low, tie = self._coding.low, _TIES[self.tie]
+        return to_integers(matrix, self.divisor, self.thresholds, low, tie, self.strict)
 
-    def bits(self, name: str, state: StateLike) -> Bits:
+    def _bits(self, name: str, state: StateLike) -> Bits:
         """One state, checked and flat."""
-        rows, many = self.rows(name, state)
+        rows, many = self._rows(name, state)
         if many:
             raise ValueError(f"{name} must be one state; got a list of {len(rows)}")
         return rows[0]
 
-    def rows(self, name: str, states: StateLike) -> tuple[Bits, bool]:
+    def _rows(self, name: str, states: StateLike) -> tuple[Bits, bool]:
         """One state or many as rows, and whether they were many."""
-        bits = self.coding.bits(name, states)
+        bits = self._coding.bits(name, states)
         shapes = (self.size,), self.shape
         if bits.shape not in shapes and bits.shape[1:] not in shapes:
             layout = f", flat or of shape {self.shape}" if len(self.shape) > 1 else ""
@@ -210,7 +213,7 @@ class Network:
             )
         return bits.reshape(-1, self.size), bits.shape not in shapes
 
-    def indices(self, name: str, neurons: NeuronsLike) -> Ints:
+    def _indices(self, name: str, neurons: NeuronsLike) -> Ints:
         """The numbers of neurons given by number or label."""
         listed = neuron_list(name, neurons)
         if isinstance(listed, tuple):
@@ -235,11 +238,11 @@ class Network:
     def _numbers(self) -> dict[str, int]:
         return {label: number for number, label in enumerate(self.labels or ())}
 
-    def free_of(self, clamp: NeuronsLike) -> Flags:
+    def _free_of(self, clamp: NeuronsLike) -> Flags:
         if isinstance(clamp, Mapping):
             raise TypeError("clamp lists neurons, which keep their start value; got a dict")
         free = np.ones(self.size, bool)
-        free[self.indices("clamp", clamp)] = False
+        free[self._indices("clamp", clamp)] = False
         return free
 
 

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from neurosim.model import checks
+from neurosim._support import checks
+from neurosim.discrete.ticks import SHORTEST_TIME, duration
 from neurosim.model.setting import Setting
-from neurosim.model.ticks import SHORTEST_TIME, duration
 
 _LOGS = ("flips", "wakes", "messages")
 

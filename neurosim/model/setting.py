@@ -11,29 +11,29 @@ from scipy import sparse
 class Setting:
     """A frozen dataclass that compares by value, and prints like the call that makes it."""
 
-    kinds: ClassVar[dict[str, type["Setting"]]] = {}  # by name, for reading saved runs
+    _kinds: ClassVar[dict[str, type["Setting"]]] = {}  # by name, for reading saved runs
 
     def __init_subclass__(cls) -> None:
         dataclasses.dataclass(frozen=True, eq=False, repr=False)(cls)
-        Setting.kinds.setdefault(cls.__name__, cls)
+        Setting._kinds.setdefault(cls.__name__, cls)
 
     def _store(self, **checked: object) -> None:
         vars(self).update(checked)
 
-    def arguments(self) -> dict[str, Any]:
+    def _arguments(self) -> dict[str, Any]:
         fields = dataclasses.fields(self)  # type: ignore[arg-type]
         return {field.name: getattr(self, field.name) for field in fields}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), tuple(self.arguments().values())
+        return type(self), tuple(self._arguments().values())
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Setting) or type(other) is not type(self):
             return NotImplemented
-        return all(map(_same, self.arguments().values(), other.arguments().values()))
+        return all(map(_same, self._arguments().values(), other._arguments().values()))
 
     def __hash__(self) -> int:
-        plain = (value for value in self.arguments().values() if isinstance(value, float | str))
+        plain = (value for value in self._arguments().values() if isinstance(value, float | str))
         return hash((type(self), *plain))
 
     def __repr__(self) -> str:

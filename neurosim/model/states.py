@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from neurosim.kernels import Bits
-from neurosim.model import checks
+from neurosim._support import checks
+from neurosim._support.arrays import Bits
 
 State = NDArray[np.int32]
 StateLike = str | Sequence[str] | ArrayLike

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from neurosim.kernels import NEVER, Floats, Ints
-from neurosim.model import checks
+from neurosim._support import checks
+from neurosim._support.arrays import NEVER, Floats, Ints
+from neurosim.discrete.matrices import LARGEST, ROUNDING
+from neurosim.discrete.ticks import MAX_TIME, SHORTEST_TIME, duration, to_tick, to_ticks
 from neurosim.model.setting import Setting
-from neurosim.model.ticks import MAX_TIME, SHORTEST_TIME, duration, to_tick, to_ticks
-from neurosim.model.weights import LARGEST, ROUNDING
 
 MAX_LEVELS = 10**7
 
@@ -43,11 +43,13 @@ class Schedule(Setting):
     """One of `Geometric`, `Linear` and `Steps`. Call it with times to get temperatures."""
 
     @cached_property
-    def levels(self) -> Levels:
+    def _levels(self) -> Levels:
         raise TypeError("use one of the schedules Geometric, Linear and Steps")
 
     def __call__(self, time: ArrayLike) -> Floats:
-        return self.levels.at(to_ticks(checks.numbers_within("time", time, least=0, most=MAX_TIME)))
+        return self._levels.at(
+            to_ticks(checks.numbers_within("time", time, least=0, most=MAX_TIME))
+        )
 
 
 def _temperature(name: str, value: object, *, positive: bool = False) -> float:
@@ -96,7 +98,7 @@ class Geometric(Schedule):
         return max(0, math.floor(drop / math.log(self.factor))) + 1
 
     @cached_property
-    def levels(self) -> Levels:
+    def _levels(self) -> Levels:
         assert self.stop is not None
         # Repeated multiplication rounds alike on every machine, which a power does not.
         factors = np.full(self._steps() + 1, self.factor)
@@ -123,7 +125,7 @@ class Linear(Schedule):
         _check_length(self.steps, self.every)
 
     @cached_property
-    def levels(self) -> Levels:
+    def _levels(self) -> Levels:
         return _then_cold(np.linspace(self.start, self.stop, self.steps), self.every)
 
 
@@ -146,7 +148,7 @@ class Steps(Schedule):
         self._store(times=times, temperatures=values)
 
     @cached_property
-    def levels(self) -> Levels:
+    def _levels(self) -> Levels:
         return Levels(to_ticks(self.times), np.asarray(self.temperatures))
 
 
@@ -163,5 +165,5 @@ def check_temperature(temperature: object) -> float | Schedule:
 
 def levels_of(temperature: float | Schedule) -> Levels:
     if isinstance(temperature, Schedule):
-        return temperature.levels
+        return temperature._levels
     return Levels(np.zeros(1, np.int64), np.array([temperature]))

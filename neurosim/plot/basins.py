@@ -17,7 +17,7 @@ from neurosim.model.network import Network
 from neurosim.model.states import StateLike
 from neurosim.plot import look, palette
 from neurosim.plot.graph_layout import MAX_NEURONS, Landscape, check_exact, landscape
-from neurosim.run import Run
+from neurosim.results.run import Run
 from neurosim.studies.exact.answers import Exact
 
 _MOST_BOXES, _MOST_ARROWS, _MOST_NUMBERED_STEPS, _MOST_NAMED_ENDS = 64, 250, 20, 12
@@ -72,8 +72,8 @@ def state_graph(
 
 def _visited(network: Network, walk: Run | Sequence[StateLike]) -> list[str]:
     if isinstance(walk, Run):
-        return network.coding.strings(network.rows("walk", walk.states().to_numpy())[0])
-    return network.coding.strings(network.rows("walk", np.asarray(walk))[0])
+        return network._coding.strings(network._rows("walk", walk.states().to_numpy())[0])
+    return network._coding.strings(network._rows("walk", np.asarray(walk))[0])
 
 
 def _arch(scene: Landscape, move: tuple[str, str]) -> float:

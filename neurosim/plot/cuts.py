@@ -11,9 +11,9 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 from scipy import sparse
 
-from neurosim.kernels import Flags, Floats, Ints
+from neurosim._support.arrays import Flags, Floats, Ints
+from neurosim.discrete.matrices import LARGEST, square_matrix
 from neurosim.model.states import StateLike, pattern_bits
-from neurosim.model.weights import LARGEST, square_matrix
 from neurosim.plot import look, palette
 from neurosim.plot.inputs import captions
 

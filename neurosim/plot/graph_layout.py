@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import isotonic_regression
 
-from neurosim.kernels import Flags, Floats, Ints
-from neurosim.model import checks
+from neurosim._support import checks
+from neurosim._support.arrays import Flags, Floats, Ints
 from neurosim.model.states import StateLike
 from neurosim.studies.ends import end_name
 from neurosim.studies.exact.answers import Exact

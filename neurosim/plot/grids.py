@@ -14,8 +14,8 @@ from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from neurosim.kernels import Floats, Ints
-from neurosim.model import checks
+from neurosim._support import checks
+from neurosim._support.arrays import Floats, Ints
 from neurosim.plot import look, palette
 from neurosim.plot.inputs import caption, captions, columns_of, indices
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from neurosim.kernels import Bits, Ints
-from neurosim.model import checks
+from neurosim._support import checks
+from neurosim._support.arrays import Bits, Ints
 from neurosim.model.states import StateLike, pattern_rows
 
 _LONGEST_NAME = 24

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from neurosim import theory as expected
-from neurosim.model import checks
+from neurosim._support import checks
 from neurosim.plot import look
 from neurosim.plot.inputs import caption, columns_of
 

@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
-from neurosim.model import checks
+from neurosim._support import checks
 from neurosim.plot.palette import COLOURS
-from neurosim.storage import PathLike, replacing
+from neurosim.results.storage import PathLike, replacing
 
 DASHES = ("-", "--", "-.", ":", (0, (8, 2)), (0, (4, 1, 1, 1, 1, 1)))
 MARKERS = ("o", "s", "^", "D", "v", "P", "X")  # seven, so that pairs with a colour seldom repeat

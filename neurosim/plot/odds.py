@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from neurosim.model import checks
+from neurosim._support import checks
 from neurosim.model.network import Network
 from neurosim.model.states import StateLike
 from neurosim.plot import look, palette
@@ -110,7 +110,7 @@ def _tally(ensemble: Ensemble, exact: "Exact | Odds | None") -> pd.DataFrame:
         odds = exact
         checks.numbers_within("exact", odds, least=0, most=1 + 1e-9)
         for end in odds.index:
-            ensemble.network.bits("each end in exact's index", str(end).partition("|")[0])
+            ensemble.network._bits("each end in exact's index", str(end).partition("|")[0])
     else:
         raise TypeError(
             f"exact must be ns.exact(network), or a Series of odds by end; got {checks.show(exact)}"
@@ -144,7 +144,7 @@ def _kinds(
 ) -> list[str]:
     names, rows = named_patterns(patterns, network.size)
     text = "".join(end[: network.size] for end in table.index).encode()
-    highs = np.frombuffer(text, np.uint8).reshape(len(table), -1) == ord(network.coding.symbols[1])
+    highs = np.frombuffer(text, np.uint8).reshape(len(table), -1) == ord(network._coding.symbols[1])
     kinds = classify(highs.astype(np.int8), rows, tolerance)
     forms = {"memory": "{}", "inverse": "inverse of {}"}
     return [

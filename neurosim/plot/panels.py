@@ -11,13 +11,13 @@ from matplotlib.cbook import normalize_kwargs
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from neurosim.kernels import Floats
-from neurosim.model import checks
+from neurosim._support import checks
+from neurosim._support.arrays import Floats
 from neurosim.model.network import picture_shape
 from neurosim.model.states import StateLike, pattern_bits
 from neurosim.plot import look, palette
 from neurosim.plot.inputs import named_patterns
-from neurosim.run import Run, check_run
+from neurosim.results.run import Run, check_run
 
 _MOST_RISES_MARKED = 200
 _RASTER_SIDE, _LOOKS_PER_COLUMN, _RASTER_VALUES = 400, 8, 30_000_000
@@ -39,18 +39,18 @@ def _known_until(run: Run, last: float) -> float:
 
 def _joining(run: Run) -> dict[str, Any]:
     """A state holds until the next flip, but nothing is known between two samples."""
-    return {"drawstyle": "default" if run.has_only_samples else "steps-post"}
+    return {"drawstyle": "default" if run._has_only_samples else "steps-post"}
 
 
 def _energies(run: Run, last: float) -> tuple[Floats, Floats, Floats]:
     """Time, energy and change at each step up to `last`, with a cycle repeated as needed."""
     run = dataclasses.replace(run)  # without the cached frames, which their owner may have edited
-    if run.has_only_samples:
+    if run._has_only_samples:
         steps = run.samples.assign(delta=0.0)[["time", "energy", "delta"]].to_numpy()
         steps = np.vstack([steps[steps[:, 0] < run.time], [run.time, run.energy, 0]])
     else:
         steps = run.trajectory[["time", "energy", "delta"]].to_numpy()
-    if not run.has_only_samples and run.period and last > run.time:
+    if not run._has_only_samples and run.period and last > run.time:
         cycle = steps[steps[:, 0] > run.time - run.period]
         shifts = run.period * np.arange(1, math.ceil((last - run.time) / run.period) + 1)
         steps = np.concatenate([steps, *(cycle + np.array([shift, 0, 0]) for shift in shifts)])
@@ -129,7 +129,7 @@ def raster(run: Run, *, until: float | None = None, ax: Axes | None = None) -> A
     # Evenly spaced looks could fall in step with a cycle, and show it standing still.
     looks = np.arange(columns * _LOOKS_PER_COLUMN)
     times = (looks + (looks**2 * _GOLDEN + 0.5) % 1) * last / len(looks)
-    if run.has_only_samples:
+    if run._has_only_samples:
         known = np.union1d(run.samples["time"], run.time)
         times = known[known.searchsorted(times, "right") - 1]
     shares = (run.states(times).to_numpy() == 1).reshape(columns, -1, size).mean(axis=1).T

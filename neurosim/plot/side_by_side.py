@@ -11,7 +11,7 @@ from neurosim.memory.patterns import overlap
 from neurosim.memory.report import check_named_runs, describe_end
 from neurosim.model.states import StateLike, pattern_rows
 from neurosim.plot.panels import energy, raster, state
-from neurosim.run import Run
+from neurosim.results.run import Run
 
 _MOST_PATTERNS = 10
 

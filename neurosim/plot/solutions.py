@@ -3,8 +3,8 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from neurosim.kernels import Floats
-from neurosim.model import checks
+from neurosim._support import checks
+from neurosim._support.arrays import Floats
 from neurosim.plot.cuts import cut
 from neurosim.plot.grids import assignment
 from neurosim.plot.look import LOW_HIGH, canvas

@@ -9,8 +9,8 @@ from matplotlib.patches import FancyArrowPatch
 from matplotlib.transforms import Bbox
 from numpy.typing import ArrayLike
 
-from neurosim.kernels import Floats
-from neurosim.model import checks
+from neurosim._support import checks
+from neurosim._support.arrays import Floats
 from neurosim.plot import look, palette
 from neurosim.plot.inputs import captions, indices
 

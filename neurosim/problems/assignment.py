@@ -7,17 +7,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from neurosim._support import checks
+from neurosim._support.arrays import Bits, Floats, Ints
 from neurosim.engines.boards import BoardRun
-from neurosim.kernels import Bits, Floats, Ints
-from neurosim.kernels.boards import Costs
-from neurosim.model import checks
+from neurosim.kernels.vectorised.boards import Costs
 from neurosim.model.network import Network
 from neurosim.model.states import UNITS, State, StateLike
 from neurosim.model.temperature import Geometric
 from neurosim.problems import boards
 from neurosim.problems.formats import MAX_SIDE, read_costs
 from neurosim.problems.problem import Find, Problem, axes_of, names_of
-from neurosim.storage import PathLike
+from neurosim.results.storage import PathLike
 
 # Temperature, inhibition in rows and in columns, and their rates; see `boards.stages`.
 _FIRST, _LAST = (0.3, 2.4, 2.4, 0.6, 0.6), (0.01, 0.2, 0.2, 0.02, 0.02)
@@ -82,7 +82,7 @@ class Rooks(_Matching):
 
     def network(self) -> Network:
         """A 0/1 neuron per square, weights of -2 along rows and columns, and thresholds of -1."""
-        return boards.board_network(boards.clashes(self.shape, 2, 2), 1, self.shape)
+        return boards.board_network(boards.penalties(self.shape, 2, 2), 1, self.shape)
 
     def table(self, answer: ArrayLike) -> pd.DataFrame:
         rows, columns = np.nonzero(self._board(answer))
@@ -127,7 +127,7 @@ class Assignment(_Matching):
 
     def _network(self, costs: Floats, penalty: float, tie: str) -> Network:
         penalty = checks.number("penalty", penalty, positive=True)
-        weights = boards.clashes(self.shape, 2 * penalty, 2 * penalty)
+        weights = boards.penalties(self.shape, 2 * penalty, 2 * penalty)
         return boards.board_network(weights, penalty - costs, self.shape, tie=tie)
 
     def network(self, penalty: float | None = None, *, tie: str = "high") -> Network:

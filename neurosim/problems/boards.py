@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from neurosim._support import checks
+from neurosim._support.arrays import Bits, Floats, Ints
 from neurosim.engines.boards import STRONGEST, BoardRun
-from neurosim.kernels import Bits, Floats, Ints
-from neurosim.kernels.boards import Stage
-from neurosim.model import checks
+from neurosim.kernels.vectorised.boards import Stage
 from neurosim.model.network import Network
 from neurosim.problems.formats import MAX_SIDE
 from neurosim.problems.problem import LARGEST_COST
@@ -53,7 +53,7 @@ def check_link_count(count: int) -> None:
         )
 
 
-def clashes(shape: tuple[int, ...], in_row: float, in_column: float) -> Any:
+def penalties(shape: tuple[int, ...], in_row: float, in_column: float) -> Any:
     """Sparse weights that inhibit the neurons of a row, and those of a column."""
     rows, columns = shape
     check_link_count(rows * columns * (rows + columns - 2))
@@ -101,16 +101,16 @@ def stages(first: Any, last: Any, is_square: bool) -> list[Stage]:
     return [*result, Stage(1.0, (4 * strong, 4 * strong), (strong, strong), (0.0, 0.0))]
 
 
-def cool(run: BoardRun, course: list[Stage], length: int, until: int) -> Iterator[int]:
+def cool(run: BoardRun, schedule: list[Stage], length: int, until: int) -> Iterator[int]:
     """Play `until` sweeps of a course that takes `length`, and yield how many now and then."""
-    flips, per_stage = run.height, length * STEPS_PER_SWEEP // len(course)
+    flips, per_stage = run.height, length * STEPS_PER_SWEEP // len(schedule)
     stride = 1 + 500 // flips  # small boards report less often than they could
     for sweeps in [*range(stride, until, stride), until]:
         while (left := sweeps * STEPS_PER_SWEEP - run.steps) > 0:
             stage, played = divmod(run.steps, per_stage)
-            run.play(course[stage], min(left, per_stage - played), flips)
+            run.play(schedule[stage], min(left, per_stage - played), flips)
         while sweeps == length and run.least == np.inf:
-            run.play(course[-1], 1, flips)
+            run.play(schedule[-1], 1, flips)
         yield sweeps
 
 

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from neurosim.kernels import Bits, Ints
-from neurosim.model import checks
+from neurosim._support import checks
+from neurosim._support.arrays import Bits, Ints
 from neurosim.model.network import Network
 from neurosim.model.states import StateLike, Units, show_shape
 

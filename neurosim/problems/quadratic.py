@@ -9,20 +9,20 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from neurosim._support.arrays import Floats, Ints
+from neurosim.discrete import matrices as matrices
+from neurosim.discrete import seeds
+from neurosim.engines.batch import Batch
 from neurosim.engines.lanes import LaneRuns
-from neurosim.kernels import Floats, Ints
-from neurosim.kernels.lanes import LANES
-from neurosim.model import seeds
-from neurosim.model import weights as matrices
-from neurosim.model.batch import Batch
+from neurosim.kernels.vectorised.lanes import LANES
 from neurosim.model.links import INSTANT
 from neurosim.model.network import Network
 from neurosim.model.states import UNITS, State, StateLike, pattern_bits, show_shape
 from neurosim.problems.formats import read_graph, read_qubo
 from neurosim.problems.problem import LARGEST_COST, Find, Problem, in_one_order, names_of
-from neurosim.storage import PathLike
-from neurosim.studies.bests import SWEEP
-from neurosim.studies.gaps import neuron_gaps, schedule_for
+from neurosim.results.storage import PathLike
+from neurosim.studies.annealing.best_states import SWEEP
+from neurosim.studies.annealing.schedule import neuron_gaps, schedule_for
 
 
 class _Quadratic(Problem):
@@ -71,7 +71,7 @@ class _Quadratic(Problem):
             yield Find(lanes.sweeps, *lanes.leader())
 
     def most_usual_sweeps(self) -> int:
-        size, links = self.shape[0], len(self._network.circuit.wiring.weights)
+        size, links = self.shape[0], len(self._network._integers.wiring.weights)
         return max(50, min(100 * size, 20_000, 6_000_000_000 // (40 * size + links)))
 
 

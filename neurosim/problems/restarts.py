@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from neurosim.model import checks, seeds
+from neurosim._support import checks
+from neurosim.discrete import seeds
 from neurosim.model.clocks import Clock
 from neurosim.model.network import Network, check_network
 from neurosim.problems.problem import Problem, check_problem
-from neurosim.simulation import simulate
-from neurosim.studies.bests import SWEEP
+from neurosim.simulation.simulate import simulate
+from neurosim.studies.annealing.best_states import SWEEP
 
 _COLUMNS = ["outcome", "period", "valid", "cost", "time", "seed", "answer"]
 

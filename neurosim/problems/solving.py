@@ -15,9 +15,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from neurosim import display
-from neurosim.kernels import Ints
-from neurosim.model import checks, seeds
+from neurosim._support import checks, display
+from neurosim._support.arrays import Ints
+from neurosim.discrete import seeds
 from neurosim.model.states import State
 from neurosim.problems.problem import Find, Problem, check_problem
 from neurosim.studies.workers import count_workers, have_finished

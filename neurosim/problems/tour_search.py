@@ -12,9 +12,10 @@ import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 
+from neurosim._support.arrays import Floats, Ints
 from neurosim.engines.boards import BoardRun
-from neurosim.kernels import Floats, Ints, draw
-from neurosim.kernels.boards import Costs, Stage
+from neurosim.kernels import draw
+from neurosim.kernels.vectorised.boards import Costs, Stage
 from neurosim.problems import boards
 
 # Temperature, inhibition within a city and within a stop, and the rates of their lifts, in units of
@@ -76,8 +77,8 @@ def _recool(distances: Floats, tour: Ints, stops: Ints, seed: int, sweeps: int) 
     cells[0] = distances[tour[stops[0] - 1], cities]
     cells[-1] = distances[cities, tour[(stops[-1] + 1) % len(tour)]]
     costs = Costs(cells, distances[np.ix_(cities, cities)], False)
-    run, course = _prepare(costs, seed, np.arange(len(stops)))
-    for _ in boards.cool(run, course, sweeps, sweeps):
+    run, schedule = _prepare(costs, seed, np.arange(len(stops)))
+    for _ in boards.cool(run, schedule, sweeps, sweeps):
         pass
     result = tour.copy()
     result[stops] = cities[run.best]
@@ -90,8 +91,8 @@ def attempt(
     """Now and then: the sweeps played, the length of the best tour, and its city at each stop."""
     size = len(distances)
     outline = -(-length // 2) if size > _SHORTEST else length
-    run, course = _prepare(Costs(np.zeros_like(distances), distances, True), seed)
-    for sweeps in boards.cool(run, course, outline, min(outline, until)):
+    run, schedule = _prepare(Costs(np.zeros_like(distances), distances, True), seed)
+    for sweeps in boards.cool(run, schedule, outline, min(outline, until)):
         tour = run.best.copy()
         least = _length(distances, tour) if run.least < np.inf else np.inf
         yield sweeps, least, tour

@@ -8,14 +8,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from neurosim.kernels import Floats, Ints
-from neurosim.model import checks
+from neurosim._support import checks
+from neurosim._support.arrays import Floats, Ints
 from neurosim.model.network import Network
 from neurosim.model.states import UNITS, State, StateLike
 from neurosim.problems import boards, tour_search
 from neurosim.problems.formats import MAX_CITIES, euclidean, read_cities
 from neurosim.problems.problem import LARGEST_COST, Find, Problem, axes_of, in_one_order, names_of
-from neurosim.storage import PathLike
+from neurosim.results.storage import PathLike
 
 _MANY_CITIES = 120
 
@@ -110,7 +110,7 @@ class TSP(Problem):
         if penalty is None:
             penalty = boards.margin_over(2 * distances.max())
         penalty = checks.number("penalty", penalty, positive=True)
-        weights = -self._legs(distances) + boards.clashes(self.shape, 2 * penalty, 2 * penalty)
+        weights = -self._legs(distances) + boards.penalties(self.shape, 2 * penalty, 2 * penalty)
         return boards.board_network(weights, penalty, self.shape, tie=tie)
 
     def course_network(
@@ -142,7 +142,7 @@ class TSP(Problem):
         A = C if A is None else checks.number("A", A, least=0)
         B = C if B is None else checks.number("B", B, least=0)
         bias = C * (count if active is None else checks.number("active", active))
-        weights = (boards.clashes(self.shape, A, B) - D * self._legs(distances)).toarray() - C
+        weights = (boards.penalties(self.shape, A, B) - D * self._legs(distances)).toarray() - C
         if not checks.flag("self_connection", self_connection):
             np.fill_diagonal(weights, 0)
             bias -= C / 2

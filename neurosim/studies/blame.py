@@ -4,13 +4,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from neurosim import history
-from neurosim.kernels import Floats, Ints
-from neurosim.model.interrupts import aside
-from neurosim.model.ticks import to_times
-from neurosim.model.weights import blocks
-from neurosim.run import Run, check_run
-from neurosim.studies.hearsay import Hearsay, Truth
+from neurosim._support.arrays import Floats, Ints
+from neurosim._support.chunks import blocks, run_in_thread
+from neurosim.discrete.ticks import to_times
+from neurosim.results import logs
+from neurosim.results.message_history import MessageHistory, StateHistory
+from neurosim.results.run import Run, check_run
 
 CAUSES = ("own", "external", "simultaneous", "in_flight", "lost")
 OWN, EXTERNAL, SIMULTANEOUS, IN_FLIGHT, NEVER_HEARD = range(5)
@@ -32,16 +31,16 @@ def blame(run: Run) -> pd.DataFrame:
     - A flip by a user's process is "external".
     """
     check_run(run)
-    network, log = run.network, run.flip_log
+    network, log = run.network, run._flip_log
     if not network.strict:
         raise ValueError(
             "blame needs a strict network, in which only heat or old news can raise the energy; "
             "got one with strict=False"
         )
-    deltas = history.replay(network, run.start_bits, log).deltas
+    deltas = logs.replay(network, run._start_bits, log).deltas
     rises = np.flatnonzero(deltas > 0)
     _check_room(len(rises), len(rises))
-    steps = (2.0 * log.highs - 1) * (1 - network.coding.low)
+    steps = (2.0 * log.highs - 1) * (1 - network._coding.low)
     is_own = ~np.isnan(log.fields[rises])
     own_shares = np.where(is_own, -steps[rises] * log.fields[rises] + 0.0, deltas[rises])
     parts: list[_Shares] = [
@@ -52,7 +51,7 @@ def blame(run: Run) -> pd.DataFrame:
 
     flips, causes, sources, shares = (np.concatenate(column) for column in zip(*parts, strict=True))
     keys = causes, np.where(causes <= EXTERNAL, -1, sources), flips
-    order = aside(lambda: np.lexsort(keys), len(flips))
+    order = run_in_thread(lambda: np.lexsort(keys), len(flips))
     columns = {
         "time": to_times(log.ticks[flips[order]]),
         "neuron": log.neurons[flips[order]].astype(np.int64),
@@ -64,25 +63,26 @@ def blame(run: Run) -> pd.DataFrame:
 
 
 def _neighbours_shares(run: Run, rises: Ints, steps: Floats) -> list[_Shares]:
-    network, log, truth = run.network, run.flip_log, Truth(run)
-    hearsay = Hearsay(run, truth, int(log.ticks[rises[-1]]))
-    wiring, gap = network.circuit.wiring, 1 - network.coding.low
+    network, log, truth = run.network, run._flip_log, StateHistory(run)
+    history = MessageHistory(run, truth, int(log.ticks[rises[-1]]))
+    wiring, gap = network._integers.wiring, 1 - network._coding.low
     parts: list[_Shares] = []
     for part in blocks(len(rises), 1 + len(wiring.weights) // network.size):
         heard = sparse.coo_array(
-            network.circuit.incoming(log.neurons[rises[part]].astype(np.int64))
+            network._integers.incoming(log.neurons[rises[part]].astype(np.int64))
         )
         flips, senders, links = rises[part][heard.row], heard.col.astype(np.int64), heard.data - 1
         ticks, listeners = log.ticks[flips], log.neurons[flips].astype(np.int64)
         earlier = truth.before(senders, log.ticks.searchsorted(ticks))
-        views, is_coming = hearsay.views(ticks, links, senders, listeners, earlier)
+        views, is_coming = history.views(ticks, links, senders, listeners, earlier)
         for errors, causes in (
             (truth.before(senders, flips) - earlier, np.full(len(flips), SIMULTANEOUS)),
             (earlier - views, np.where(is_coming, IN_FLIGHT, NEVER_HEARD)),
         ):
             if (wrong := np.flatnonzero(errors)).size:
                 weights = (
-                    np.ravel(network.numerators[listeners[wrong], senders[wrong]]) / network.divisor
+                    np.ravel(network._numerators[listeners[wrong], senders[wrong]])
+                    / network.divisor
                 )
                 shares = -steps[flips[wrong]] * weights * errors[wrong] * gap
                 parts.append((flips[wrong], causes[wrong], senders[wrong], shares))

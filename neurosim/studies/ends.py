@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from neurosim.history import Packed
-from neurosim.kernels import Bits, Flags, Ints
+from neurosim._support.arrays import Bits, Flags, Ints
 from neurosim.model.states import StateLike, pattern_rows
+from neurosim.results.logs import Packed
 
 _STATES_IN_A_NAME = 4
 _MIXTURE_CANDIDATES = 5

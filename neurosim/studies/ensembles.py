@@ -8,20 +8,22 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from neurosim import display, storage
-from neurosim.history import unpack
-from neurosim.kernels import Bits, Flips, Floats, Ints
-from neurosim.model import checks, seeds, serial
+from neurosim._support import checks, display
+from neurosim._support.arrays import Bits, Floats, Ints
+from neurosim.discrete import seeds
+from neurosim.discrete.ticks import checked_times, duration, to_ticks, to_times
+from neurosim.kernels import Flips
 from neurosim.model.clocks import POISSON, Clock
 from neurosim.model.links import INSTANT, Links
 from neurosim.model.network import Network, NeuronsLike
 from neurosim.model.recording import RecordLike, check_record
 from neurosim.model.states import State, StateLike, pattern_rows
 from neurosim.model.temperature import Schedule
-from neurosim.model.ticks import checked_times, duration, to_ticks, to_times
-from neurosim.referee import CYCLE, OUTCOMES, Referee
-from neurosim.run import Run
-from neurosim.simulation import ENGINES
+from neurosim.results import serial, storage
+from neurosim.results.logs import unpack
+from neurosim.results.run import Run
+from neurosim.simulation.outcomes import CYCLE, OUTCOMES, OutcomeDetector
+from neurosim.simulation.simulate import ENGINES
 from neurosim.studies.ends import classify, distinct_rows, end_name
 from neurosim.studies.intervals import clopper_pearson, tail_of
 from neurosim.studies.plan import Plan, check_room_for_states, energies_of, plan_runs
@@ -46,14 +48,16 @@ def _play(plan: Plan, rows: Ints) -> _Results:
         plan.check_wanted()
         flips[runs] += counts
 
-    endings = Referee(engine, count).follow(plan.options["until"], plan.options["stop_early"])
+    endings = OutcomeDetector(engine, count).follow(
+        plan.options["until"], plan.options["stop_early"]
+    )
     firsts, which = distinct_rows(np.packbits(engine.states, axis=1))
     return _Results(engine.states, *endings[:3], flips, energies_of(engine, firsts)[which])
 
 
 def _end_names(plan: Plan, results: _Results) -> "pd.Index[str]":
     firsts, ends = distinct_rows(np.packbits(results.states, axis=1))
-    names = plan.network.coding.strings(results.states[firsts])
+    names = plan.network._coding.strings(results.states[firsts])
     for rows in plan.batches(np.flatnonzero(results.outcomes == CYCLE)):
         cycle_names, cycles = _name_cycles(plan, rows, results)
         ends[rows] = len(names) + cycles
@@ -72,7 +76,7 @@ def _name_cycles(plan: Plan, rows: Ints, results: _Results) -> tuple[list[str], 
         visited.append(np.packbits(engine.states, axis=1))
     packed = np.concatenate(visited)
     firsts, numbers = distinct_rows(packed)
-    strings = plan.network.coding.strings(unpack(packed[firsts], plan.network.size))
+    strings = plan.network._coding.strings(unpack(packed[firsts], plan.network.size))
     tours, which = np.unique(np.sort(numbers.reshape(-1, len(rows)).T), axis=0, return_inverse=True)
     return [end_name([strings[k] for k in set(tour)]) for tour in tours.tolist()], which.ravel()
 
@@ -105,9 +109,9 @@ class Ensemble:
 
     def __repr__(self) -> str:
         outcomes = self.runs["outcome"].value_counts()
-        tally = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.items())
+        average = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.items())
         return (
-            f"<Ensemble of {len(self._plan.seeds):,} runs: {tally}; "
+            f"<Ensemble of {len(self._plan.seeds):,} runs: {average}; "
             f"{self.runs['end'].nunique():,} different ends, seed={self.seed}>"
         )
 
@@ -136,7 +140,7 @@ class Ensemble:
     @cached_property
     def states(self) -> State:
         """The last state of each run, a row per run."""
-        return checks.read_only(self.network.coding.values(self._results.states))
+        return checks.read_only(self.network._coding.values(self._results.states))
 
     def run(self, k: int, **changes: Any) -> Run:
         """Run number `k` in full. `changes`, such as `record=`, go to `simulate`."""

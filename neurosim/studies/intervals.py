@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from neurosim.kernels import Floats
-from neurosim.model import checks
+from neurosim._support import checks
+from neurosim._support.arrays import Floats
 
 
 def tail_of(confidence: object) -> float:

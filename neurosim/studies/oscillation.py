@@ -8,8 +8,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import ndimage, signal, special
 
-from neurosim.kernels import Floats
-from neurosim.model import checks
+from neurosim._support import checks
+from neurosim._support.arrays import Floats
 
 _FALSE_ALARMS = 1e-4  # the chance that noise passes the first of the two tests
 _PLAIN_TO_SEE = 0.8

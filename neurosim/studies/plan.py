@@ -7,17 +7,19 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from neurosim.engines.compiled import Compiled
-from neurosim.kernels import Flips, Floats, Ints
-from neurosim.model import checks, seeds
-from neurosim.model.batch import Batch
+from neurosim._support import checks
+from neurosim._support.arrays import Floats, Ints
+from neurosim.discrete import seeds
+from neurosim.engines.batch import Batch
+from neurosim.engines.compiled import CompiledEngine
+from neurosim.kernels import Flips
 from neurosim.model.clocks import Clock, check_clock
 from neurosim.model.links import Links, check_links, fates_differ, is_perfect
 from neurosim.model.network import Network, NeuronsLike, check_network
 from neurosim.model.states import StateLike
 from neurosim.model.temperature import Schedule, check_temperature
-from neurosim.run import Run
-from neurosim.simulation import simulate
+from neurosim.results.run import Run
+from neurosim.simulation.simulate import simulate
 from neurosim.studies.workers import count_workers, have_finished
 
 T = TypeVar("T")
@@ -53,7 +55,10 @@ class Plan(NamedTuple):
             raise CancelledError
 
     def advance_all(
-        self, engine: Compiled, until: int, on_flips: Callable[[Ints, Flips], None] | None = None
+        self,
+        engine: CompiledEngine,
+        until: int,
+        on_flips: Callable[[Ints, Flips], None] | None = None,
     ) -> None:
         runs, batch = np.arange(len(engine.states)), engine.batch
         while engine.tick < until:
@@ -63,18 +68,18 @@ class Plan(NamedTuple):
             if on_flips:
                 on_flips(counts, flips)
 
-    def engine(self, rows: Ints) -> Compiled:
-        return Compiled(self.batch(rows))
+    def engine(self, rows: Ints) -> CompiledEngine:
+        return CompiledEngine(self.batch(rows))
 
     def batch(self, rows: Ints) -> Batch:
         model = {name: self.options[name] for name in _MODEL}
         return Batch(self.network, self.start_of(rows), **model, run_seeds=self.seeds[rows])
 
     def batches(self, rows: Ints) -> list[Ints]:
-        channel = self.options["links"].channel(self.network.circuit)
+        channel = self.options["links"]._channel(self.network._integers)
         size = min(_RUNS_PER_BATCH, _NEURONS_PER_BATCH // self.network.size)
         if fates_differ(channel):
-            size = min(size, _LINKS_PER_BATCH // (1 + len(self.network.circuit.wiring.weights)))
+            size = min(size, _LINKS_PER_BATCH // (1 + len(self.network._integers.wiring.weights)))
         return np.array_split(rows, -(-len(rows) // max(1, size))) if len(rows) else []
 
     def even_count(self, jobs: int) -> int:
@@ -121,7 +126,7 @@ def plan_runs(
     check_network(network)
     starts: Any = start
     if not (isinstance(start, str) and start == "random"):
-        bits, many = network.rows("start", start)
+        bits, many = network._rows("start", start)
         starts = bits.astype(bool) if many else bits[0].astype(bool)
     if np.ndim(starts) == 2 and runs not in (None, len(starts)):
         raise ValueError(f"runs must match the {len(starts)} starts, or be left out; got {runs}")
@@ -136,7 +141,7 @@ def plan_runs(
         "clock": check_clock(clock),
         "links": check_links(links),
         "temperature": check_temperature(temperature),
-        "clamp": tuple(np.flatnonzero(~network.free_of(clamp)).tolist()),
+        "clamp": tuple(np.flatnonzero(~network._free_of(clamp)).tolist()),
     }
     return Plan(network, starts, options, checks.read_only(seeds.derive(seed, count)))
 
@@ -150,8 +155,10 @@ def check_room_for_states(plan: Plan) -> None:
         )
 
 
-def energies_of(engine: Compiled, rows: Ints | slice) -> Floats:
+def energies_of(engine: CompiledEngine, rows: Ints | slice) -> Floats:
     network = engine.batch.network
-    is_reusable = is_perfect(engine.batch.channel) and network.energy_circuit is network.circuit
+    is_reusable = (
+        is_perfect(engine.batch.channel) and network._symmetric_integers is network._integers
+    )
     sums = engine.sums[rows] if is_reusable else None
-    return network.energy_circuit.energies(engine.states[rows], sums)
+    return network._symmetric_integers.energies(engine.states[rows], sums)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from concurrent.futures import FIRST_EXCEPTION, Future, wait
 from typing import Any
 
-from neurosim.model import checks
+from neurosim._support import checks
 
 
 def check_jobs(jobs: object) -> int:

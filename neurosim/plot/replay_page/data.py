@@ -5,17 +5,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from neurosim.kernels import Ints
-from neurosim.model.batch import Batch
+from neurosim._support.arrays import Ints
+from neurosim.discrete.ticks import TICKS_PER_UNIT, to_tick, to_time, to_times
+from neurosim.engines.batch import Batch
 from neurosim.model.links import is_perfect, typical_delay
-from neurosim.model.ticks import TICKS_PER_UNIT, to_tick, to_time, to_times
 from neurosim.plot.replay_page import extent
 from neurosim.plot.replay_page.layout import LARGEST_GRAPH, labels_of, layouts
 from neurosim.plot.replay_page.mail import Mail, most_broadcasts
 from neurosim.plot.replay_page.rises import explained_rises
 from neurosim.plot.replay_page.settings import settings_in_words
 from neurosim.plot.replay_page.snapshots import snapshots
-from neurosim.run import Run
+from neurosim.results.run import Run
 
 Data = dict[str, Any]
 
@@ -52,7 +52,7 @@ def _facts(run: Run, batch: Batch, end: int) -> Data:
         "size": network.size,
         "symbols": ["0", "1"] if network.units == "binary" else ["\N{MINUS SIGN}", "+"],
         "settings": settings_in_words(run, batch),
-        "start": run.start_bits.astype(np.uint8),
+        "start": run._start_bits.astype(np.uint8),
         "clamp": np.isin(np.arange(network.size), run.clamp).astype(np.uint8),
         "wait": extent.mean_wait(batch) / TICKS_PER_UNIT,
         "delay": typical_delay(batch.channel) / TICKS_PER_UNIT,
@@ -76,7 +76,7 @@ def _events(original: Run, batch: Batch, end: int, labels: list[str] | None) -> 
     run, known = extent.logged(original, batch, end)
     wake_ticks, wakers = extent.first_wakes(run, known)
     full = extent.last_full_tick(run, batch, known, wake_ticks, most_broadcasts(batch))
-    start, wakes_until = run.up_to(full), extent.within(wake_ticks, extent.MOST_WAKES)
+    start, wakes_until = run._up_to(full), extent.within(wake_ticks, extent.MOST_WAKES)
     flips, steps, mail = start.flips, start.trajectory, Mail(start, full)
     rise_times, sentences = explained_rises(start, labels)
     kept = wake_ticks <= min(full, wakes_until)
@@ -103,7 +103,7 @@ def _events(original: Run, batch: Batch, end: int, labels: list[str] | None) -> 
 
 
 def _idle_wakes(run: Run, mail: Mail, ticks: Ints, neurons: Ints) -> Data:
-    log = run.flip_log
+    log = run._flip_log
     is_own = ~np.isnan(log.fields)
     own_flips = pd.MultiIndex.from_arrays([log.ticks[is_own], log.neurons[is_own]])
     is_idle = ~pd.MultiIndex.from_arrays([ticks, neurons]).isin(own_flips)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from neurosim.kernels import NEVER, Ints
-from neurosim.model.batch import Batch
+from neurosim._support.arrays import NEVER, Ints
+from neurosim.discrete.ticks import MAX_TICK, to_tick, to_ticks, to_time
+from neurosim.engines.batch import Batch
 from neurosim.model.links import typical_delay
-from neurosim.model.ticks import MAX_TICK, to_tick, to_ticks, to_time
-from neurosim.run import NotRecordedError, Run
-from neurosim.simulation import simulate
+from neurosim.results.run import NotRecordedError, Run
+from neurosim.simulation.simulate import simulate
 
 # For each run. Together they keep a page to a few MB, and its making to seconds.
 MOST_FLIPS = MOST_WAKES = 20_000
@@ -26,7 +26,7 @@ def mean_wait(batch: Batch) -> float:
 
 
 def mean_listeners(batch: Batch) -> float:
-    return max(1, int(np.count_nonzero(batch.circuit.wiring.weights)) / batch.network.size)
+    return max(1, int(np.count_nonzero(batch.integers.wiring.weights)) / batch.network.size)
 
 
 def act_ticks(run: Run) -> Ints:
@@ -92,11 +92,11 @@ def last_full_tick(run: Run, batch: Batch, known: int, wakes: Ints, most_broadca
     if not run.has("flips"):
         return -1
     until = min(known, within(act_ticks(run), MOST_FLIPS))
-    until = min(until, within(run.flip_log.ticks, min(MOST_FLIPS, most_broadcasts)))
+    until = min(until, within(run._flip_log.ticks, min(MOST_FLIPS, most_broadcasts)))
     if batch.channel.every_wake:
         until = min(until, within(wakes, min(MOST_WAKES, most_broadcasts)))
-    start = run.up_to(until)
-    ticks, steps = start.flip_log.ticks, start.trajectory
+    start = run._up_to(until)
+    ticks, steps = start._flip_log.ticks, start.trajectory
     rises = ticks[steps["flips"].cumsum()[steps["delta"] > 0].to_numpy() - 1]
     blamed = ticks[(start.flips["delta"] > 0).to_numpy() & run.network.strict]
     most_blamed = int(_MOST_BLAMED_LINKS / mean_listeners(batch))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from neurosim.model import checks
+from neurosim._support import checks
 from neurosim.model.network import Network
 
 LARGEST_GRAPH = 36

@@ -7,14 +7,15 @@ import pandas as pd
 from scipy import sparse
 
 from neurosim import kernels
-from neurosim.kernels import LOST, NEVER, Floats, Ints
-from neurosim.model.batch import Batch
+from neurosim._support.arrays import NEVER, Floats, Ints
+from neurosim.discrete.ticks import to_times
+from neurosim.engines.batch import Batch
+from neurosim.kernels import LOST
 from neurosim.model.links import delays_differ
-from neurosim.model.ticks import to_times
-from neurosim.plot.replay_page.extent import MOST_FLIPS, mean_listeners
+from neurosim.plot.replay_page.extent import MOST_FLIPS, batch_of, mean_listeners
 from neurosim.plot.replay_page.layout import LARGEST_GRAPH
-from neurosim.run import Run
-from neurosim.studies.hearsay import Hearsay, Truth
+from neurosim.results.message_history import MessageHistory, StateHistory
+from neurosim.results.run import Run
 
 FATES = ("arrives", "overtaken", "lost")
 
@@ -30,11 +31,12 @@ def most_broadcasts(batch: Batch) -> int:
     return int(_MOST_GRAPH_MESSAGES / mean_listeners(batch))
 
 
-class Mail(Hearsay):
+class Mail(MessageHistory):
     """The broadcasts of a run whose logs end at `until`."""
 
     def __init__(self, run: Run, until: int) -> None:
-        self._log, self._truth = run.flip_log, Truth(run)
+        self._log, self._truth = run._flip_log, StateHistory(run)
+        self._batch = batch_of(run)
         super().__init__(run, self._truth, until)
         is_sent = np.ones(len(self._ticks), bool)
         for sender, listener, first, last in self._blocks:
@@ -49,7 +51,7 @@ class Mail(Hearsay):
         of a neuron that it hears, so they need name neither.
         """
         listeners = self._listeners_that_fit(favourites)
-        incoming = self._batch.circuit.incoming(listeners)
+        incoming = self._batch.integers.incoming(listeners)
         inboxes = incoming[:, self._senders[self._sent]].sorted_indices()
         broadcasts, links = inboxes.indices, inboxes.data - 1
         receivers = listeners.repeat(np.diff(inboxes.indptr))
@@ -80,14 +82,14 @@ class Mail(Hearsay):
 
     def fields(self, ticks: Ints, neurons: Ints) -> Floats:
         """The field that each of these wakes found, on the neuron's own view."""
-        circuit, rule = self._batch.circuit, self._batch.circuit.rule
-        heard = sparse.coo_array(self._batch.circuit.incoming(neurons))
+        integers, rule = self._batch.integers, self._batch.integers.rule
+        heard = sparse.coo_array(self._batch.integers.incoming(neurons))
         wakes, senders, links = heard.row, heard.col.astype(np.int64), heard.data - 1
         views = self.views(ticks[wakes], links, senders, neurons[wakes], self._start[senders])[0]
-        values = self._batch.network.coding.values
+        values = self._batch.network._coding.values
         own = self._truth.before(neurons, self._log.ticks.searchsorted(ticks))
         sums = rule.own[neurons] * values(own)
-        np.add.at(sums, wakes, circuit.wiring.weights[links].astype(np.int64) * values(views))
+        np.add.at(sums, wakes, integers.wiring.weights[links].astype(np.int64) * values(views))
         terms = rule.scales[neurons], rule.thresholds[neurons], rule.margins[neurons]
         return kernels.field_of(sums, *terms)
 
@@ -97,9 +99,9 @@ class Mail(Hearsay):
             return np.arange(size)
         scattered = np.random.default_rng(0).permutation(size)
         wanted = pd.unique(np.append(favourites, scattered))
-        if self._batch.circuit.wiring.dense:
+        if self._batch.integers.wiring.dense:
             wanted = wanted[: _MOST_DENSE_LINKS // size]
-        hears = self._batch.circuit.incoming(wanted).astype(bool)
+        hears = self._batch.integers.incoming(wanted).astype(bool)
         messages = hears @ np.bincount(self._senders[self._sent], minlength=size)
         links = np.diff(hears.indptr)
         link_bytes = (1 + np.log2(size / links.clip(1))) / 5  # scattered links compress less

@@ -14,11 +14,11 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from neurosim.model import checks
+from neurosim._support import checks
 from neurosim.plot.palette import ACCENT, BLUE, PINK
 from neurosim.plot.replay_page.data import page_data
-from neurosim.run import Run, check_run
-from neurosim.storage import OccupiedError, PathLike, replacing
+from neurosim.results.run import Run, check_run
+from neurosim.results.storage import OccupiedError, PathLike, replacing
 
 _SCRIPTS = (
     *("columns", "elements", "words", "record", "mail", "narration"),

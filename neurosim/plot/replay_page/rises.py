@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from neurosim.kernels import Floats, Ints
-from neurosim.run import Run
+from neurosim._support.arrays import Floats, Ints
+from neurosim.results.run import Run
 from neurosim.studies.blame import blame
 
 _MOST_NAMED = 3

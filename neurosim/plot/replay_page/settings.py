@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from neurosim.model.batch import Batch
+from neurosim.engines.batch import Batch
 from neurosim.model.clocks import Clock, Order, Periodic, Poisson, Sweep, Synchronous
 from neurosim.model.links import Exponential, Links, Uniform, is_random
 from neurosim.model.temperature import Schedule
-from neurosim.run import Run
+from neurosim.results.run import Run
 
 _CLOCKS = {
     Poisson(): "at random",

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from neurosim import history
-from neurosim.kernels import Ints
+from neurosim._support.arrays import Ints
+from neurosim.discrete.ticks import to_tick, to_times
 from neurosim.model.recording import check_record
-from neurosim.model.ticks import to_tick, to_times
-from neurosim.run import Run
+from neurosim.results import logs
+from neurosim.results.run import Run
 
 _MOST_SNAPSHOTS, _MOST_BITS = 1000, 4_000_000
 
@@ -19,12 +19,12 @@ def snapshots(run: Run, after: int, until: int) -> dict[str, Any]:
     ticks = _ticks(run, after, until, min(_MOST_SNAPSHOTS, _MOST_BITS // network.size))
     times = to_times(ticks)
     bits = (run.states(times).to_numpy() == 1).view(np.int8)
-    if run.has("flips") and 0 < len(run.flip_log.ticks) < bits.size:  # the cheaper way
-        energies = history.replay(network, run.start_bits, run.flip_log).energies
-        done = run.flip_log.ticks.searchsorted(ticks, "right")
+    if run.has("flips") and 0 < len(run._flip_log.ticks) < bits.size:  # the cheaper way
+        energies = logs.replay(network, run._start_bits, run._flip_log).energies
+        done = run._flip_log.ticks.searchsorted(ticks, "right")
         energies = np.append(network.energy(run.start), energies)[done]
     else:
-        energies = network.energy_circuit.energies(np.ascontiguousarray(bits))
+        energies = network._symmetric_integers.energies(np.ascontiguousarray(bits))
     return {"times": times, "states": np.packbits(bits, axis=1), "energies": energies}
 
 
@@ -33,7 +33,7 @@ def _ticks(run: Run, after: int, until: int, most: int) -> Ints:
         return np.empty(0, np.int64)
     stop = min(until, to_tick(run.time))
     if run.has("flips"):
-        flips = run.flip_log.ticks
+        flips = run._flip_log.ticks
         flips = flips[flips.searchsorted(after, "right") :]
         choices = flips[np.diff(flips, prepend=-1) > 0]
     else:

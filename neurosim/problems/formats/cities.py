@@ -16,7 +16,7 @@ from neurosim.problems.formats.labels import (
 from neurosim.problems.formats.layout import below_header, read_sheet
 from neurosim.problems.formats.sheet import Sheet
 from neurosim.problems.formats.titles import ID, NAME, ends_in_id, titles_like, words_of
-from neurosim.storage import PathLike
+from neurosim.results.storage import PathLike
 
 _GLOBE = [
     rf"(gps|geo|city)?({title})(dd|deg|degrees)?"

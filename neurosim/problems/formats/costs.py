@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neurosim.kernels import Floats
+from neurosim._support.arrays import Floats
 from neurosim.problems.formats import matrices
 from neurosim.problems.formats.files import MAX_SIDE, check_limit, lines_of
 from neurosim.problems.formats.labels import labelled
 from neurosim.problems.formats.layout import read_sheet
 from neurosim.problems.formats.sheet import Sheet
-from neurosim.storage import PathLike
+from neurosim.results.storage import PathLike
 
 
 class Costs(NamedTuple):

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from neurosim.storage import PathLike
-from neurosim.text_files import read_lines
+from neurosim.files.text import read_lines
+from neurosim.results.storage import PathLike
 
 MAX_CITIES = 1_000
 MAX_SIDE = 1_000  # rows or columns of a table of costs, or of a QUBO

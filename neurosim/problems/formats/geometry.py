@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from neurosim.kernels import Floats
+from neurosim._support.arrays import Floats
 
 EARTH_RADIUS = 6371.0088  # the mean, in kilometres
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from neurosim.kernels import Flags, Floats
+from neurosim._support.arrays import Flags, Floats
 from neurosim.problems.formats import matrices
 from neurosim.problems.formats.files import (
     MAX_EDGES,
@@ -27,7 +27,7 @@ from neurosim.problems.formats.matrices import Names
 from neurosim.problems.formats.numerals import LARGEST
 from neurosim.problems.formats.sheet import Indices, Sheet
 from neurosim.problems.formats.titles import FROM, ID, TO, WEIGHT, ends_in_id, titles_like
-from neurosim.storage import PathLike
+from neurosim.results.storage import PathLike
 
 _SETTLE = SETTLE["edges"]
 _LINK = re.compile(r"<?[-\u2013\u2014]+>?|[→↔]")

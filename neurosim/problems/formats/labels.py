@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from neurosim.kernels import Flags, Floats
+from neurosim._support.arrays import Flags, Floats
 from neurosim.problems.formats.layout import below_header, is_numbering
 from neurosim.problems.formats.numerals import is_number
 from neurosim.problems.formats.sheet import Sheet

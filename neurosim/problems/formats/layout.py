@@ -9,12 +9,12 @@ from itertools import repeat
 
 import numpy as np
 
-from neurosim.kernels import Floats
+from neurosim._support.arrays import Floats
+from neurosim.files.text import SEPARATORS, split_cells
 from neurosim.problems.formats.files import MAX_CELLS, check_limit
 from neurosim.problems.formats.numerals import is_number
 from neurosim.problems.formats.sheet import Sheet, Vocabulary
 from neurosim.problems.formats.totals import without_totals
-from neurosim.text_files import SEPARATORS, split_cells
 
 _COMMENT = re.compile(
     r"""[\s"]*(?:

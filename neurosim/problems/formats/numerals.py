@@ -3,7 +3,7 @@
 import math
 import re
 
-from neurosim.text_files import plain_signs
+from neurosim.files.text import plain_signs
 
 LARGEST = 1e150  # so that squares and sums stay finite
 CURRENCY = re.compile(r"(?:US|R)?[$€£¥₹₩₽]|USD|EUR|GBP|CHF")

@@ -7,8 +7,8 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from neurosim.kernels import Flags, Floats
-from neurosim.model.checks import show
+from neurosim._support.arrays import Flags, Floats
+from neurosim._support.checks import show
 from neurosim.problems.formats.numerals import CURRENCY, read_number
 
 Indices = NDArray[np.intp]

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from neurosim.model.checks import show
+from neurosim._support.checks import show
 from neurosim.problems.formats.sheet import Sheet
 from neurosim.problems.formats.titles import FROM, TO, is_like, words_of
 

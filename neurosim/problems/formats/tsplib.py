@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neurosim.kernels import Floats
-from neurosim.model.checks import show
+from neurosim._support.arrays import Floats
+from neurosim._support.checks import show
 from neurosim.problems.formats.files import MAX_CITIES, check_limit
 from neurosim.problems.formats.geometry import Cities, central_angles, euclidean, offsets
 from neurosim.problems.formats.matrices import numbered

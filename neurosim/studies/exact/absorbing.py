@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from neurosim.kernels import Floats, Ints
+from neurosim._support.arrays import Floats, Ints
 from neurosim.studies.exact import limits
 from neurosim.studies.exact.graph import StateGraph
 from neurosim.studies.exact.loops import Fates, tally_fates
@@ -68,9 +68,11 @@ class AbsorbingChain:
     @cached_property
     def _layers(self) -> list[_Layer]:
         sizes = self._sizes[len(self.closed) :]
-        limits.check(sizes.max(initial=0), limits.MAX_TANGLE, "states that all lead to each other")
         limits.check(
-            sizes.sum(), 2 * limits.MAX_TANGLE**2, "pairs of states that lead to each other"
+            sizes.max(initial=0), limits.MAX_COMPONENT_SIZE, "states that all lead to each other"
+        )
+        limits.check(
+            sizes.sum(), 2 * limits.MAX_COMPONENT_SIZE**2, "pairs of states that lead to each other"
         )
         changes = np.flatnonzero(np.diff(self._heights) | np.diff(self._sizes)) + 1
         bounds = [*changes[changes >= len(self.closed)].tolist(), len(self._order)]

@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from neurosim import display
-from neurosim.kernels import Bits
-from neurosim.model import checks
+from neurosim._support import checks, display
+from neurosim._support.arrays import Bits
 from neurosim.model.clocks import POISSON, Clock, Poisson
 from neurosim.model.links import INSTANT, Links, check_links, is_perfect
 from neurosim.model.network import Network, NeuronsLike, check_network
@@ -76,7 +75,9 @@ class Exact:
         ends = chain.end_of[chain.closed]
         sizes, energies = np.bincount(ends), np.full(chain.end_count, np.inf)
         np.minimum.at(
-            energies, ends, self.network.energy_circuit.energies(chain.graph.bits(chain.closed))
+            energies,
+            ends,
+            self.network._symmetric_integers.energies(chain.graph.bits(chain.closed)),
         )
         wandering = "closed_set" if self._dynamics.is_random else "cycle"
         columns = {
@@ -133,7 +134,7 @@ class Exact:
             law = chain.absorption(0)[ends]
             for end in np.flatnonzero(np.bincount(ends) > 1):
                 members = chain.closed[ends == end]
-                limits.check(len(members), limits.MAX_TANGLE, "states in one closed set")
+                limits.check(len(members), limits.MAX_COMPONENT_SIZE, "states in one closed set")
                 law[ends == end] *= stationary_law(
                     chain.graph.weights[members][:, members].toarray()
                 )
@@ -151,14 +152,14 @@ class Exact:
             states, graph = self._warm_graph(start, limits.MAX_EXPORTED_MOVES)
         else:
             starts = (
-                self._all_states() if start is None else self.network.bits("start", start)[None]
+                self._all_states() if start is None else self.network._bits("start", start)[None]
             )
             graph = explore(self._dynamics, starts, limits.MAX_EXPORTED_MOVES)
             states = graph.bits()
         edges = graph.weights.tocoo()
         names, result = self._strings(states), networkx.DiGraph()
         for name, energy in zip(
-            names, self.network.energy_circuit.energies(states).tolist(), strict=True
+            names, self.network._symmetric_integers.energies(states).tolist(), strict=True
         ):
             result.add_node(name, energy=energy)
         chances = edges.data / graph.weights.sum(axis=1)[edges.row]
@@ -171,7 +172,7 @@ class Exact:
         """Whether `to_networkx(start)` has at most so many nodes. It explores no more of them."""
         if self.temperature:
             return 1 << int(self._dynamics.free.sum()) <= count
-        bits = self.network.bits("start", start)[None]
+        bits = self.network._bits("start", start)[None]
         try:
             explore(self._dynamics, bits, limits.MAX_EXPORTED_MOVES, count)
         except limits.TooLargeError:
@@ -179,7 +180,7 @@ class Exact:
         return True
 
     def _strings(self, states: Bits) -> list[str]:
-        return self.network.coding.strings(states)
+        return self.network._coding.strings(states)
 
     def _end_states(self, chain: AbsorbingChain) -> list[list[str]]:
         groups: list[list[str]] = [[] for _ in range(chain.end_count)]
@@ -200,7 +201,7 @@ class Exact:
 
     def _chain_from(self, start: StateLike) -> AbsorbingChain:
         self._check_cold()
-        bits = self.network.bits("start", start)
+        bits = self.network._bits("start", start)
         if self._latest is None or self._latest[0] != bits.tobytes():
             self._latest = bits.tobytes(), AbsorbingChain(explore(self._dynamics, bits[None]))
         return self._latest[1]
@@ -226,7 +227,7 @@ class Exact:
     def _warm_graph(self, start: StateLike | None, most_moves: int) -> tuple[Bits, StateGraph]:
         """All states within reach, and their graph in terms of the free neurons alone."""
         network, clock, free = self.network, self.clock, np.flatnonzero(self._dynamics.free)
-        _check_neurons(len(free), limits.MAX_TANGLE, "Clamp some")
+        _check_neurons(len(free), limits.MAX_COMPONENT_SIZE, "Clamp some")
         states = every_state(len(free))
         if len(free) == network.size:
             return states, explore(self._dynamics, states, most_moves)
@@ -234,19 +235,19 @@ class Exact:
             raise ValueError(
                 "neurons that are clamped or never wake take their values from a start"
             )
-        whole = np.tile(network.bits("start", start), (len(states), 1))
+        whole = np.tile(network._bits("start", start), (len(states), 1))
         whole[:, free] = states
         if not len(free):
             return whole, explore(self._dynamics, whole)
 
         # To the free neurons, the others are only a change of threshold.
-        weights = sparse.csr_array(network.numerators[free][:, free]).toarray() / network.divisor
-        thresholds = weights.sum(axis=1) * network.coding.low - network.field(whole[0] == 1)[free]
+        weights = sparse.csr_array(network._numerators[free][:, free]).toarray() / network.divisor
+        thresholds = weights.sum(axis=1) * network._coding.low - network.field(whole[0] == 1)[free]
         part = Network(weights, thresholds, units=network.units, strict=False)
         if isinstance(clock, Poisson):
             clock = Poisson(checks.per_neuron("rate", clock.rate, network.size)[free])
         return whole, explore(
-            dynamics_of(part, clock, self.temperature, part.free_of(())), states, most_moves
+            dynamics_of(part, clock, self.temperature, part._free_of(())), states, most_moves
         )
 
 
@@ -270,7 +271,7 @@ def exact(
     delay or loss. Clamped neurons take their values from the start that you ask about.
     """
     check_network(network)
-    if not is_perfect(check_links(links).channel(network.circuit)):
+    if not is_perfect(check_links(links)._channel(network._integers)):
         raise ValueError(
             "exact covers only links without delay or loss, where the state is all there is; "
             f"got {links}. Use ns.ensemble"
@@ -278,4 +279,4 @@ def exact(
     heat = check_temperature(temperature)
     if isinstance(heat, Schedule):
         raise ValueError(f"exact needs a constant temperature; got {heat}. Use ns.ensemble")
-    return Exact(dynamics_of(network, clock, heat, network.free_of(clamp)), clock)
+    return Exact(dynamics_of(network, clock, heat, network._free_of(clamp)), clock)

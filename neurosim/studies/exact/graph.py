@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from neurosim.history import unpack
-from neurosim.kernels import Bits, Floats, Keys
-from neurosim.model import seeds
+from neurosim._support.arrays import Bits, Floats, Keys
+from neurosim.discrete import seeds
+from neurosim.results.logs import unpack
 from neurosim.studies.exact import limits, loops
 from neurosim.studies.exact.moves import Dynamics
 

@@ -5,7 +5,7 @@ MAX_MOVES = 2**25
 MAX_BRANCHING_MOVES = 2**22  # at temperature 0, where neurons wake together by chance
 MAX_DEPTH = 5000  # steps from a start
 MAX_VALUES = 2**28  # states times neurons
-MAX_TANGLE = 2**12  # states that can all reach each other, and so must be solved together
+MAX_COMPONENT_SIZE = 2**12  # states that can all reach each other, and so must be solved together
 MAX_TABLE_STEPS = 3 * 10**10  # ends times moves
 MAX_EXPORTED_MOVES = 10**6
 

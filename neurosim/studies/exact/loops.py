@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from neurosim.jit import compiled_when_busy, size_of_last
-from neurosim.kernels import Bits, Floats, Ints, Keys
+from neurosim._support.arrays import Bits, Floats, Ints, Keys
+from neurosim.kernels.jit import compiled_when_busy, size_of_last
 
 
 @compiled_when_busy(lambda states, octets: states.size // 4)

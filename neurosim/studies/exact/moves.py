@@ -11,8 +11,9 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from neurosim.kernels import Bits, Flags, Floats, Ints, field_of, goes_high
-from neurosim.model import checks
+from neurosim._support import checks
+from neurosim._support.arrays import Bits, Flags, Floats, Ints
+from neurosim.kernels import field_of, goes_high
 from neurosim.model.clocks import Clock, Poisson, Sweep, Synchronous, check_clock
 from neurosim.model.network import Network
 from neurosim.studies.exact import limits
@@ -32,7 +33,7 @@ class Dynamics(ABC):
 
     def __init__(self, network: Network, temperature: float, free: Flags) -> None:
         self.network, self.temperature, self.free = network, temperature, free
-        self._circuit = network.circuit
+        self._integers = network._integers
         self.most_moves, self.most_steps = limits.MAX_MOVES, limits.MAX_DEPTH
 
     @abstractmethod
@@ -40,7 +41,7 @@ class Dynamics(ABC):
 
     def _chances(self, sums: Any, highs: Any, neurons: Any = slice(None)) -> tuple[Floats, Floats]:
         """The probabilities that waking neurons flip and stay, by the engines' own rule."""
-        rule = self._circuit.rule
+        rule = self._integers.rule
         fields = field_of(
             sums, rule.scales[neurons], rule.thresholds[neurons], rule.margins[neurons]
         )
@@ -48,9 +49,9 @@ class Dynamics(ABC):
             flips = (goes_high(fields, 0.0, highs, rule.tie) != highs) & self.free[neurons]
             return flips.astype(float), (~flips).astype(float)
         with np.errstate(over="ignore"):
-            urge = fields * (1 - 2 * highs) * (1 - rule.low) / self.temperature
-        urge = np.where(self.free[neurons], urge, -np.inf)
-        return expit(urge), expit(-urge)  # 1 - p would lose a small probability
+            log_odds = fields * (1 - 2 * highs) * (1 - rule.low) / self.temperature
+        log_odds = np.where(self.free[neurons], log_odds, -np.inf)
+        return expit(log_odds), expit(-log_odds)  # 1 - p would lose a small probability
 
     def _check_room(self, moves: float) -> None:
         limit = min(self.most_moves, limits.MAX_VALUES // self.network.size)
@@ -79,7 +80,7 @@ class OneAtATime(Dynamics):
         self._rates = rates
 
     def moves(self, states: Bits) -> Moves:
-        flip, _ = self._chances(self._circuit.sums(states), states)
+        flip, _ = self._chances(self._integers.sums(states), states)
         cells = np.flatnonzero(flip != 0)
         self._check_room(len(cells))
         origins, neurons = np.divmod(cells, states.shape[1])
@@ -96,7 +97,7 @@ class Together(Dynamics):
             self.most_moves = min(self.most_moves, limits.MAX_BRANCHING_MOVES)
 
     def moves(self, states: Bits) -> Moves:
-        flip, stay = self._chances(self._circuit.sums(states), states)
+        flip, stay = self._chances(self._integers.sums(states), states)
         flip, stay = self._share * flip, np.where(flip > 0, 1 - self._share + self._share * stay, 1)
         undecided = (flip > 0) & (stay > 0)
         self._check_room((2.0 ** np.minimum(undecided.sum(axis=1), 100)).sum())
@@ -118,11 +119,11 @@ class InTurn(Dynamics):
     @cached_property
     def _incoming(self) -> Any:
         """The integer weights by listener, with self-connections."""
-        links = self._circuit.by_listener(self._circuit.wiring.weights.astype(np.int64))
-        return sparse.csr_array(links + sparse.diags_array(self._circuit.rule.own, dtype=np.int64))
+        links = self._integers.by_listener(self._integers.wiring.weights.astype(np.int64))
+        return sparse.csr_array(links + sparse.diags_array(self._integers.rule.own, dtype=np.int64))
 
     def moves(self, states: Bits) -> Moves:
-        moves, matrix, low = _standing_still(states), self._incoming, self._circuit.rule.low
+        moves, matrix, low = _standing_still(states), self._incoming, self._integers.rule.low
         for neuron in np.flatnonzero(self.free):
             links = slice(*matrix.indptr[neuron : neuron + 2])
             weights = matrix.data[links]
@@ -136,21 +137,21 @@ class InTurn(Dynamics):
         # A sweep that ends at a fixed point has settled by its last flip.
         size, ends = states.shape[1], moves.targets[moves.origins.argsort()]
         last_flips = size - (ends != states)[:, ::-1].argmax(axis=1)
-        goes_on = self._circuit.restless(ends, self._circuit.sums(ends), self.free)
+        goes_on = self._integers.has_unstable_neuron(ends, self._integers.sums(ends), self.free)
         return moves._replace(durations=np.where(goes_on, 1.0, last_flips / size))
 
 
 class Shuffled(Dynamics):
     def moves(self, states: Bits) -> Moves:
-        size, circuit = states.shape[1], self._circuit
+        size, integers = states.shape[1], self._integers
         if size > _MOST_SHUFFLED:
             raise limits.refuse(f"a shuffled sweep may have {_MOST_SHUFFLED} neurons; got {size}")
         bits = 1 << np.arange(size)
         moves, woken = _standing_still(states), np.zeros(len(states), np.int64)
         durations = np.zeros(len(states))
         for waiting in range(size, 0, -1):
-            sums = circuit.sums(moves.targets)
-            unsettled = moves.weights * circuit.restless(moves.targets, sums, self.free)
+            sums = integers.sums(moves.targets)
+            unsettled = moves.weights * integers.has_unstable_neuron(moves.targets, sums, self.free)
             durations += np.bincount(moves.origins, unsettled, len(states)) / size
             flip, stay = self._chances(sums, moves.targets)
             rows, neurons = np.nonzero(woken[:, None] & bits == 0)

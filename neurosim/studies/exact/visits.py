@@ -7,8 +7,8 @@ the ways out avoids that.
 
 import numpy as np
 
-from neurosim.kernels import Floats
-from neurosim.model.interrupts import aside
+from neurosim._support.arrays import Floats
+from neurosim._support.chunks import run_in_thread
 
 _LONGEST_STAY = 1e270  # within it, whatever has underflowed is far too rare to matter
 
@@ -20,7 +20,7 @@ def expected_visits(within: Floats, leaving: Floats) -> Floats:
     them all. The diagonal is ignored.
     """
     invert = np.errstate(all="ignore")(_invert)
-    visits = aside(lambda: invert(within, leaving[..., None]), within.size)
+    visits = run_in_thread(lambda: invert(within, leaving[..., None]), within.size)
     if not visits.max() <= _LONGEST_STAY:
         raise ValueError(
             "some moves are too rare for floating point, so the answer would be wrong. Raise the "

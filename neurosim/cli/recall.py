@@ -1,0 +1,112 @@
+"""What `neurosim recall` does, given its parsed arguments."""
+
+import argparse
+from collections import Counter
+
+import numpy as np
+
+import neurosim as ns
+from neurosim.cli import DELAY, LOSS
+from neurosim.discrete.seeds import resolve_seed
+from neurosim.memory.learning import MAX_REAL_NEURONS, shape_that_fits
+from neurosim.memory.readers import EXAMPLES
+from neurosim.model.clocks import NAMED_CLOCKS
+from neurosim.model.states import State
+from neurosim.results.storage import check_destination
+
+_RIDGES = (0.04, 0.01, 0)  # the widest basins first
+_ORDERS = 50
+
+
+def _lost(network: ns.Network, patterns: State) -> str:
+    """The patterns that are not stable, in words; empty if there are none."""
+    lost = np.flatnonzero(~network.is_stable(patterns))
+    if len(lost) == len(patterns) > 1:
+        return f"all {len(lost)} patterns"
+    return f"pattern{'s' * (len(lost) > 1)} {', '.join(map(str, lost))}" if len(lost) else ""
+
+
+def _store(patterns: State, rule: str) -> tuple[ns.Network, str]:
+    """The network, and what to say of its rule."""
+    name = "hebb" if rule == "auto" else rule
+    # Projection leaves a zero field where two patterns differ in one pixel.
+    network = getattr(ns, name)(patterns, tie="keep" if name == "projection" else "high")
+    if not (lost := _lost(network, patterns)):
+        return network, f"Rule: {name}, which holds every pattern."
+    verdict = f"Rule: {name}, which loses {lost} (not even stable)."
+    if rule != "auto":
+        return network, verdict
+    if network.size > MAX_REAL_NEURONS:
+        fitting = "x".join(map(str, shape_that_fits(network.shape, MAX_REAL_NEURONS)))
+        return network, f"{verdict} Projection would hold more, and fits with --shape {fitting}."
+    for ridge in _RIDGES:
+        del network  # before the next takes as much memory
+        network = ns.projection(patterns, tie="keep", ridge=ridge)
+        if not _lost(network, patterns):
+            break
+    return network, f"Rule: projection (ridge {ridge:g}), as Hebb's would lose {lost}."
+
+
+def _links(arguments: argparse.Namespace) -> dict[str, ns.Links]:
+    delay = DELAY if arguments.delay is None else arguments.delay
+    loss = LOSS if arguments.loss is None else arguments.loss
+    links = {"delayed": ns.Links(delay=delay), "lossy": ns.Links(loss=loss)}
+    if arguments.delay is not None and arguments.loss is not None:
+        links["delayed-lossy"] = ns.Links(delay, loss)
+    return links
+
+
+def run(arguments: argparse.Namespace) -> None:
+    links = _links(arguments)
+    timings = {
+        name: (NAMED_CLOCKS[name], ns.Links())
+        for name in ("poisson", "synchronous", arguments.clock)
+    }
+    timings |= {name: (NAMED_CLOCKS[arguments.clock], kind) for name, kind in links.items()}
+    for name in timings:
+        check_destination(arguments.out / name)
+    source = arguments.patterns or EXAMPLES
+    reading = {name: getattr(arguments, name) for name in ("shape", "invert", "threshold")}
+    patterns = ns.read_patterns(source, **reading)
+    if not 0 <= arguments.pattern < len(patterns):
+        raise ValueError(
+            f"--pattern must be from 0 to {len(patterns) - 1}; got {arguments.pattern}"
+        )
+
+    network, about_rule = _store(patterns, arguments.rule)
+    seed, wanted = resolve_seed(arguments.seed), patterns[arguments.pattern]
+    if arguments.mask is None:
+        cue, known = ns.corrupt(wanted, arguments.noise, seed=seed), np.empty(0, int)
+        damage = f"{(cue != wanted).sum()} of its pixels flipped"
+    else:
+        cue, known = ns.mask(wanted, arguments.mask, seed=seed)
+        damage = f"{cue.size - len(known)} of its pixels hidden and the rest clamped"
+    runs = {
+        name: ns.simulate(network, cue, clock=clock, links=kind, clamp=known, seed=seed)
+        for name, (clock, kind) in timings.items()
+    }
+    for name, run in runs.items():
+        run.save(arguments.out / name)
+    ns.plot.save(ns.plot.comparison(runs, patterns), arguments.out / "recall.png")
+
+    hint = " (--shape would draw them as pictures)" if len(network.shape) == 1 else ""
+    print(f"Patterns stored: {len(patterns)}, of size {' x '.join(map(str, network.shape))}{hint}.")
+    print(about_rule)
+    if (different := len(np.unique(patterns, axis=0))) < len(patterns):
+        print(f"Some patterns are identical; the number of different ones is {different}.")
+    if not network._integers.wiring.weights.any():
+        print(
+            "Every weight is zero, so nothing is stored: the patterns are too many for their size."
+        )
+    print(f"Cue: pattern {arguments.pattern}, {damage} (--seed {seed}).")
+    print(f"Delayed: {links['delayed']}. Lossy: {links['lossy']}.\n")
+    print(ns.recall_table(runs, patterns).to_string(float_format="{:.5g}".format, na_rep="-"))
+
+    orders = [ns.simulate(network, cue, clamp=known, seed=seed + k) for k in range(_ORDERS)]
+    ends = Counter(ns.describe_end(run, patterns) for run in orders)
+    commonest = ", ".join(f"{end} ({count})" for end, count in ends.most_common(3))
+    distinct = len({run.state.tobytes() for run in orders})
+    print(f"\nDifferent ends in {_ORDERS} Poisson orders: {distinct}. Most often: {commonest}.")
+    if len({run.state.tobytes() for run in (*orders, *runs.values())}) == 1:
+        print("Timing made no difference to this cue's end. Try more --noise or --loss.")
+    print(f"The runs and recall.png are in {arguments.out}")

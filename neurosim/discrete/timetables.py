@@ -1,0 +1,166 @@
+"""A clock's wakes for a batch of runs, handed out a stretch of time at a time.
+
+How time is cut into stretches never changes the wakes.
+"""
+
+import math
+from abc import ABC, abstractmethod
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neurosim import kernels
+from neurosim._support.arrays import NEVER, Floats, Ints, Keys, Neurons
+from neurosim.discrete.seeds import shuffles, uniforms
+from neurosim.discrete.ticks import MAX_TICK, TICKS_PER_UNIT
+
+Stretch = tuple[Ints, Ints, Neurons]  # the number of wakes in each row, their ticks and neurons
+
+
+class Timetable(ABC):
+    """Times are in ticks."""
+
+    gap: float  # the mean time from one wake to the next, anywhere in the network
+    pace: float  # the mean wait of the slowest neuron that wakes at all
+    period: int | None = None  # after which the wakes repeat; None if they are random or end
+    steady_from = 0  # when that repetition begins
+    end = NEVER  # the last wake
+    longest_stretch = MAX_TICK
+
+    def span(self, wakes: int) -> int:
+        """The ticks in which a run has about this many wakes."""
+        return int(min(wakes * self.gap, self.longest_stretch - 1)) + 1
+
+    @abstractmethod
+    def between(self, runs: Ints, after: int, until: int) -> Stretch:
+        """The wakes in (`after`, `until`], where `after` is the previous call's `until`."""
+
+
+class PoissonTimes(Timetable):
+    def __init__(self, rates: Floats, keys: Keys) -> None:
+        size, cumulative = len(rates), rates.cumsum()
+        self.gap = TICKS_PER_UNIT / max(float(cumulative[-1]), 1e-200)
+        self.pace = TICKS_PER_UNIT / max(float(rates[rates > 0].min()), 1e-200)
+        shares = np.empty(0) if (rates == rates[0]).all() else cumulative / cumulative[-1]
+        guide = np.searchsorted(shares, np.arange(len(shares)) / size, "right")
+        self._rates = kernels.Rates(size, self.gap, shares, guide)
+        self._keys = keys
+        self._drawn = np.zeros(len(keys), np.int64)
+        self._previous = np.zeros(len(keys), np.int64)
+
+    def between(self, runs: Ints, after: int, until: int) -> Stretch:
+        expected = (until - after) / self.gap
+        width = int(expected + 5 * math.sqrt(expected)) + 4
+        state = self._keys[runs], self._drawn[runs], self._previous[runs]
+        counts = np.empty(len(runs), np.int64)
+        while True:
+            ticks = np.empty((len(runs), width), np.int64)
+            neurons = np.empty(ticks.shape, np.int32)
+            if kernels.fill_poisson(self._rates, *state, until, counts, ticks, neurons):
+                break
+            width *= 2
+        self._drawn[runs] += counts
+        self._previous[runs] = np.where(counts, ticks[np.arange(len(runs)), counts - 1], state[2])
+        return counts, ticks, neurons
+
+
+class PeriodicTimes(Timetable):
+    def __init__(
+        self, periods: Ints, phases: Ints, steady_from: int, jitter: float, keys: Keys
+    ) -> None:
+        self.gap = 1 / float((1 / periods).sum())
+        self.pace = float(periods.max())
+        self.period = None if jitter else _common_period(periods)
+        self.steady_from = steady_from
+        self.longest_stretch = NEVER // len(periods) - 1  # keeps the sort keys below within 64 bits
+        self._periods, self._due, self._jitter, self._keys = periods, phases, jitter, keys
+
+    def between(self, runs: Ints, after: int, until: int) -> Stretch:
+        size = len(self._periods)
+        width = int((until - after) / self.gap) + size
+        while True:
+            due, codes = self._due[runs], np.full((len(runs), width), NEVER)
+            if kernels.fill_periodic(
+                self._periods, self._jitter, self._keys[runs], after, until, due, codes
+            ):
+                break
+            width *= 2
+        self._due[runs] = due
+        codes.sort(axis=1)
+        counts = np.count_nonzero(codes < NEVER, axis=1)
+        codes = codes[:, : counts.max()]
+        waits = codes // size
+        neurons = (codes - waits * size).astype(np.int32)
+        return counts, after + np.minimum(waits, until - after), neurons
+
+
+def _common_period(periods: Ints) -> int | None:
+    common = 1
+    for period in np.unique(periods).tolist():
+        common = math.lcm(common, period)
+        if common > MAX_TICK:
+            return None
+    return common
+
+
+class Rounds(Timetable):
+    """A sorted list of wakes, played once or shifted again and again by its last tick."""
+
+    def __init__(self, ticks: Ints, neurons: NDArray[np.integer], repeat: bool = True) -> None:
+        self._ticks, self._neurons = ticks, neurons.astype(np.int32)
+        self._length = int(ticks[-1]) if len(ticks) else TICKS_PER_UNIT
+        self.gap = self._length / len(ticks) if len(ticks) else float(MAX_TICK)
+        self.pace = float(self._length if repeat else TICKS_PER_UNIT)
+        if repeat:
+            self.period = self._length
+        else:
+            self.end = int(ticks.max(initial=0))
+
+    @staticmethod
+    def empty(repeat: bool = True) -> "Rounds":
+        return Rounds(np.empty(0, np.int64), np.empty(0, np.int64), repeat)
+
+    def _count_by(self, tick: int) -> int:
+        rounds, rest = divmod(min(tick, self.end), self._length)
+        return rounds * len(self._ticks) + int(self._ticks.searchsorted(rest, "right"))
+
+    def between(self, runs: Ints, after: int, until: int) -> Stretch:
+        first, last, size = self._count_by(after), self._count_by(until), max(1, len(self._ticks))
+        numbers = np.arange(first, last)
+        rounds = numbers // size
+        places = numbers - rounds * size
+        ticks = rounds * self._length + self._ticks[places]
+        return self._cast(runs, first, ticks, self._neurons[places])
+
+    def _cast(self, runs: Ints, first: int, ticks: Ints, neurons: Neurons) -> Stretch:
+        """Each run's version of the wakes from number `first` on."""
+        rows = len(runs)
+        return np.full(rows, len(ticks)), ticks[None].repeat(rows, 0), neurons[None].repeat(rows, 0)
+
+
+class ShuffledRounds(Rounds):
+    def __init__(self, ticks: Ints, neurons: Ints, keys: Keys) -> None:
+        super().__init__(ticks, neurons)
+        self.period, self._keys = None, keys
+
+    def _cast(self, runs: Ints, first: int, ticks: Ints, neurons: Neurons) -> Stretch:
+        counts, all_ticks, _ = super()._cast(runs, first, ticks, neurons)
+        size = len(self._neurons)
+        first_round, skipped = divmod(first, size)
+        orders = shuffles(self._keys[runs], size, (skipped + len(ticks)) // size + 1, first_round)
+        return counts, all_ticks, orders[:, skipped : skipped + len(ticks)].copy()
+
+
+class ThinnedRounds(Rounds):
+    def __init__(self, ticks: Ints, neurons: Ints, keys: Keys, probability: float) -> None:
+        super().__init__(ticks, neurons)
+        self.period, self._keys, self._probability = None, keys, probability
+        self.pace /= probability
+
+    def _cast(self, runs: Ints, first: int, ticks: Ints, neurons: Neurons) -> Stretch:
+        awake = uniforms(self._keys[runs], len(ticks), first) < self._probability
+        counts = np.count_nonzero(awake, axis=1)
+        filled = np.arange(counts.max()) < counts[:, None]
+        places = np.zeros(filled.shape, np.int64)
+        places[filled] = awake.nonzero()[1]
+        return counts, ticks[places], neurons[places]

@@ -1,0 +1,1 @@
+"""Reading users' files: one reader of tables, and a short module for each format."""

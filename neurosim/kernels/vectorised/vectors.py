@@ -1,0 +1,269 @@
+"""Short vectors as values in compiled code, each of which is one or a few machine registers.
+
+numba vectorises long loops well, but not the 16 or 32 elements that one neuron's update touches.
+Operators work element by element, and a number beside a vector takes on its type. LLVM splits a
+vector to fit the processor, so every machine computes the same bits, except in `roughly`.
+"""
+
+import itertools
+import operator
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.errors import RequireLiteralValue
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from neurosim.kernels.jit import compiled_form_of
+
+_INDEX = ir.IntType(32)
+
+
+class Vector(types.Type):  # type: ignore[misc]
+    def __init__(self, dtype: Any, width: int) -> None:
+        self.dtype, self.width = dtype, width
+        super().__init__(f"Vector({dtype}, {width})")
+
+
+@register_model(Vector)
+class _Model(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: Vector) -> None:
+        element = manager.lookup(kind.dtype).get_value_type()
+        super().__init__(manager, kind, ir.VectorType(element, kind.width))
+
+
+def _primitive(define: Callable[..., Any]) -> Callable[..., Any]:
+    """`define` takes the arguments' types, and gives the result's type and a function that emits
+    the code from the context, the builder and the arguments' values."""
+
+    def typed(_: Any, *kinds: Any) -> Any:
+        result, emit = define(*kinds)
+        return result(*kinds), lambda context, builder, _, values: emit(context, builder, *values)
+
+    arities = [
+        lambda _, a: typed(_, a),
+        lambda _, a, b: typed(_, a, b),
+        lambda _, a, b, c: typed(_, a, b, c),
+    ]
+    return intrinsic(prefer_literal=True)(arities[define.__code__.co_argcount - 1])
+
+
+def _shuffle(builder: Any, vector: Any, places: Any) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.VectorType(_INDEX, len(places))(list(places)))
+
+
+def _convert(context: Any, builder: Any, value: Any, kind: Any, wanted: Any) -> Any:
+    """As NumPy's `astype`; a number is repeated to fill a vector."""
+    if not isinstance(wanted, Vector):
+        return context.cast(builder, value, kind, wanted)
+    target = context.get_value_type(wanted)
+    if not isinstance(kind, Vector):
+        number = context.cast(builder, value, kind, wanted.dtype)
+        first = builder.insert_element(target(ir.Undefined), number, _INDEX(0))
+        return _shuffle(builder, first, [0] * wanted.width)
+    old, new = kind.dtype, wanted.dtype
+    if value.type == target:
+        return value
+    is_signed, is_wider = getattr(old, "signed", False), getattr(old, "bitwidth", 1) < new.bitwidth
+    match isinstance(old, types.Float), isinstance(new, types.Float):
+        case True, True:
+            instruction = "fpext" if is_wider else "fptrunc"
+        case True, False:
+            instruction = "fptosi"
+        case False, True:
+            instruction = "sitofp" if is_signed else "uitofp"
+        case _:
+            instruction = ("sext" if is_signed else "zext") if is_wider else "trunc"
+    return getattr(builder, instruction)(value, target)
+
+
+def _address(context: Any, builder: Any, array: Any, array_kind: Any, at: Any, kind: Any) -> Any:
+    if context.enable_boundscheck:
+        size = context.make_array(array_kind)(context, builder, array).nitems
+        for place in (at, builder.add(at, at.type(kind.width - 1))):
+            cgutils.do_boundscheck(context, builder, place, size)
+    first = builder.gep(context.make_array(array_kind)(context, builder, array).data, [at])
+    return builder.bitcast(first, context.get_value_type(kind).as_pointer())
+
+
+@_primitive
+def load(array: Any, at: Any, width: Any) -> Any:
+    """`array.flat[at : at + width]`, of a contiguous array. The width must be a constant."""
+    if not isinstance(width, types.IntegerLiteral):
+        raise RequireLiteralValue(width)
+    kind = Vector(array.dtype, width.literal_value)
+    return kind, lambda context, builder, values, place, _: builder.load(
+        _address(context, builder, values, array, place, kind), align=1
+    )
+
+
+@_primitive
+def store(array: Any, at: Any, vector: Any) -> Any:
+    kind = Vector(array.dtype, vector.width)
+
+    def emit(context: Any, builder: Any, values: Any, place: Any, value: Any) -> Any:
+        address = _address(context, builder, values, array, place, kind)
+        builder.store(_convert(context, builder, value, vector, kind), address, align=1)
+        return context.get_dummy_value()
+
+    return types.none, emit
+
+
+@_primitive
+def cast(value: Any, like: Any) -> Any:
+    """A number or vector converted to a NumPy type, or to that of an array's elements."""
+    kind = Vector(like.dtype, value.width) if isinstance(value, Vector) else like.dtype
+    return kind, lambda context, builder, given, _: _convert(context, builder, given, value, kind)
+
+
+@_primitive
+def view(vector: Any, like: Any) -> Any:
+    """The same bits, read as another type of the same size."""
+    kind = Vector(like.dtype, vector.width)
+    return kind, lambda context, builder, given, _: builder.bitcast(
+        given, context.get_value_type(kind)
+    )
+
+
+@_primitive
+def high_halves(vector: Any) -> Any:
+    """`vector >> 32` as 32-bit integers, in fewer instructions."""
+
+    def emit(_: Any, builder: Any, words: Any) -> Any:
+        halves = builder.bitcast(words, ir.VectorType(_INDEX, 2 * vector.width))
+        return _shuffle(builder, halves, range(sys.byteorder == "little", 2 * vector.width, 2))
+
+    return Vector(types.int32, vector.width), emit
+
+
+@_primitive
+def roughly(vector: Any, factor: Any, addend: Any) -> Any:
+    """`vector * factor + addend`, which some machines round once and others twice."""
+
+    def emit(context: Any, builder: Any, *values: Any) -> Any:
+        pairs = zip(values, (vector, factor, addend), strict=True)
+        first, second, third = (_convert(context, builder, *pair, vector) for pair in pairs)
+        product = builder.fmul(first, second, flags=["contract"])
+        return builder.fadd(product, third, flags=["contract"])
+
+    return vector, emit
+
+
+@_primitive
+def where(mask: Any, chosen: Any, otherwise: Any) -> Any:
+    kind = chosen if isinstance(chosen, Vector) else otherwise
+    return kind, lambda context, builder, flags, first, second: builder.select(
+        flags,
+        _convert(context, builder, first, chosen, kind),
+        _convert(context, builder, second, otherwise, kind),
+    )
+
+
+@_primitive
+def pack(mask: Any) -> Any:
+    """A mask as the bits of an integer, with its first element lowest."""
+    return types.int64, lambda _, builder, flags: builder.zext(
+        builder.bitcast(flags, ir.IntType(mask.width)), ir.IntType(64)
+    )
+
+
+@_primitive
+def unpack(bits: Any, like: Any) -> Any:
+    """The inverse of `pack`, as wide as the vector `like`."""
+    kind = Vector(types.boolean, like.width)
+    return kind, lambda context, builder, number, _: builder.bitcast(
+        builder.trunc(number, ir.IntType(like.width)), context.get_value_type(kind)
+    )
+
+
+@_primitive
+def lowest_bit(bits: Any) -> Any:
+    return types.int64, lambda _, builder, number: builder.cttz(number, ir.IntType(1)(0))
+
+
+@_primitive
+def running_total(vector: Any) -> Any:
+    """The cumulative sums, added up pairwise."""
+
+    def emit(_: Any, builder: Any, sums: Any) -> Any:
+        add, step = builder.fadd if isinstance(vector.dtype, types.Float) else builder.add, 1
+        while step < vector.width:
+            places = [k - step if k >= step else vector.width for k in range(vector.width)]
+            mask = ir.VectorType(_INDEX, vector.width)(places)
+            sums, step = add(sums, builder.shuffle_vector(sums, sums.type(None), mask)), 2 * step
+        return sums
+
+    return vector, emit
+
+
+@_primitive
+def element(vector: Any, place: Any) -> Any:
+    return vector.dtype, lambda _, builder, given, at: builder.extract_element(given, at)
+
+
+def prefetch(array: Any, place: Any) -> None:
+    """Start to fetch an element that will be needed soon."""
+
+
+@_primitive
+def _prefetch(array: Any, place: Any) -> Any:
+    def emit(context: Any, builder: Any, values: Any, at: Any) -> Any:
+        address = builder.gep(context.make_array(array)(context, builder, values).data, [at])
+        arguments = [builder.bitcast(address, cgutils.voidptr_t), *map(_INDEX, (0, 3, 1))]
+        kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments
+        )
+        return context.get_dummy_value()
+
+    return types.none, emit
+
+
+@compiled_form_of(prefetch)
+def _compiled_prefetch(array: Any, place: Any) -> None:
+    _prefetch(array, place)
+
+
+def _define(function: Callable[..., Any], whole: str, real: str = "") -> None:
+    """Give an operator its instructions for vectors of integers and of floats."""
+    is_comparison = whole in "<>"
+
+    def vector_of(*kinds: Any) -> Any:
+        return next((kind for kind in kinds if isinstance(kind, Vector)), None)
+
+    @type_callable(function)  # type: ignore[untyped-decorator]
+    def _(_: Any) -> Any:
+        def typer(left, right):  # type: ignore[no-untyped-def]  # numba inspects the signature
+            kind = vector_of(left, right)
+            return Vector(types.boolean, kind.width) if kind and is_comparison else kind
+
+        return typer
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = vector_of(*signature.args)
+        pairs = zip(values, signature.args, strict=True)
+        operands = [_convert(context, builder, *pair, kind) for pair in pairs]
+        is_real = isinstance(kind.dtype, types.Float)
+        if is_comparison:
+            return (builder.fcmp_ordered if is_real else builder.icmp_signed)(whole, *operands)
+        return getattr(builder, real if is_real else whole)(*operands)
+
+    for kinds in itertools.product([Vector, types.Number], repeat=2):
+        if Vector in kinds:
+            lower_builtin(function, *kinds)(emit)
+
+
+_define(operator.add, "add", "fadd")
+_define(operator.sub, "sub", "fsub")
+_define(operator.mul, "mul", "fmul")
+_define(operator.truediv, "sdiv", "fdiv")
+_define(operator.and_, "and_")
+_define(operator.or_, "or_")
+_define(operator.xor, "xor")
+_define(operator.lshift, "shl")
+_define(operator.rshift, "lshr")
+_define(operator.gt, ">")
+_define(operator.lt, "<")

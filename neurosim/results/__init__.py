@@ -1,0 +1,1 @@
+"""What a simulation gives: the `Run`, its logs, its message history, and saving."""

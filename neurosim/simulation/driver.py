@@ -1,0 +1,83 @@
+"""One run on one engine: keeps its logs while the referee drives it, and makes the `Run`."""
+
+import logging
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from neurosim._support import checks
+from neurosim._support.arrays import NEVER, Ints
+from neurosim.discrete.ticks import to_time
+from neurosim.engines.base import Engine
+from neurosim.kernels import Flips
+from neurosim.model.recording import Recording
+from neurosim.results.logs import FlipLog, SampleLog
+from neurosim.results.run import Run
+from neurosim.simulation.outcomes import CYCLE, OUTCOMES, OutcomeDetector
+
+
+class Driver:
+    def __init__(self, engine: Engine, recording: Recording, derives_samples: bool) -> None:
+        """With `derives_samples`, samples are worked out from flips; else a process takes them."""
+        self._engine, self._recording, self._derives_samples = engine, recording, derives_samples
+        self._flips = FlipLog() if recording.flips else None
+        self.samples = recording.samples and SampleLog(recording.samples, engine.states[0])
+        span = self.samples.span if self.samples and derives_samples else NEVER
+        self._detector = OutcomeDetector(engine, self._keep, span)
+
+    def _keep(self, runs: Ints, counts: Ints, flips: Flips) -> None:
+        if self._flips:
+            self._flips.add(flips)
+        if self.samples and self._derives_samples:
+            self.samples.derive(flips, self._engine.tick)
+
+    def run(
+        self,
+        until: float | None,
+        stop_early: bool,
+        processes: tuple[str, ...] = (),
+        frames: Callable[[int], dict[str, pd.DataFrame]] = lambda horizon: {},
+    ) -> Run:
+        engine, batch = self._engine, self._engine.batch
+        stop_early, limit = checks.flag("stop_early", stop_early), batch.limit(until)
+        if self.samples and batch.timetable.end == NEVER:
+            self.samples.check_room(min(limit, batch.cold_from) if stop_early else limit)
+
+        endings = self._detector.follow(until, stop_early)
+        outcome, period, tick, wakes, horizon = (int(column[0]) for column in endings)
+        if engine.busy and until is None:
+            logging.getLogger("neurosim").warning(
+                "neurosim: stopped at the default limit, t = %g, with a process still alive; "
+                "pass until=... to choose the time",
+                to_time(engine.tick),
+            )
+
+        samples = None
+        if self.samples:
+            # A frozen run gets the next sample too, so that its samples show how it ended.
+            next_sample = -(-horizon // self.samples.every) * self.samples.every
+            is_known = outcome > CYCLE and next_sample <= self._detector.limit
+            samples = self.samples.through(next_sample if is_known else horizon, engine.states)
+        return Run(
+            network=batch.network,
+            start=batch.network._coding.values(batch.starts[0]),
+            clock=batch.clock,
+            links=batch.links,
+            temperature=batch.temperature,
+            clamp=tuple(np.flatnonzero(~batch.free).tolist()),
+            until=None if until is None else float(until),
+            stop_early=stop_early,
+            record=self._recording.listed(),
+            seed=int(batch.seeds[0]),
+            engine=engine.name,
+            processes=processes,
+            outcome=OUTCOMES[outcome],
+            period=to_time(period) if outcome == CYCLE else None,
+            time=to_time(tick),
+            wakes=wakes,
+            state=batch.network._coding.values(engine.states[0]),
+            _flips=self._flips.so_far() if self._flips else None,
+            _samples=samples,
+            _frames=frames(horizon),
+        )

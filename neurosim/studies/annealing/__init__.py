@@ -1,0 +1,1 @@
+"""`anneal`: simulated annealing of many runs."""

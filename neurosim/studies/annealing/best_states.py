@@ -1,0 +1,53 @@
+"""Plays runs sweep by sweep, in lanes if they fit, and keeps the best state of each."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from neurosim._support.arrays import Bits, Floats, Ints
+from neurosim.discrete.ticks import TICKS_PER_UNIT
+from neurosim.engines.compiled import CompiledEngine
+from neurosim.engines.lanes import LaneRuns, fits_lanes, rounding_of
+from neurosim.kernels.vectorised.lanes import LANES, is_lower
+from neurosim.model.clocks import Sweep
+from neurosim.studies.plan import Plan, energies_of
+
+SWEEP = Sweep()
+
+
+class Bests(NamedTuple):
+    """A row per run."""
+
+    states: Bits
+    energies: Floats
+    final_states: Bits
+    final_energies: Floats
+
+
+def _in_lanes(sweeps: int, plan: Plan, rows: Ints) -> Bests:
+    lanes, integers = LaneRuns(plan.batch(rows)), plan.network._integers
+    while lanes.sweeps < sweeps:
+        plan.check_wanted()
+        lanes.advance(sweeps)
+    best, last = lanes.best_states, lanes.states
+    return Bests(best, integers.energies(best), last, integers.energies(last, lanes.sums.copy()))
+
+
+def _on_the_engine(sweeps: int, plan: Plan, rows: Ints) -> Bests:
+    engine, rounding = CompiledEngine(plan.batch(rows)), rounding_of(plan.network._integers)
+    best, least = engine.states.copy(), np.full(len(rows), np.inf)
+    for sweep in range(1, sweeps + 1):
+        plan.advance_all(engine, sweep * TICKS_PER_UNIT)
+        energies = energies_of(engine, slice(None))
+        better = is_lower(energies, least, rounding)
+        best[better], least[better] = engine.states[better], energies[better]
+    return Bests(best, least, engine.states, energies)
+
+
+def play_sweeps(plan: Plan, sweeps: int, jobs: int) -> Bests:
+    if fits_lanes(plan.batch(np.arange(1))):
+        parts = plan.in_batches(partial(_in_lanes, sweeps), jobs, -(-len(plan.seeds) // LANES))
+    else:
+        parts = plan.in_batches(partial(_on_the_engine, sweeps), jobs, plan.even_count(jobs))
+    return Bests._make(map(np.concatenate, zip(*parts, strict=True)))

@@ -1,0 +1,1 @@
+"""`sample`: averages over time and over runs (Gibbs sampling, or Glauber dynamics)."""

@@ -1,0 +1,40 @@
+"""The mean and standard error of rows that come a few at a time."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from neurosim._support.arrays import Floats, Ints
+
+
+class Moments(NamedTuple):
+    """Rows may fall into groups that are meant to differ. Only scatter within them is error."""
+
+    rows: int = 0
+    mean: Floats = np.zeros(())
+    squares: Floats = np.zeros(())  # of the rows' distances from their group's mean, added up
+    groups: int = 1
+
+    def merge(self, other: "Moments", *, apart: bool = False) -> "Moments":
+        """Those of both sets of rows, without the cancellation of a plain sum of squares."""
+        if not self.rows:
+            return other
+        rows, gap = self.rows + other.rows, other.mean - self.mean
+        mean, squares = self.mean + gap * (other.rows / rows), self.squares + other.squares
+        if apart:
+            return Moments(rows, mean, squares, self.groups + other.groups)
+        return Moments(rows, mean, squares + np.square(gap) * (self.rows * other.rows / rows))
+
+    def pooled(self, labels: Ints) -> "Moments":
+        """From those of each run, along the first axis, to those of all. Runs group by `labels`."""
+        _, groups, counts = np.unique(labels, return_inverse=True, return_counts=True)
+        means = self.mean.reshape(len(labels), -1)
+        shares: Any = sparse.csr_array((1 / counts[groups], (groups, np.arange(len(labels)))))
+        gaps = (means - (shares @ means)[groups]).reshape(self.mean.shape)
+        squares = (self.squares + self.rows * np.square(gaps)).sum(axis=0)
+        return Moments(self.rows * len(labels), self.mean.mean(axis=0), squares, len(counts))
+
+    @property
+    def error(self) -> Floats:
+        return np.sqrt(self.squares / (self.rows * max(1, self.rows - self.groups)))

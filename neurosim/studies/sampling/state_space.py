@@ -1,0 +1,65 @@
+"""Every state that the free neurons can take, beside the values of the clamped ones."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from neurosim._support.arrays import Bits, Flags, Floats, Ints
+from neurosim.model.network import Network
+from neurosim.studies.ends import distinct_rows
+from neurosim.studies.exact.graph import every_state
+from neurosim.studies.exact.limits import MAX_VALUES, TooLargeError
+
+MAX_STATES = 2**20
+
+
+class StateSpace:
+    """A block of states for each way in which `starts` set the clamped neurons.
+
+    A block counts up in binary, as the index of `Exact.stationary` does.
+    """
+
+    def __init__(self, network: Network, free: Flags, starts: Bits) -> None:
+        self.network, self.free = network, free
+        firsts, self.blocks = distinct_rows(np.packbits(starts & ~free, axis=1))
+        self._settings, self._free_count = starts[firsts], int(free.sum())
+        self.block_count, self.size = len(firsts), len(firsts) << self._free_count
+
+    def check_listable(self, remedy: str) -> None:
+        most = min(MAX_STATES, MAX_VALUES // self.network.size)
+        if self.size > most:
+            times = f"{len(self._settings):,} x " if len(self._settings) > 1 else ""
+            raise TooLargeError(
+                f"a table of states may have {most:,} rows; {self._free_count:,} free neurons "
+                f"need {times}2^{self._free_count}. {remedy}"
+            )
+
+    @cached_property
+    def states(self) -> Bits:
+        """Indexed by block, state and neuron."""
+        states = self._settings[:, None].repeat(1 << self._free_count, axis=1)
+        states[:, :, self.free] = every_state(self._free_count)
+        return states
+
+    @cached_property
+    def place_values(self) -> Ints:
+        """What each neuron adds to the number of a state by being high."""
+        values = np.zeros(self.network.size, np.int64)
+        values[self.free] = 1 << np.arange(self._free_count)[::-1]
+        return values
+
+    def numbers(self, states: Bits, starts: Ints) -> Ints:
+        """The numbers of `states`, which come from these rows of the starts."""
+        blocks = self.blocks[starts] if len(self._settings) > 1 else 0
+        return (blocks << self._free_count) + states @ self.place_values
+
+    def energies(self, network: Network) -> Floats:
+        """Indexed by block and state, under any weights for the same neurons."""
+        rows = self.states.reshape(-1, network.size)
+        return network._symmetric_integers.energies(rows).reshape(self.states.shape[:2])
+
+    @cached_property
+    def index(self) -> "pd.Index[str]":
+        rows = self.states.reshape(-1, self.network.size)
+        return pd.Index(self.network._coding.strings(rows), name="state")
