@@ -8,7 +8,7 @@ import pytest
 import strategies
 from hypothesis import given
 from hypothesis import strategies as st
-from support import assert_share
+from support import assert_share, end_of
 
 import neurosim as ns
 
@@ -64,6 +64,14 @@ def test_projection_keeps_what_hebb_loses():
     patterns = ["++++++", "++++--", "+++-+-"]
     assert ns.stability(ns.hebb(patterns), patterns).iloc[0].tolist() == [False, 1, -1 / 6]
     assert ns.projection(patterns).is_stable(patterns).all()
+
+
+def test_crosstalk_can_make_a_stored_pattern_unstable(simulate):
+    patterns = ["++++++", "++++--", "+++-+-"]
+    network = ns.hebb(patterns)
+    assert network.field(patterns[0])[5] == -1 / 6  # overlaps 6 - 2 - 2, less the diagonal's 3
+    assert not network.is_stable(patterns)[0]
+    assert end_of(simulate(network, patterns[0], seed=0)) != patterns[0]
 
 
 def test_a_ridge_widens_the_basins_of_similar_patterns():

@@ -7,6 +7,7 @@ import strategies
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from support import end_of
 
 import neurosim as ns
 
@@ -15,6 +16,29 @@ def test_hebb_is_the_sum_of_outer_products():
     patterns = np.random.default_rng(0).choice([-1, 1], (30, 2500))
     expected = patterns.T @ patterns.astype(float) - 30 * np.eye(2500)
     assert (ns.hebb(patterns).weights == expected / 2500).all()
+
+
+@pytest.mark.parametrize("copies", [127, 128, 200, 40_000])
+def test_hebb_sums_any_number_of_narrow_integers(simulate, copies):
+    network = ns.hebb(np.ones((copies, 2), np.int8))
+    assert network.weights[0, 1] == copies / 2
+    run = simulate(network, "-+", clock=ns.Order([0]))
+    assert run.flips[["field", "delta"]].to_numpy().tolist() == [[copies / 2, -copies]]
+
+
+def test_zeros_and_ones_are_the_same_memory_as_spins(simulate):
+    spins = ns.hebb([[1, -1, 1, -1]])
+    for pattern in ([1, 0, 1, 0], [True, False, True, False], "1010"):
+        assert (ns.hebb([pattern]).weights == spins.weights).all()
+    binary = ns.hebb([[1, 0, 1, 0]], units="binary")
+    assert end_of(simulate(binary, [1, 1, 1, 0], clock=ns.Order([1]))) == "1010"
+    with pytest.raises(ValueError, match=r"got 0 at \[1\].*2 \* x - 1"):
+        simulate(spins, [1, 0, 1, 0])
+
+
+def test_grey_values_are_refused():
+    with pytest.raises(ValueError, match=r"255\. Binarise"):
+        ns.hebb(np.array([[0, 128, 255, 255]], np.uint8))
 
 
 def test_the_example_patterns_are_all_recalled(simulate):

@@ -70,6 +70,24 @@ def test_tiny_weights_count_beside_huge_ones(simulate):
     assert run.flips["delta"].tolist() == pytest.approx([-2e12, -2e-12], rel=1e-12, abs=0)
 
 
+@pytest.mark.parametrize("size", [258, 259, 260])
+def test_sums_at_the_edge_of_sixteen_bits_do_not_overflow(simulate, size):
+    network = ns.Network(127 * (1 - np.eye(size, dtype=np.int8)))
+    run = simulate(network, "-" + "+" * (size - 1), clock=ns.Order([0]))
+    assert run.flips["field"].tolist() == [127 * (size - 1)]
+
+
+def test_tiny_thresholds_are_not_mistaken_for_ties(simulate):
+    network = ns.Network(np.zeros((100, 100)), np.resize([0.001, -0.001], 100))
+    run = simulate(network, "random", temperature=ns.Geometric(0.01, 0.7), seed=0)
+    assert (run.outcome, run.energy) == ("fixed_point", pytest.approx(-0.1))
+
+
+def test_energy_includes_thresholds(simulate):
+    run = simulate(ns.Network([[0]], 1), "+", seed=0)
+    assert run.trajectory[["energy", "state"]].to_numpy().tolist() == [[1, "+"], [-1, "-"]]
+
+
 def test_a_self_connection_is_seen_at_once_whatever_the_links(simulate):
     contrary = ns.Network([[-1]], strict=False)
     run = simulate(contrary, "+", clock=ns.Synchronous(), links=ns.Links(delay=5, loss=1))

@@ -82,6 +82,33 @@ def test_states_past_the_end(simulate, pair):
         cut_short.states([1, 1.6])
 
 
+def test_states_are_wide_enough_for_dot_products(simulate):
+    pattern = np.ones(300, np.int8)
+    run = simulate(ns.hebb(pattern), ns.corrupt(pattern, 0.1, seed=0), seed=0)
+    assert run.state @ pattern == (run.states().to_numpy() @ pattern)[-1] == 300
+    assert run.start @ pattern == ns.corrupt(pattern, 0.1, seed=0) @ pattern == 240
+
+
+def test_a_run_of_length_zero_is_its_start(simulate, three):
+    run = simulate(three, "---", until=0, record=["flips", ns.Samples(1)])
+    assert (run.outcome, run.time, run.wakes, run.energy) == ("limit", 0, 0, 1 / 3)
+    assert run.trajectory.to_numpy().tolist() == [[0, 1 / 3, 0, 0, "---"]]
+    assert run.samples.to_numpy().tolist() == [[0, 1 / 3, "---"]]
+    assert run.flips.empty
+
+
+def test_nothing_aliases_the_callers_arrays(simulate):
+    weights, thresholds, start = np.array([[0.0, -1], [-1, 0]]), np.zeros(2), np.ones(2, np.int32)
+    rates, delays = np.ones(2), np.ones((2, 2))
+    options = {"clock": ns.Poisson(rates), "links": ns.Links(delays), "seed": 0}
+    run = simulate(ns.Network(weights, thresholds), start, **options)
+    assert start.tolist() == [1, 1]
+    for array in (weights, thresholds, start, rates, delays):
+        array[...] = 7
+    assert run.trajectory.loc[0, ["state", "energy"]].tolist() == ["++", 1]
+    assert_same_run(run, ns.simulate(**run.settings))
+
+
 @pytest.mark.parametrize(
     ("options", "times"),
     [

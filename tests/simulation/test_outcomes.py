@@ -1,5 +1,9 @@
 """How runs end, and schedules and seeds."""
 
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import strategies
@@ -16,6 +20,11 @@ def summary(run):
 
 def test_a_stable_start_ends_at_once(simulate, three):
     assert summary(simulate(three, "-+-")) == ("fixed_point", 0, 0)
+
+
+def test_one_quiet_update_is_not_the_end(simulate):
+    run = simulate(ns.hebb(["+++"]), "++-", clock=ns.Order([0, 1, 2]))
+    assert (run.outcome, end_of(run), run.wakes) == ("fixed_point", "+++", 3)
 
 
 def test_a_run_is_not_frozen_while_news_is_in_flight(simulate, pair):
@@ -106,6 +115,18 @@ def test_a_cold_spell_is_not_the_end(simulate, three):
     assert run.flips["time"].min() > 50
 
 
+@pytest.mark.parametrize("temperature", [1e-300, 1e-3])
+def test_a_tiny_temperature_does_not_overflow(simulate, temperature):
+    run = simulate(ns.Network([[0]], -1), "-", temperature=temperature, until=50, seed=0)
+    assert (end_of(run), len(run.flips)) == ("+", 1)
+
+
+def test_a_tie_is_a_fair_coin_at_any_temperature_above_zero(simulate):
+    network = ns.Network([[0, 0.1, 0.2], [0.1, 0, 0], [0.2, 0, 0]], [0.3, 0, 0])
+    options = {"clock": ns.Synchronous(), "clamp": [1, 2], "until": 2000, "seed": 0}
+    assert_share(len(simulate(network, "+++", temperature=1e-300, **options).flips), 2000, 0.5)
+
+
 @given(strategies.settings())
 def test_a_longer_run_extends_the_same_run(options):
     short, long = (ns.simulate(**options | {"until": until}).flips for until in (3, 40))
@@ -133,6 +154,25 @@ def test_a_drawn_seed_is_kept_and_survives_a_float(simulate, three):
     assert run.seed != simulate(three, "---").seed
     assert_same_run(run, simulate(three, "random", temperature=1, until=30, seed=float(run.seed)))
     assert_same_run(run, ns.simulate(**run.settings))
+
+
+def test_seed_zero_is_a_seed_in_any_process(simulate):
+    options = {"temperature": 1, "until": 20, "seed": 0, "engine": simulate.keywords["engine"]}
+    code = f"ns.simulate(ns.hebb(['-+-']), 'random', **{options}).flips.to_csv()"
+    command = [sys.executable, "-c", f"import neurosim as ns; print({code}, end='')"]
+    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    run = simulate(ns.hebb(["-+-"]), "random", **options)
+    assert len(run.flips) > 3
+    assert printed.split() == run.flips.to_csv().split()
+
+
+def test_runs_work_in_worker_threads(simulate, three):
+    def job(seed):
+        return simulate(three, "---", temperature=1, until=200, seed=seed)
+
+    with ThreadPoolExecutor(2) as pool:
+        for seed, run in enumerate(pool.map(job, range(4))):
+            assert_same_run(run, job(seed))
 
 
 def test_seeds_of_any_size_differ(simulate, three):

@@ -110,6 +110,13 @@ def test_arguments_are_checked_against_each_other(simulate, options, message):
         simulate(**{"network": ns.Network(PAIR), "start": "+-"} | options)
 
 
+def test_a_misspelt_option_is_refused(three):
+    with pytest.raises(ValueError, match="'high', 'low', 'keep'; got 'hihg'"):
+        ns.Network([[0]], tie="hihg")
+    with pytest.raises(TypeError, match="temprature"):
+        ns.simulate(three, "---", temprature=1)
+
+
 def test_logs_and_queues_stop_at_their_limits(pair, monkeypatch):
     monkeypatch.setattr(logs, "MAX_FLIPS", 100)
     monkeypatch.setattr(compiled, "MAX_IN_FLIGHT", 100)
