@@ -16,7 +16,8 @@ MODULES = ["", ".plot", ".problems", ".boltzmann", ".theory", ".dimod_sampler"]
 PAGES = {
     "model.md": ["model", "simulation"],
     "results.md": ["results", "studies.loading", "model.recording"],
-    "ensembles.md": ["studies.ensembles", "studies.sweep"],
+    "ensembles.md": ["studies.ensembles"],
+    "sweeps.md": ["studies.sweep"],
     "exact.md": ["studies.exact"],
     "diagnosis.md": ["studies.blame", "studies.oscillation"],
     "processes.md": ["simulation.live"],
