@@ -10,6 +10,7 @@ from neurosim.discrete.integer_network import IntegerNetwork
 from neurosim.discrete.ticks import TICKS_PER_UNIT
 from neurosim.engines.batch import Batch
 from neurosim.kernels import Wiring
+from neurosim.kernels.jit import JIT_DISABLED
 from neurosim.kernels.vectorised.lanes import (
     AHEAD,
     LANES,
@@ -27,7 +28,8 @@ _SHIFTS = np.arange(LANES)[:, None]
 
 
 def fits_lanes(batch: Batch) -> bool:
-    return batch.clock == Sweep() and is_perfect(batch.channel) and batch.network.strict
+    is_plain = batch.clock == Sweep() and is_perfect(batch.channel) and batch.network.strict
+    return is_plain and not JIT_DISABLED
 
 
 def _rewire(integers: IntegerNetwork) -> tuple[Wiring, Any]:

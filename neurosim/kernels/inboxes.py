@@ -183,7 +183,7 @@ def post(
         if inboxes.stamps.shape[1]:
             message[1], message[2] = stamp, link
         else:
-            message[1] = change * wiring.weights[link]
+            message[1] = change * int(wiring.weights[link])
     inboxes.used[1] = left
     return not left
 

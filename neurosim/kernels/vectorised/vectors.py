@@ -1,23 +1,24 @@
-"""Short vectors as values in compiled code, each of which is one or a few machine registers.
+"""SIMD vectors for compiled code: short vectors that live in one or a few machine registers.
 
 numba vectorises long loops well, but not the 16 or 32 elements that one neuron's update touches.
-Operators work element by element, and a number beside a vector takes on its type. LLVM splits a
-vector to fit the processor, so every machine computes the same bits, except in `roughly`.
+Operators work element by element. A number that is combined with a vector is converted to the
+vector's type. LLVM splits each vector to fit the processor, so every machine computes the same
+bits. The only exception is `roughly`.
+
+The module is built on `numba.extending` and on llvmlite's IR builder.
 """
 
 import itertools
 import operator
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.core.errors import RequireLiteralValue
+from numba import RequireLiteralValue, types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from neurosim.kernels.jit import compiled_form_of
+from neurosim.kernels.jit import JIT_DISABLED, compiled_form_of
 
 _INDEX = ir.IntType(32)
 
@@ -35,9 +36,21 @@ class _Model(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, kind, ir.VectorType(element, kind.width))
 
 
+def _refuse_plain_python(*_: Any) -> NoReturn:
+    raise RuntimeError(
+        "this solver uses vector instructions, which work only in compiled code, but "
+        "NUMBA_DISABLE_JIT is set. Unset it, or call ns.anneal on the problem's network"
+    )
+
+
 def _primitive(define: Callable[..., Any]) -> Callable[..., Any]:
-    """`define` takes the arguments' types, and gives the result's type and a function that emits
-    the code from the context, the builder and the arguments' values."""
+    """Make a numba intrinsic from `define`, which is called with the types of the arguments.
+
+    It returns the type of the result, and a function that emits the code. That function is called
+    with numba's context, the IR builder and the values of the arguments.
+    """
+    if JIT_DISABLED:
+        return _refuse_plain_python
 
     def typed(_: Any, *kinds: Any) -> Any:
         result, emit = define(*kinds)
@@ -82,6 +95,8 @@ def _convert(context: Any, builder: Any, value: Any, kind: Any, wanted: Any) -> 
 
 def _address(context: Any, builder: Any, array: Any, array_kind: Any, at: Any, kind: Any) -> Any:
     if context.enable_boundscheck:
+        from numba.core import cgutils  # not public, and needed only under NUMBA_BOUNDSCHECK=1
+
         size = context.make_array(array_kind)(context, builder, array).nitems
         for place in (at, builder.add(at, at.type(kind.width - 1))):
             cgutils.do_boundscheck(context, builder, place, size)
@@ -212,11 +227,9 @@ def prefetch(array: Any, place: Any) -> None:
 def _prefetch(array: Any, place: Any) -> Any:
     def emit(context: Any, builder: Any, values: Any, at: Any) -> Any:
         address = builder.gep(context.make_array(array)(context, builder, values).data, [at])
-        arguments = [builder.bitcast(address, cgutils.voidptr_t), *map(_INDEX, (0, 3, 1))]
+        arguments = [builder.bitcast(address, ir.IntType(8).as_pointer()), *map(_INDEX, (0, 3, 1))]
         kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
-        builder.call(
-            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments
-        )
+        builder.call(builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind), arguments)
         return context.get_dummy_value()
 
     return types.none, emit
