@@ -11,6 +11,8 @@ import panel as pn
 import param
 from panel.custom import JSComponent
 
+from neurosim.web import shared
+
 WEB = Path(__file__).with_name("web")
 
 
@@ -18,10 +20,10 @@ def web_text(name: str) -> str:
     return (WEB / name).read_text(encoding="utf-8")
 
 
-LOOK: dict[str, Any] = {
+WIDGET_STYLE: dict[str, Any] = {
     "sizing_mode": "stretch_width",
     "margin": 0,
-    "stylesheets": [web_text("parts.css")],
+    "stylesheets": [shared("energy.css") + web_text("parts.css")],
 }
 
 
@@ -31,7 +33,7 @@ class Part(JSComponent):  # type: ignore[misc]
     shown = param.String("null")  # as JSON, which travels far faster than Bokeh's own encoding
 
     def __init__(self, on_gesture: Callable[..., None] | None = None) -> None:
-        super().__init__(**LOOK)
+        super().__init__(**WIDGET_STYLE)
         self._on_gesture = on_gesture
 
     def show(self, **content: Any) -> None:
@@ -42,48 +44,49 @@ class Part(JSComponent):  # type: ignore[misc]
         self._on_gesture(**json.loads(data))
 
 
-def _script(name: str) -> str:
-    return web_text("shared.js") + web_text(f"{name}.js")
+def _script(name: str, *needs: str) -> str:
+    """A part's own script, after the shared scripts that it uses."""
+    return shared("numbers.js", "elements.js", *needs) + web_text("parts.js") + web_text(name)
 
 
 class Text(Part):
-    _esm = _script("text")
+    _esm = _script("text.js")
 
 
 class Code(Part):
-    _esm = _script("code")
+    _esm = _script("code.js")
 
 
 class Canvas(Part):
-    _esm = _script("canvas")
+    _esm = _script("canvas.js")
 
 
-class Shelf(Part):
-    _esm = _script("shelf")
+class PatternList(Part):
+    _esm = _script("patterns.js")
 
 
 class Loader(Part):
-    _esm = _script("loader")
+    _esm = _script("loader.js")
 
 
 class Odds(Part):
-    _esm = _script("odds")
+    _esm = _script("odds.js")
 
 
-class Film(Part):
-    _esm = _script("film")
+class Playback(Part):
+    _esm = _script("playback.js", "player.js", "energy.js")
 
 
-class Circuit(Part):
-    _esm = _script("circuit")
+class NetworkDiagram(Part):
+    _esm = _script("network.js")
 
 
 class StateGraph(Part):
-    _esm = _script("graph")
+    _esm = _script("graph.js")
 
 
 def button(label: str, action: Callable[[], object]) -> Any:
-    return pn.widgets.Button(label=label, on_click=lambda _: action(), **LOOK)
+    return pn.widgets.Button(label=label, on_click=lambda _: action(), **WIDGET_STYLE)
 
 
 def download(filename: str, content: Callable[[], str]) -> Any:
@@ -96,5 +99,7 @@ def download(filename: str, content: Callable[[], str]) -> Any:
         finally:
             widget.loading = False
 
-    widget = pn.widgets.FileDownload(callback=make, filename=filename, label=filename, **LOOK)
+    widget = pn.widgets.FileDownload(
+        callback=make, filename=filename, label=filename, **WIDGET_STYLE
+    )
     return widget

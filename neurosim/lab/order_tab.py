@@ -7,7 +7,7 @@ from typing import Any
 import panel as pn
 
 from neurosim.lab import components
-from neurosim.lab.components import LOOK, button, download
+from neurosim.lab.components import WIDGET_STYLE, button, download
 from neurosim.lab.walk import PRESETS, TIES, Walk
 from neurosim.lab.words import signed
 from neurosim.plot.replay_page import replay
@@ -19,10 +19,12 @@ class OrderTab:
         self._earlier: list[Walk] = []
         self._picked: set[int] | None = None  # while several are being picked
         self.parts: dict[str, Any] = {
-            "preset": pn.widgets.Select(label="Network", options=list(PRESETS), **LOOK),
-            "tie": pn.widgets.Select(label="On a field of 0, a neuron", options=TIES, **LOOK),
+            "preset": pn.widgets.Select(label="Network", options=list(PRESETS), **WIDGET_STYLE),
+            "tie": pn.widgets.Select(
+                label="On a field of 0, a neuron", options=TIES, **WIDGET_STYLE
+            ),
             "challenge": components.Text(),
-            "circuit": components.Circuit(self._click),
+            "network": components.NetworkDiagram(self._click),
             "several": button("", self._pick_or_wake),
             "all": button("Wake all at once", lambda: self._wake(*range(self._walk.network.size))),
             "undo": button("Undo", self._undo),
@@ -90,14 +92,14 @@ class OrderTab:
         walk, parts, picked = self._walk, self.parts, self._picked
         with pn.io.hold():
             parts["challenge"].show(text=signed(PRESETS[walk.preset].challenge), role="note")
-            parts["circuit"].show(
-                title=walk.headline(), picked=list(picked or ()), **walk.circuit()
+            parts["network"].show(
+                title=walk.headline(), picked=list(picked or ()), **walk.diagram()
             )
             parts["graph"].show(**walk.graph())
             parts["odds"].show(
                 title="Exact odds from here",
                 lead="If neurons now woke one at a time, at random.",
-                rows=[chance._asdict() for chance in walk.chances()],
+                rows=[row._asdict() for row in walk.odds_rows()],
             )
             parts["steps"].show(
                 text="" if walk.wakes else "None yet.", items=walk.steps(), role="log"

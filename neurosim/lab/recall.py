@@ -11,7 +11,7 @@ import pandas as pd
 import neurosim as ns
 from neurosim.lab import drawings
 from neurosim.lab.drawings import art, state_art
-from neurosim.lab.words import Chance, counted, listed
+from neurosim.lab.words import OddsRow, counted, listed
 from neurosim.model.clocks import NAMED_CLOCKS, POISSON, Clock
 from neurosim.model.states import State
 from neurosim.studies.intervals import clopper_pearson, tail_of
@@ -192,7 +192,7 @@ class Recall:
             return f"They differ only in {listed(found)}."
         return "Nothing is left to chance, so they are all alike."
 
-    def chances(self) -> list[Chance]:
+    def odds_rows(self) -> list[OddsRow]:
         """The commonest ends, and the other runs pooled by their outcome. Likeliest first."""
         runs, rows = self.many.runs, []
         named = self.odds[self.odds["outcome"] != "limit"].head(ENDS_SHOWN)
@@ -202,23 +202,23 @@ class Recall:
             rest, example = rest.drop(members), self.many.run(members[0])
             label = ns.describe_end(example, self.settings.patterns)
             label = example.verdict if outcome == "cycle" else label
-            rows.append(self._chance(members, label, *_KINDS.get(outcome) or _KINDS[kind]))
+            rows.append(self._odds_row(members, label, *_KINDS.get(outcome) or _KINDS[kind]))
         for outcome, pool in rest.groupby("outcome"):
             if outcome == "limit":
                 label, note, colour = "not settled", f"by t = {UNTIL}", "black"
             else:
                 noun, colour = _POOLS[str(outcome)]
                 label, note = counted(pool["end"].nunique(), noun), "such as this"
-            rows.append(self._chance(pool.index, label, note, colour))
+            rows.append(self._odds_row(pool.index, label, note, colour))
         return sorted(rows, key=lambda row: -row.share)
 
-    def _chance(self, members: "pd.Index[int]", label: str, note: str, colour: str) -> Chance:
+    def _odds_row(self, members: "pd.Index[int]", label: str, note: str, colour: str) -> OddsRow:
         """The row for these runs. Its pictures are of the first one's end, or two of its cycle."""
         ends, first = self.many.runs["end"], int(members[0])
         low, high = map(float, clopper_pearson(len(members), len(ends), tail_of(0.95)))
         pictures = [state_art(self.network, state) for state in ends[first].split("|")[:2]]
         is_shown, share = self.settings.shown in members, len(members) / len(ends)
-        return Chance(label, note, pictures, share, colour, (low, high), first, is_shown)
+        return OddsRow(label, note, pictures, share, colour, (low, high), first, is_shown)
 
     def story(self) -> str:
         """The outcome of the run on show, in words."""
@@ -236,17 +236,19 @@ class Recall:
             return f"{outcome} The energy never rose."
         return f"{outcome} The energy rose {counted(rises, 'time')}."
 
-    def film(self) -> dict[str, Any]:
+    def playback(self) -> dict[str, Any]:
         """The run as its start and its flips, with an entry per row of the trajectory."""
         trajectory = self.run.trajectory
         return {
             "start": art(self.settings.cue),
             "neurons": self.run.flips["neuron"].tolist(),
-            "done": trajectory["flips"].cumsum().tolist(),
-            "times": trajectory["time"].round(4).tolist(),
-            "energies": trajectory["energy"].round(4).tolist(),
-            "rises": np.flatnonzero(trajectory["delta"] > 0).tolist(),
-            "end": self.run.time,
+            "flipsDone": trajectory["flips"].cumsum().tolist(),
+            "energies": {
+                "times": trajectory["time"].tolist(),
+                "values": trajectory["energy"].round(4).tolist(),
+            },
+            "rises": {"times": trajectory["time"][trajectory["delta"] > 0].tolist()},
+            "fullUntil": self.run.time,
             "hotUntil": HOT_UNTIL if self.settings.temperature else 0,
         }
 
@@ -264,6 +266,6 @@ def warm_up(settings: Settings) -> None:
     """Load or compile the kernels now, so that the first drag of a slider does not wait."""
     for base in (Settings.opening(), settings):  # small networks can have narrower weights
         for rule, loss in itertools.product(RULES.values(), (0, 0.1)):
-            Recall(replace(base, rule=rule, delay=1, loss=loss, temperature=1)).film()
+            Recall(replace(base, rule=rule, delay=1, loss=loss, temperature=1)).playback()
     for clock in CLOCKS.values():
-        Recall(replace(settings, clock=clock, temperature=1)).chances()
+        Recall(replace(settings, clock=clock, temperature=1)).odds_rows()

@@ -12,7 +12,7 @@ import panel as pn
 from bokeh.models import NumeralTickFormatter
 
 from neurosim.lab import components, drawings, recall
-from neurosim.lab.components import LOOK, button, download
+from neurosim.lab.components import WIDGET_STYLE, button, download
 from neurosim.lab.drawings import art, painted
 from neurosim.lab.latest import Latest
 from neurosim.lab.recall import Recall, Settings
@@ -36,17 +36,17 @@ class RecallTab:
         def slider(label: str, end: float, step: float, digits: str) -> Any:
             style = NumeralTickFormatter(format=digits)
             return pn.widgets.FloatSlider(
-                label=label, end=end, step=step, format=style, tooltips=False, **LOOK
+                label=label, end=end, step=step, format=style, tooltips=False, **WIDGET_STYLE
             )
 
         controls = {
-            "rule": pn.widgets.Select(label="Learning rule", options=recall.RULES, **LOOK),
-            "clock": pn.widgets.Select(label="Neurons wake", options=recall.CLOCKS, **LOOK),
+            "rule": pn.widgets.Select(label="Learning rule", options=recall.RULES, **WIDGET_STYLE),
+            "clock": pn.widgets.Select(label="Neurons wake", options=recall.CLOCKS, **WIDGET_STYLE),
             "noise": slider("Pixels flipped", 1, 0.01, "0%"),
             "delay": slider("Delay", recall.MAX_DELAY, 0.05, "0.[00]"),
             "loss": slider("Loss", 1, 0.01, "0%"),
             "temperature": slider("Temperature", recall.MAX_TEMPERATURE, 0.02, "0.[00]"),
-            "seed": pn.widgets.IntInput(label="Seed", end=_MAX_SEED, **LOOK),
+            "seed": pn.widgets.IntInput(label="Seed", end=_MAX_SEED, **WIDGET_STYLE),
         }
         for name, control in controls.items():
             control.value = getattr(self._settings, name)
@@ -55,7 +55,7 @@ class RecallTab:
 
     def _drawing_tools(self) -> dict[str, Any]:
         return {
-            "shelf": components.Shelf(lambda index: self._apply(self._with(chosen=index))),
+            "stored": components.PatternList(lambda index: self._apply(self._with(chosen=index))),
             "pattern": components.Canvas(self._paint_pattern),
             "cue": components.Canvas(self._paint_cue),
             "add": button("Add", lambda: self._edit(self._settings.with_blank_added)),
@@ -64,7 +64,7 @@ class RecallTab:
             "corrupt": button("New noise", lambda: self._corrupt(self._settings.noise_seed + 1)),
             "clear": button("Clear cue", self._clear_cue),
             "size": pn.widgets.TextInput(
-                label="Size of new patterns", placeholder="optional, such as 10x10", **LOOK
+                label="Size of new patterns", placeholder="optional, such as 10x10", **WIDGET_STYLE
             ),
             "load": components.Loader(self._load),
             "blank": button("Start blank", lambda: self._edit(self._blank)),
@@ -78,7 +78,7 @@ class RecallTab:
         return {
             "warning": components.Text(),
             "odds": components.Odds(lambda run: self._apply(self._settings, shown=run)),
-            "film": components.Film(),
+            "playback": components.Playback(),
             "code": components.Code(),
             "replay": download("replay.html", lambda: replay(self._result.run).html),
             "patterns": download("patterns.txt", lambda: drawings.as_file(self._settings.patterns)),
@@ -161,7 +161,7 @@ class RecallTab:
             settings.patterns, self._opening.patterns
         )
         with pn.io.hold():
-            parts["shelf"].show(pictures=pictures, chosen=chosen, isEdited=is_edited)
+            parts["stored"].show(pictures=pictures, chosen=chosen, isEdited=is_edited)
             parts["pattern"].show(picture=pictures[chosen], caption=f"Pattern {chosen}")
             parts["cue"].show(picture=art(settings.cue), caption=f"{origin} cue")
             parts["load"].show(mostBytes=drawings.MAX_UPLOAD_BYTES)
@@ -178,7 +178,9 @@ class RecallTab:
                 title=result.headline(),
                 lead=result.cause(),
                 cue=art(settings.cue),
-                rows=[chance._asdict() for chance in result.chances()],
+                rows=[row._asdict() for row in result.odds_rows()],
             )
-            parts["film"].show(title=f"Run {settings.shown}", story=result.story(), **result.film())
+            parts["playback"].show(
+                title=f"Run {settings.shown}", story=result.story(), **result.playback()
+            )
             parts["code"].show(text=settings.python())

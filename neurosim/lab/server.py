@@ -13,6 +13,7 @@ from neurosim.lab.components import web_text
 from neurosim.lab.order_tab import OrderTab
 from neurosim.lab.recall import Settings
 from neurosim.lab.recall_tab import RecallTab
+from neurosim.web import shared
 
 LOOPBACK = "127.0.0.1"
 
@@ -45,7 +46,7 @@ def reserve(port: int) -> socket.socket:
 def page(settings: Settings) -> Any:
     """Each tab of a browser gets a page of its own."""
     template = pn.Template(web_text("page.html"))
-    template.add_variable("style", web_text("page.css"))
+    template.add_variable("style", shared("colours.css") + web_text("page.css"))
     template.add_variable("hot_until", recall.HOT_UNTIL)
     for prefix, tab in (("recall", RecallTab(settings)), ("order", OrderTab())):
         for name, part in tab.parts.items():

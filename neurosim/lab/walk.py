@@ -8,7 +8,7 @@ import numpy as np
 
 import neurosim as ns
 from neurosim.lab.drawings import state_art
-from neurosim.lab.words import Chance, fraction, listed, signed
+from neurosim.lab.words import OddsRow, fraction, listed, signed
 from neurosim.plot.graph_layout import layout
 
 TIES = {"Goes high": "high", "Goes low": "low", "Keeps its state": "keep"}
@@ -57,7 +57,7 @@ PRESETS = {
 }
 
 
-class _Map(NamedTuple):
+class _StateGraph(NamedTuple):
     network: ns.Network
     odds: dict[str, dict[str, float]]  # from each state, of each end
     colours: dict[str, str]  # of each end
@@ -65,7 +65,7 @@ class _Map(NamedTuple):
 
 
 @functools.cache
-def _map_of(name: str, tie: str) -> _Map:
+def _state_graph(name: str, tie: str) -> _StateGraph:
     preset = PRESETS[name]
     network = ns.Network(**preset.arguments, tie=tie)
     exact = ns.exact(network, clamp=preset.clamp)
@@ -81,11 +81,13 @@ def _map_of(name: str, tie: str) -> _Map:
             "energy": round(energy, 9),
             "level": fraction(energy),
             "isEnd": state in colours,
-            "fates": [(colours[end], odds[state][end]) for end in colours if end in odds[state]],
+            "endOdds": [(colours[end], odds[state][end]) for end in colours if end in odds[state]],
         }
         for state, x, energy in zip(places.index, places["x"], places["energy"], strict=True)
     ]
-    return _Map(network, odds, colours, {"nodes": nodes, "edges": list(exact.to_networkx().edges)})
+    return _StateGraph(
+        network, odds, colours, {"nodes": nodes, "edges": list(exact.to_networkx().edges)}
+    )
 
 
 @dataclass(frozen=True)
@@ -106,15 +108,15 @@ class Walk:
 
     @property
     def network(self) -> ns.Network:
-        return self._map.network
+        return self._graph.network
 
     @property
     def clamp(self) -> tuple[int, ...]:
         return PRESETS[self.preset].clamp
 
     @property
-    def _map(self) -> _Map:
-        return _map_of(self.preset, self.tie)
+    def _graph(self) -> _StateGraph:
+        return _state_graph(self.preset, self.tie)
 
     @property
     def _order(self) -> tuple[list[int], list[int]]:
@@ -156,7 +158,7 @@ class Walk:
             "print(run.wake_log, run.trajectory, odds, sep='\\n\\n')\n"
         ).replace("'", '"')
 
-    def circuit(self) -> dict[str, Any]:
+    def diagram(self) -> dict[str, Any]:
         """The neurons as they are now, and their links."""
         network, state = self.network, self.path[-1]
         everyone, weights = range(network.size), np.asarray(network.weights)
@@ -182,24 +184,24 @@ class Walk:
         return {"neurons": neurons, "links": links}
 
     def graph(self) -> dict[str, Any]:
-        return self._map.drawing | {"path": self.path}
+        return self._graph.drawing | {"path": self.path}
 
     def headline(self) -> str:
         state = self.path[-1]
-        stable = ": an end" if state in self._map.colours else ""
+        stable = ": an end" if state in self._graph.colours else ""
         return f"State {signed(state)}, energy {fraction(self.run.energy)}{stable}"
 
-    def chances(self) -> list[Chance]:
+    def odds_rows(self) -> list[OddsRow]:
         """The exact odds of each end, if neurons woke at random from here on."""
         return [
-            Chance(
+            OddsRow(
                 label=signed(end),
                 note=f"E = {fraction(self.network.energy(end))}",
                 pictures=[state_art(self.network, end)],
                 share=share,
-                colour=self._map.colours[end],
+                colour=self._graph.colours[end],
             )
-            for end, share in self._map.odds[self.path[-1]].items()
+            for end, share in self._graph.odds[self.path[-1]].items()
         ]
 
     def steps(self) -> list[str]:

@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 
-class Chance(NamedTuple):
+class OddsRow(NamedTuple):
     """One row in a chart of odds."""
 
     label: str

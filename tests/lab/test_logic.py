@@ -59,7 +59,7 @@ def test_the_python_repeats_the_screen(result):
 
 
 def test_every_run_is_in_one_row_with_its_interval(result):
-    rows = result.chances()
+    rows = result.odds_rows()
     assert sum(row.share for row in rows) == pytest.approx(1)
     assert sum(row.is_shown for row in rows) == 1
     for row in rows:
@@ -71,20 +71,23 @@ def test_every_run_is_in_one_row_with_its_interval(result):
             assert row.pictures == [art(example.state.reshape(example.network.shape))]
 
 
-def test_the_film_holds_every_state_and_rise(result):
-    film, states = result.film(), result.run.states().to_numpy()
-    start = np.array([1 if mark == "#" else -1 for mark in "".join(film["start"].split())])
+def test_the_playback_holds_every_state_and_rise(result):
+    playback, states = result.playback(), result.run.states().to_numpy()
+    start = np.array([1 if mark == "#" else -1 for mark in "".join(playback["start"].split())])
     for step in np.linspace(0, len(states) - 1, 20).astype(int):
-        toggles = np.bincount(film["neurons"][: film["done"][step]], minlength=len(start))
+        toggles = np.bincount(
+            playback["neurons"][: playback["flipsDone"][step]], minlength=len(start)
+        )
         assert np.array_equal(start * (-1) ** toggles, states[step])
     energies = result.network.energy(states)
-    assert film["energies"] == pytest.approx(energies, abs=1e-4)
-    assert film["rises"] == (np.flatnonzero(np.diff(energies) > 1e-9) + 1).tolist()
+    assert playback["energies"]["values"] == pytest.approx(energies, abs=1e-4)
+    times = np.array(playback["energies"]["times"])
+    assert playback["rises"]["times"] == times[1:][np.diff(energies) > 1e-9].tolist()
 
 
 def test_the_opening_cue_goes_to_two_memories_by_order_alone():
     opening = Recall(OPENING)
-    first, second, *_ = opening.chances()
+    first, second, *_ = opening.odds_rows()
     assert {first.label, second.label} == {"pattern 0", "pattern 1"}
     assert second.interval[0] > 0.1
     assert opening.cause() == "They differ only in the order of waking."
@@ -205,7 +208,7 @@ def test_positions_that_a_slider_has_left_are_skipped():
 
 
 def odds_of(walk):
-    return {row.label.replace("\N{MINUS SIGN}", "-"): row.share for row in walk.chances()}
+    return {row.label.replace("\N{MINUS SIGN}", "-"): row.share for row in walk.odds_rows()}
 
 
 def test_three_neurons_as_worked_by_hand():
@@ -217,7 +220,7 @@ def test_three_neurons_as_worked_by_hand():
     assert ["stays level" in step for step in longer.steps()] == [True, True, True, False]
     assert "falls by 4/3" in longer.steps()[-1]
     assert replace(longer, tie="low").path[1:] == ["---", "-+-", "-+-", "-+-"]
-    neurons = Walk.of(THREE, "low").circuit()["neurons"]
+    neurons = Walk.of(THREE, "low").diagram()["neurons"]
     assert [(n["field"], n["wouldFlip"]) for n in neurons] == [
         ("0", False),
         ("2/3", True),
@@ -246,7 +249,7 @@ def test_the_python_repeats_the_walk(preset, tie):
     assert len(nodes) == 2**walk.network.size
     for node in nodes:
         assert node["isEnd"] == walk.network.is_stable(node["state"], walk.clamp)
-        assert sum(share for _, share in node["fates"]) == pytest.approx(1)
+        assert sum(share for _, share in node["endOdds"]) == pytest.approx(1)
 
 
 def test_the_command_says_how_to_install_the_extra(monkeypatch, capsys):

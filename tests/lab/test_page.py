@@ -45,7 +45,7 @@ def lab():
 
 def opened(page, lab, tab="#recall"):
     page.goto(lab.url)
-    expect(page.locator("#recall .chance").first).to_be_visible()
+    expect(page.locator("#recall .odds-row").first).to_be_visible()
     if tab == "#order":
         page.get_by_text("Choose the order").click()
     return page.locator(tab)
@@ -105,7 +105,7 @@ def test_sliders_change_the_run_and_its_python_repeats_it(page, lab):
     for words in ("storkey", "shuffle=True", "seed=5", "delay=3, loss=0.01", "[2, 0]"):
         expect(tab.locator("pre")).to_contain_text(words)
 
-    tab.locator(".chance[aria-pressed=false]").first.click()
+    tab.locator(".odds-row[aria-pressed=false]").first.click()
     expect(tab.locator("pre")).not_to_contain_text("run(0)")
     script = copied(tab)
     run, screen = script.run, tab.locator(".screen")
@@ -115,7 +115,7 @@ def test_sliders_change_the_run_and_its_python_repeats_it(page, lab):
         pytest.approx, shares
     )
     assert inked(screen, 12) == highs(run.state)
-    rises = tab.locator(".rises").get_attribute("d").count("M")
+    rises = tab.locator(".rise-mark").get_attribute("d").count("M")
     assert rises == (run.trajectory["delta"] > 0).sum() > 0
     tab.get_by_label("Step of the run").fill("40")
     assert inked(screen, 12) == highs(run.states().iloc[40])
@@ -138,12 +138,33 @@ def test_sliders_change_the_run_and_its_python_repeats_it(page, lab):
     assert page.evaluate("navigator.clipboard.readText()") == tab.locator("pre").text_content()
 
 
+def test_the_energy_chart_seeks_and_follows_the_width_of_the_page(page, lab):
+    tab = opened(page, lab)
+    run, chart = copied(tab).run, tab.locator(".energy-chart")
+    slider, last = tab.get_by_label("Step of the run"), len(run.trajectory) - 1
+    for width in (1280, 800):
+        page.set_viewport_size({"width": width, "height": 800})
+        drag(page, chart, (0.9, 0.5), (0.5, 0.5))
+        step = int(slider.input_value())
+        assert 0 < step < last
+        assert inked(tab.locator(".screen"), 12) == highs(run.states().iloc[step])
+        curve, cursor = (chart.locator(part).first.bounding_box() for part in (".curve", ".cursor"))
+        share = (cursor["x"] - curve["x"]) / curve["width"]
+        assert share == pytest.approx(run.trajectory["time"][step] / run.time, abs=0.02)
+        assert 0.7 < curve["width"] / chart.bounding_box()["width"] < 1
+
+    slider.fill(str(last - 2))
+    press(tab, "Play")
+    expect(slider).to_have_value(str(last))
+    expect(tab.get_by_role("button", name="Play", exact=True)).to_be_visible()
+
+
 def test_drawing_and_loading_on_a_phone_lose_nothing(page, lab):
     page.set_viewport_size({"width": 390, "height": 800})
     tab = opened(page, lab)
     code, pattern, cue = (tab.locator(part) for part in ("pre", "#pattern .pad", "#cue .pad"))
     assert page.evaluate("document.documentElement.scrollWidth") == 390
-    expect(tab.locator(".chance").nth(1)).to_be_in_viewport()
+    expect(tab.locator(".odds-row").nth(1)).to_be_in_viewport()
 
     tab.get_by_label("Size of new patterns").fill("4x4")
     press(tab, "Start blank")

@@ -48,7 +48,7 @@ export function render({ model, el }) {
   };
   pad.onpointermove = (event) => {
     if (!stroke) return;
-    // A quick hand skips pixels between events.
+    // A fast stroke skips pixels between two events, so fill them in.
     const [from, to] = [stroke.at, place(event)];
     const steps = Math.ceil(3 * Math.hypot(to.x - from.x, to.y - from.y));
     for (let step = 1; step <= steps; step++) {
@@ -62,7 +62,7 @@ export function render({ model, el }) {
   pad.onpointerup = pad.onpointercancel = finish;
   pad.onkeydown = (event) => {
     const { columns, highs } = pixels;
-    const moves = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns, " ": 0 };
+    const moves = { ...arrowMoves(columns), " ": 0 };
     if (!(event.key in moves)) return;
     event.preventDefault();
     cursor = ((cursor ?? 0) + moves[event.key] + highs.length) % highs.length;

@@ -24,10 +24,10 @@ function arrowhead(kind, size) {
   return svg("marker", marker, svg("path", { d: "M0 0L10 5L0 10z" }));
 }
 
-function node(model, { state, picture: art, isEnd, fates }, at, box, isHere) {
+function node(model, { state, picture: art, isEnd, endOdds }, at, box, isHere) {
   const [left, top] = [-box.width / 2, -box.height / 2];
   let filled = 0;
-  const odds = fates.map(([colour, share]) => {
+  const bar = endOdds.map(([colour, share]) => {
     const place = { x: left + filled * box.width, y: -top + 2, width: share * box.width, height: 7 };
     filled += share;
     return svg("rect", { ...place, fill: `var(--${colour})` });
@@ -39,13 +39,22 @@ function node(model, { state, picture: art, isEnd, fates }, at, box, isHere) {
       ...pressable(state, `Start from ${state}`, () => tell(model, { state })),
       "aria-current": isHere,
       class: isEnd ? "state final" : "state",
-      transform: `translate(${at.x} ${at.y})`,
+      transform: moveTo([at.x, at.y]),
     },
     svg("rect", { ...frame, class: "frame" }),
     picture(pixelsOf(art), { grid: true, x: left, y: top, ...box }),
-    odds,
+    bar,
     svg("text", { y: -top + 26 }, minus(state)),
   );
+}
+
+/** The graph is drawn in real pixels, so that its text has one size on every screen. */
+function onWidth(el, redraw) {
+  let width = el.clientWidth;
+  new ResizeObserver(() => {
+    if (el.clientWidth && el.clientWidth !== width) requestAnimationFrame(redraw);
+    width = el.clientWidth;
+  }).observe(el);
 }
 
 export function render({ model, el }) {
@@ -59,8 +68,8 @@ export function render({ model, el }) {
     const energies = [...new Set(nodes.map(({ energy }) => energy))].sort((a, b) => a - b);
     const height = Math.max(420, 112 * energies.length);
     const x = scale(0, span, LEFT + box.width / 2 + 6, width - box.width / 2 - 6);
-    const rung = scale(0, energies.length - 1, height - 52, 70);
-    const y = (energy) => rung(energies.indexOf(energy));
+    const levelY = scale(0, energies.length - 1, height - 52, 70);
+    const y = (energy) => levelY(energies.indexOf(energy));
     const at = new Map(nodes.map((n) => [n.state, { x: x(n.x), y: y(n.energy) }]));
     const isCrowded = cell < 13; // no room to name the states
     const below = box.height / 2 + (isCrowded ? 15 : 31);

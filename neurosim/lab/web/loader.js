@@ -13,7 +13,7 @@ export function render({ model, el }) {
       const chosen = [...input.files];
       const total = chosen.reduce((sum, file) => sum + file.size, 0);
       const files = total > mostBytes ? [] : await Promise.all(chosen.map(encode));
-      input.value = ""; // so that the same file can be chosen again once it is mended
+      input.value = ""; // so that the same file can be chosen again after it is corrected
       if (chosen.length) tell(model, { files: Object.fromEntries(files), total });
     }
     const input = html("input", { type: "file", multiple: "", hidden: "", onchange: send });

@@ -1,7 +1,7 @@
 const width = (share) => `${100 * share}%`;
 
-function row(model, chance, index) {
-  const { label, note, pictures, share, colour, interval, run } = chance;
+function row(model, end, index) {
+  const { label, note, pictures, share, colour, interval, run } = end;
   const [low, high] = interval ?? [];
   const bar = html(
     "span",
@@ -10,15 +10,15 @@ function row(model, chance, index) {
     interval &&
       html("span", { class: "whisker", style: `left: ${width(low)}; width: ${width(high - low)}` }),
   );
-  const range = interval && `${Math.floor(100 * low)}\u2013${Math.ceil(100 * high)}%`;
+  const bounds = interval && `${Math.floor(100 * low)}\u2013${Math.ceil(100 * high)}%`;
   const cells = [
     html("span", { class: "ends" }, pictures.map((art) => picture(pixelsOf(art), { grid: !interval }))),
     html("span", { class: "name" }, html("b", {}, label), " ", html("small", {}, note), bar),
-    html("span", { class: "share" }, html("b", {}, `${Number((100 * share).toFixed(1))}%`), range && html("small", {}, range)),
+    html("span", { class: "share" }, html("b", {}, `${Number((100 * share).toFixed(1))}%`), bounds && html("small", {}, bounds)),
   ];
-  if (run === null) return html("div", { class: "chance exact" }, cells);
-  const choice = { "aria-pressed": chance.is_shown, "data-key": index };
-  return html("button", { class: "chance", ...choice, onclick: () => tell(model, { run }) }, cells);
+  if (run === null) return html("div", { class: "odds-row exact" }, cells);
+  const choice = { "aria-pressed": end.is_shown, "data-key": index };
+  return html("button", { class: "odds-row", ...choice, onclick: () => tell(model, { run }) }, cells);
 }
 
 export function render({ model, el }) {
@@ -29,6 +29,6 @@ export function render({ model, el }) {
       cue && picture(pixelsOf(cue), { role: "img", "aria-label": "The cue" }),
       html("div", {}, html("h2", {}, title), html("p", {}, lead)),
     ),
-    ...rows.map((chance, index) => row(model, chance, index)),
+    ...rows.map((end, index) => row(model, end, index)),
   ]);
 }

@@ -15,14 +15,15 @@ from typing import Any
 from numpy.typing import NDArray
 
 from neurosim._support import checks
-from neurosim.plot.palette import ACCENT, BLUE, PINK
 from neurosim.plot.replay_page.data import page_data
 from neurosim.results.run import Run, check_run
 from neurosim.results.storage import OccupiedError, PathLike, replacing
+from neurosim.web import shared
 
+_SHARED_SCRIPTS = ("numbers.js", "elements.js", "player.js", "energy.js")
 _SCRIPTS = (
-    *("columns", "elements", "words", "record", "mail", "narration"),
-    *("graph", "grid", "map", "legend", "panel", "energy", "player", "controls", "main"),
+    *("unpack", "marks", "words", "record", "mail", "narration"),
+    *("graph", "grid", "map", "legend", "panel", "playback", "controls", "main"),
 )
 
 
@@ -74,14 +75,14 @@ def replay(
     heading = "Replay" if title is None else checks.instance("title", title, str, "'Two rivals'")
     if path is not None:
         check_page_path(path)
-    data = page_data(runs, cities) | {"colours": {"lines": (BLUE, PINK), "rise": ACCENT}}
+    data = page_data(runs, cities)
     page = Replay(
         Template(_source("page.html")).substitute(
             title=html.escape(heading).encode("ascii", "xmlcharrefreplace").decode(),
-            style=_source("page.css"),
+            style=shared("colours.css", "energy.css") + _source("page.css"),
             # Without a "<", no label can end the script element that holds it.
             data=json.dumps(data, default=_packed, allow_nan=False).replace("<", "\\u003c"),
-            script="\n".join(_source(f"{name}.js") for name in _SCRIPTS),
+            script=shared(*_SHARED_SCRIPTS) + "".join(_source(f"{name}.js") for name in _SCRIPTS),
         )
     )
     if path is not None:
@@ -125,6 +126,6 @@ def _source(name: str) -> str:
 
 
 def _packed(column: NDArray[Any]) -> dict[str, str]:
-    """An array as `columns.js` reads it."""
+    """An array as `unpack.js` reads it."""
     raw = column.astype(column.dtype.newbyteorder("<")).tobytes()
     return {"dtype": column.dtype.name, "deflated": base64.b64encode(zlib.compress(raw)).decode()}

@@ -1,10 +1,11 @@
 // Buttons, fields and keys, wired to the player.
 
 const MOST_NEURONS_LISTED = 100;
+const ZOOM_STEP = 4;
 
 class Controls {
-  constructor(runs, player) {
-    Object.assign(this, { runs, player });
+  constructor(runs, player, chart) {
+    Object.assign(this, { runs, player, chart });
     const on = (id, type, action) =>
       byId(id).addEventListener(type, ({ target }) => action(target));
     on("restart", "click", () => player.seek(START));
@@ -17,6 +18,8 @@ class Controls {
     on("time", "change", ({ value }) => player.seek(value === "" ? player.time : Number(value)));
     on("time", "focus", () => player.pause());
     on("speed", "change", ({ value }) => (player.speed = Number(value)));
+    on("zoom-in", "click", () => this.zoom(1 / ZOOM_STEP));
+    on("zoom-out", "click", () => this.zoom(ZOOM_STEP));
     document.addEventListener("keydown", (event) => this.press(event));
     this.offerSpeeds();
     this.offerNeurons();
@@ -24,7 +27,12 @@ class Controls {
   }
 
   step(direction) {
-    this.player.seek(this.player.nextStop(direction, byId("stride").value));
+    this.player.step(direction, byId("stride").value);
+  }
+
+  zoom(factor) {
+    this.chart.span = Math.min(this.chart.span * factor, this.player.end);
+    this.player.onChange();
   }
 
   press(event) {
@@ -93,14 +101,10 @@ class Controls {
       `${counted(rises.length, "rise")} in energy, explained`;
     const item = ({ run, sentence, time }) => {
       const where = `${run.name ? `${run.name}, ` : ""}t = ${roundedTime(run, time)}`;
-      return html(
-        "li",
-        {},
-        button(`${where}: ${sentence}`, () => this.player.seek(time)),
-      );
+      return html("li", {}, button(`${where}: ${sentence}`, () => this.player.seek(time)));
     };
-    const fill = () => details.querySelector("ol").append(...rises.map(item));
-    details.addEventListener("toggle", fill, { once: true });
+    const list = () => details.querySelector("ol").append(...rises.map(item));
+    details.addEventListener("toggle", list, { once: true });
   }
 
   show() {
@@ -109,7 +113,10 @@ class Controls {
     say(byId("play"), isPlaying ? "Pause" : "Play");
     byId("scrubber").value = Math.max(time, 0) / end;
     byId("scrubber").setAttribute("aria-valuetext", `t = ${rounded}`);
+    byId("scrubber").style.setProperty("--axis", `${this.chart.left}px`);
     byId("time").value = rounded;
+    byId("zoom-out").disabled = this.chart.span >= end;
+    byId("zoom-in").disabled = this.chart.span < 1e-7 * end;
     if (this.shownChoice !== chosen) this.chooser.value = chosen ?? "";
     this.shownChoice = chosen;
   }

@@ -13,8 +13,8 @@ class GridDrawing {
       "aria-label": label,
     });
     this.pixels = html("canvas", { width: this.columns, height: this.rows });
-    const inks = ["high", "low", "unheard", "link", "chosen", "awake", "flipped", "news", "rise"];
-    this.inks = Object.fromEntries(inks.map((name) => [name, rootStyle(`--${name}`).trim()]));
+    const colours = ["high", "low", "unheard", "link", "chosen", "awake", "flipped", "news", "rise"];
+    this.colours = Object.fromEntries(colours.map((name) => [name, rootStyle(`--${name}`).trim()]));
 
     this.element.addEventListener("click", ({ offsetX, offsetY }) => {
       const column = Math.floor((offsetX - this.left) / this.cell);
@@ -22,18 +22,13 @@ class GridDrawing {
       if (column >= 0 && column < this.columns && neuron >= 0 && neuron < run.size) choose(neuron);
     });
     // After a click the arrows still step through time; they move the choice only after Enter.
-    this.element.addEventListener("blur", () => (this.isRoaming = false));
+    this.element.addEventListener("blur", () => (this.arrowsChoose = false));
     this.element.addEventListener("keydown", (event) => {
-      const move = {
-        ArrowLeft: -1,
-        ArrowRight: 1,
-        ArrowUp: -this.columns,
-        ArrowDown: this.columns,
-      }[event.key];
+      const move = arrowMoves(this.columns)[event.key];
       if (event.key === "Enter") {
-        this.isRoaming = !this.isRoaming || this.chosen === null;
+        this.arrowsChoose = !this.arrowsChoose || this.chosen === null;
         if (this.chosen === null) choose(0);
-      } else if (move && this.isRoaming && this.chosen !== null) {
+      } else if (move && this.arrowsChoose && this.chosen !== null) {
         event.preventDefault();
         if (this.chosen + move >= 0 && this.chosen + move < run.size) choose(this.chosen + move);
       }
@@ -54,7 +49,7 @@ class GridDrawing {
 
   /** Draws the truth, or the chosen neuron's view if one is given. */
   draw(scene, view) {
-    const { pen, cell, inks } = this;
+    const { pen, cell, colours } = this;
     this.chosen = scene.chosen;
     pen.clearRect(-this.left, -this.top, this.element.width, this.element.height);
     this.paintCells(scene, view);
@@ -66,14 +61,14 @@ class GridDrawing {
     } else {
       for (const neuron of this.run.mail.sendingAt(scene.time)) this.dot(neuron);
       if (cell >= SMALLEST_MARKED_CELL)
-        for (const neuron of scene.awake) this.outline(neuron, inks.awake, 0.1, [3, 2]);
-      for (const neuron of scene.flipped) this.outline(neuron, inks.flipped, 0.16);
+        for (const neuron of scene.awake) this.outline(neuron, colours.awake, 0.1, [3, 2]);
+      for (const neuron of scene.flipped) this.outline(neuron, colours.flipped, 0.16);
     }
     if (scene.chosen === null) return;
     const [[x, y], half] = [this.centre(scene.chosen), Math.max(cell / 2 + 1, 6)];
     for (const [strokeStyle, lineWidth] of [
       ["white", 5],
-      [inks.chosen, 3],
+      [colours.chosen, 3],
     ]) {
       Object.assign(pen, { strokeStyle, lineWidth }).strokeRect(
         x - half,
@@ -88,7 +83,7 @@ class GridDrawing {
     const { pen, cell, rows, columns } = this;
     const image = new ImageData(columns, rows);
     const [low, high, unheard] = ["low", "high", "unheard"].map((name) => {
-      const parts = this.inks[name].match(/\w\w/g).map((pair) => parseInt(pair, 16));
+      const parts = this.colours[name].match(/\w\w/g).map((pair) => parseInt(pair, 16));
       return new Uint32Array(Uint8Array.of(...parts, 255).buffer)[0];
     });
     const words = new Uint32Array(image.data.buffer);
@@ -126,8 +121,8 @@ class GridDrawing {
 
   dot(neuron) {
     const pen = Object.assign(this.pen, {
-      fillStyle: this.inks.news,
-      strokeStyle: this.inks.high,
+      fillStyle: this.colours.news,
+      strokeStyle: this.colours.high,
       lineWidth: 1,
     });
     pen.beginPath();
@@ -138,7 +133,7 @@ class GridDrawing {
 
   cross(neuron) {
     Object.assign(this.pen, {
-      strokeStyle: this.inks.rise,
+      strokeStyle: this.colours.rise,
       lineWidth: clip(0.16 * this.cell, 1, 5),
     });
     this.pen.stroke(new Path2D(crossPath(...this.centre(neuron), clip(0.3 * this.cell, 1, 12))));
@@ -146,7 +141,7 @@ class GridDrawing {
 
   pin(neuron) {
     const [x, y] = this.centre(neuron).map((middle) => middle - this.cell / 2);
-    this.pen.fillStyle = this.inks.link;
+    this.pen.fillStyle = this.colours.link;
     this.pen.fill(new Path2D(`M${x} ${y}h${0.4 * this.cell}L${x} ${y + 0.4 * this.cell}z`));
   }
 }

@@ -88,3 +88,12 @@ function showLegend(panels, hasView) {
   );
   byId("legend").replaceChildren(...[...marks].map(([text, mark]) => legendItem(mark, text)));
 }
+
+function showEnergyLegend(runs) {
+  const rise = svg("path", { class: "rise-mark", d: trianglePath(0, 0, 9) });
+  fill(byId("energy-legend"), {}, [
+    runs.map((run, k) => run.name && legendItem(curve(k, "M-18 0h36"), run.name)),
+    runs.some((run) => run.rises.times.length) && legendItem(rise, "rise (click for why)"),
+    runs.some((run) => run.isThinned) && legendItem(curve(0, "M-18 0h36", true), "snapshots"),
+  ]);
+}

@@ -1,15 +1,13 @@
 // Builds the page from its data.
 
 const data = await unpack(JSON.parse(byId("data").textContent));
-document.documentElement.style.setProperty("--rise", data.colours.rise);
-
 const runs = data.runs.map((run) => new RunRecord(run));
-const player = new Player(runs, data.end, show);
+const player = new ReplayPlayer(runs, data.end, show);
 const panels = runs.map(
-  (run, k) => new Panel(run, data.colours.lines[k], (neuron) => player.choose(neuron)),
+  (run, k) => new Panel(run, RUN_COLOURS[k], (neuron) => player.choose(neuron)),
 );
-const chart = new EnergyChart(runs, data.colours.lines, player);
-const controls = new Controls(runs, player);
+const chart = new EnergyChart(byId("chart"), runs, data.end, (time) => player.seek(time));
+const controls = new Controls(runs, player, chart);
 let legendShown = null;
 
 function show() {
@@ -36,6 +34,7 @@ if (runs.some((run) => Object.keys(run.layouts).length > 1)) {
   byId("drawings").append(...[...kinds].map((kind) => button(kind, drawAs(kind))));
 }
 byId("runs").append(...panels.map((panel) => panel.element));
+showEnergyLegend(runs);
 byId("unready").remove();
 document.querySelector("main").removeAttribute("aria-busy");
 show();

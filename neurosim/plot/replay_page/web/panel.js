@@ -38,7 +38,7 @@ class Panel {
       "div",
       { class: "story", "aria-atomic": true },
       html("div", { class: "readout" }, energy, temperature),
-      ...[event, rise, ending, view, this.offer, hint],
+      [event, rise, ending, view, this.offer, hint],
     );
     this.element = html(
       "section",
@@ -46,7 +46,7 @@ class Panel {
       html(
         "div",
         { class: "heading" },
-        ...(run.name ? [html("h2", {}, run.name)] : []),
+        run.name && html("h2", {}, run.name),
         html("p", { class: "settings" }, `${counted(run.size, "neuron")} ${run.settings}`),
       ),
       html("div", { class: "stage" }, this.truth.element, this.belief.element),

@@ -12,7 +12,7 @@ class RunRecord {
     return countThrough(this.snapshots.times, time) - 1;
   }
 
-  /** The time that can honestly be shown for `time`: in a thinned part, that of a snapshot. */
+  /** The time to show for `time`. In a thinned part, that is the time of the last snapshot. */
   shownTime(time) {
     if (time <= this.fullUntil) return time;
     return this.snapshots.times[this.snapshotAt(time)] ?? this.fullUntil;
@@ -31,9 +31,17 @@ class RunRecord {
   }
 
   energyAt(time) {
-    const { times, values } = this.energies;
-    const row = Math.max(0, countThrough(times, time) - 1);
-    return this.snapshots.energies[this.snapshotAt(time)] ?? values[row];
+    return this.snapshots.energies[this.snapshotAt(time)] ?? energyAt(this.energies, time);
+  }
+
+  /** The [time, energy] of each snapshot in a window of time. */
+  snapshotsBetween(first, last) {
+    const { times, energies } = this.snapshots;
+    const points = rowsBetween(times, first, last).map((row) => [times[row], energies[row]]);
+    const held = Math.min(last, this.knownUntil); // a frozen run keeps its last snapshot
+    if (held > times.at(-1))
+      points.push([Math.max(first, times.at(-1)), energies.at(-1)], [held, energies.at(-1)]);
+    return points;
   }
 
   temperatureAt(time) {
@@ -53,7 +61,7 @@ class RunRecord {
     return clamped;
   }
 
-  /** The row of the rises that is the latest change of state, or -1 if that was no rise. */
+  /** If the latest change of state was a rise, its row in `rises`. Otherwise -1. */
   riseAt(time) {
     const row = countThrough(this.rises.times, time) - 1;
     const isLatest = this.rises.times[row] === lastThrough([this.flips.times], time);

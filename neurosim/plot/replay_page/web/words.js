@@ -2,12 +2,6 @@
 
 const MOST_NAMED = 3;
 
-/** Digits before the point are never rounded to zeros, which would pass for exact. */
-function number(value, digits = 4) {
-  const rounded = Math.abs(value) < 10 ** digits ? value.toPrecision(digits) : Math.round(value);
-  return String(Number(rounded)).replace(/^-/, "−");
-}
-
 const signed = (value) => (value > 0 ? "+" : "") + number(value);
 const counted = (count, one, many = `${one}s`) =>
   `${count.toLocaleString("en")} ${count === 1 ? one : many}`;

@@ -1,26 +1,6 @@
-// Put before each part's script. Strings only ever become text nodes or attribute values.
-
-function fill(node, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
-    else node.setAttribute(name, value);
-  }
-  node.append(...children.flat().filter((child) => child || child === 0));
-  return node;
-}
-
-const html = (tag, attributes = {}, ...children) =>
-  fill(document.createElement(tag), attributes, children);
-
-const svg = (tag, attributes = {}, ...children) =>
-  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+// What all the parts of the lab use. It is put before each part's own script.
 
 const tell = (model, gesture) => model.send_msg(JSON.stringify(gesture));
-
-const minus = (text) => String(text).replaceAll("-", "\u2212");
-
-const scale = (from, to, low, high) => (value) =>
-  to === from ? (low + high) / 2 : low + ((value - from) / (to - from)) * (high - low);
 
 /** Draws what Python shows, now and whenever it changes. Focus stays on the same `data-key`. */
 function follow(model, el, draw) {
@@ -32,15 +12,6 @@ function follow(model, el, draw) {
   model.on("shown", redraw);
   redraw();
   return redraw;
-}
-
-/** Charts are drawn in real pixels, so that their text has one size on every screen. */
-function onWidth(el, redraw) {
-  let width = el.clientWidth;
-  new ResizeObserver(() => {
-    if (el.clientWidth && el.clientWidth !== width) requestAnimationFrame(redraw);
-    width = el.clientWidth;
-  }).observe(el);
 }
 
 /** The attributes that make a shape work as a button. */

@@ -25,8 +25,8 @@ function neuron(model, facts, index, [x, y], isPicked) {
     {
       ...pressable(index, `Neuron ${index}: ${symbol}, field ${field}, ${status}`, press),
       "aria-pressed": isPicked,
-      class: `neuron ${isHigh ? "high" : "low"} ${wouldFlip ? "restless" : ""}`,
-      transform: `translate(${x} ${y})`,
+      class: classes({ neuron: true, high: isHigh, unstable: wouldFlip }),
+      transform: moveTo([x, y]),
     },
     svg("circle", { r: RADIUS + 4, class: "ring" }),
     svg("circle", { r: RADIUS, class: "body" }),

@@ -1,17 +1,16 @@
-// Columns of numbers: unpacking them, and searching sorted ones.
+// Making numbers, writing them, and searching sorted columns of them.
 
-const ARRAY_TYPES = { uint8: Uint8Array, int32: Int32Array, float64: Float64Array };
+const range = (first, stop) => Array.from({ length: stop - first }, (_, k) => first + k);
+const clip = (value, least, most) => Math.min(Math.max(value, least), most);
+const scale = (from, to, low, high) => (value) =>
+  to === from ? (low + high) / 2 : low + ((value - from) / (to - from)) * (high - low);
 
-/** The page's data, with a typed array in place of each packed column. */
-async function unpack(value) {
-  if (value === null || typeof value !== "object") return value;
-  if (value.deflated !== undefined) {
-    const bytes = Uint8Array.from(atob(value.deflated), (letter) => letter.charCodeAt(0));
-    const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"));
-    return new ARRAY_TYPES[value.dtype](await new Response(stream).arrayBuffer());
-  }
-  for (const key of Object.keys(value)) value[key] = await unpack(value[key]);
-  return value;
+const minus = (text) => text.replaceAll("-", "\u2212");
+
+/** Digits before the point are never rounded to zeros, because the result would look exact. */
+function number(value, digits = 4) {
+  const rounded = Math.abs(value) < 10 ** digits ? value.toPrecision(digits) : Math.round(value);
+  return String(Number(rounded)).replace(/^-/, minus);
 }
 
 function countWhile(sorted, holds) {
@@ -26,8 +25,6 @@ function countWhile(sorted, holds) {
 
 const countThrough = (sorted, limit) => countWhile(sorted, (value) => value <= limit);
 const countBefore = (sorted, limit) => countWhile(sorted, (value) => value < limit);
-const range = (first, stop) => Array.from({ length: stop - first }, (_, k) => first + k);
-const clip = (value, least, most) => Math.min(Math.max(value, least), most);
 
 /** The rows whose times are from `first` to `last`, both included. */
 const rowsBetween = (times, first, last) =>
