@@ -1,10 +1,7 @@
 import functools
 import os
-import re
-from pathlib import Path
 
 import matplotlib
-import matplotlib.pyplot as plt
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -12,8 +9,6 @@ import neurosim as ns
 
 pytest_plugins = ["browser"]
 matplotlib.use("agg")
-
-SCENARIOS = Path(__file__).parents[1] / "scenarios"
 
 # Seeded, so that a failure repeats. NEUROSIM_EXAMPLES=5000 makes a longer search.
 settings.register_profile(
@@ -48,21 +43,3 @@ def overshoot(pair):
 @pytest.fixture
 def three():
     return ns.hebb(["-+-"])
-
-
-@pytest.fixture
-def play(tmp_path, monkeypatch, capsys):
-    """Runs a scenario with some constants changed; gives its variables and what it printed."""
-    monkeypatch.chdir(tmp_path)
-
-    def play(name, **constants):
-        source, scope = (SCENARIOS / f"{name}.py").read_text(), {}
-        for constant, value in constants.items():
-            source, count = re.subn(rf"{constant} = \d+", f"{constant} = {value}", source)
-            assert count == 1
-        exec(compile(source, name, "exec"), scope)
-        plt.close("all")
-        assert Path(f"results/{name}/{name}.png").read_bytes().startswith(b"\x89PNG")
-        return scope, capsys.readouterr().out
-
-    return play

@@ -53,12 +53,6 @@ def test_a_script_is_short_and_opens_with_its_question(lesson):
 
 
 @each_lesson
-def test_a_script_is_played_by_a_test(lesson):
-    tests = "".join(file.read_text(encoding="utf-8") for file in ROOT.glob("tests/**/test_*.py"))
-    assert re.search(rf'play\(\s*"{lesson}"', tests)
-
-
-@each_lesson
 def test_a_lesson_uses_public_names_only(lesson):
     for node in ast.walk(ast.parse("\n".join([script(lesson), *blocks(page(lesson))]))):
         match node:

@@ -1,18 +1,61 @@
-"""Each scenario runs, draws its figure, and finds what it sets out to show."""
+"""Every script in scenarios/ runs, draws its figure, and finds what it sets out to show.
+
+The folder decides what is played. A script NAME.py needs a function `check_NAME` here, which gets
+the script's variables and what it printed.
+"""
 
 import re
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
-from support import SIGMAS, end_of
+from support import ROOT, SIGMAS, assert_share, end_of
 
 import neurosim as ns
 
+LESSONS = sorted(script.stem for script in ROOT.glob("scenarios/*.py"))
+SHORTEST_TOUR = 2.690671
+# Other values for a script's constants, mostly to make it quicker. Each dict is one play.
+CONSTANTS = {
+    "assignment": [{"RUNS": 500}],
+    "asynchrony": [{"SEED": seed} for seed in (0, 1000, 2000)],
+    "capacity": [{"SIZE": 300}],
+    "hidden_units": [{"TRIALS": 3}],
+    "phase_diagram": [{"CUES": 70}],
+    "quality_under_delay": [{"RUNS": 32}],
+    "rooks": [{"RUNS": 50}],
+    "sampling_bias": [{"UNTIL": 500}],
+    "ten_cities": [{"RUNS": 20}],
+}
 
-@pytest.mark.parametrize("seed", [0, 1000, 2000])
-def test_asynchrony_shows_all_four_effects_whatever_its_seed(play, seed):
-    _, printed = play("asynchrony", SEED=seed)
+
+@pytest.mark.parametrize(
+    ("lesson", "constants"),
+    [(lesson, constants) for lesson in LESSONS for constants in CONSTANTS.get(lesson, [{}])],
+    ids=str,
+)
+def test_a_lesson_shows_what_it_claims(lesson, constants, tmp_path, monkeypatch, capsys):
+    check = globals().get(f"check_{lesson}")
+    assert check, f"scenarios/{lesson}.py needs a function check_{lesson} in this file"
+    source, scope = (ROOT / f"scenarios/{lesson}.py").read_text(encoding="utf-8"), {}
+    for constant, value in constants.items():
+        source, count = re.subn(rf"{constant} = \d+", f"{constant} = {value}", source)
+        assert count == 1
+    monkeypatch.chdir(tmp_path)
+    exec(compile(source, lesson, "exec"), scope)
+    plt.close("all")
+    assert Path(f"results/{lesson}/{lesson}.png").read_bytes().startswith(b"\x89PNG")
+    check(scope, capsys.readouterr().out)
+
+
+def test_every_check_has_a_lesson():
+    checked = {name.removeprefix("check_") for name in globals() if name.startswith("check_")}
+    assert checked | set(CONSTANTS) <= set(LESSONS)
+
+
+def check_asynchrony(scope, printed):
+    """All four effects show, whatever the seed."""
     folders = Path("results/asynchrony").iterdir()
     runs = {folder.name: ns.load(folder) for folder in folders if folder.is_dir()}
     heart, _, cross, *_ = ns.example_patterns()
@@ -26,8 +69,7 @@ def test_asynchrony_shows_all_four_effects_whatever_its_seed(play, seed):
     assert re.search(r"synchronous +cycle +2", printed)
 
 
-def test_order_dependence(play):
-    _, printed = play("order_dependence")
+def check_order_dependence(scope, printed):
     assert "ties high: +-+ 0.500" in printed
     assert "ties keep: -+- 1.000" in printed
     assert "waking [1] ends in -+-" in printed
@@ -35,71 +77,124 @@ def test_order_dependence(play):
     assert "part at ---, by waking neuron 1 or 0" in printed
 
 
-def test_small_networks(play):
-    scope, printed = play("small_networks")
+def check_small_networks(scope, printed):
     assert [run.outcome for run in scope["runs"].values()] == ["fixed_point", "cycle"]
     assert "energy by -2, and 2 s_old h = -2" in printed
     assert list(scope["gates"].values()) == ["OR", "AND", "it depends on the start", *["OR"] * 3]
     assert "every run ends in +++." in printed
 
 
-def test_four_pixels(play):
-    scope, printed = play("four_pixels")
+def check_four_pixels(scope, printed):
     assert [end_of(run) for run in scope["runs"].values()] == ["-++-", "+-+-", "++--", "-++-"]
     assert "[3 0 1 2]: the energy goes    0    0 -0.5 -0.5 -0.5" in printed
     assert "67% of runs end in a memory" in printed
 
 
-def test_synchrony(play):
-    scope, printed = play("synchrony")
+def check_synchrony(scope, printed):
     table = scope["table"]
     assert ((table["simulated"] - table["exact"]).abs() < SIGMAS * table["error"]).all()
     assert table["exact"].idxmax() == table["p"].idxmax()
     assert "000000000|111111111" in printed
 
 
-def test_phase_diagram(play):
-    table = play("phase_diagram", CUES=70)[0]["table"]
+def check_phase_diagram(scope, printed):
+    table = scope["table"]
     recalled = table.pivot(index=["announce", "loss"], columns="delay", values="recalled")
     assert recalled.loc["change", 0.9].max() < 0.5 < recalled.loc["wake"].min(axis=None)
     assert recalled.loc["change", 0].equals(recalled.loc["wake", 0])
 
 
-def test_delay_oscillation(play):
-    table = play("delay_oscillation")[0]["table"]
+def check_delay_oscillation(scope, printed):
+    table = scope["table"]
     assert np.isnan(table["period"][0])
     np.testing.assert_allclose(table["period"][1:], table["period in theory"][1:], rtol=0.03)
 
 
-def test_energy_rise(play):
-    _, printed = play("energy_rise")
+def check_energy_rise(scope, printed):
     assert "by -0.5, and changed it by +0.5" in printed
     assert "neuron 0 sent it at t = 1, and it arrived at t = 2" in printed
 
 
-def test_matrix_memories(play):
-    scope, printed = play("matrix_memories")
+def check_matrix_memories(scope, printed):
     assert "wrong: ['10110101 for 00110101']" in printed
     assert scope["mended"][0] < 1e-12 < scope["plain"][0] < scope["plain"][-1] < scope["mended"][-1]
 
 
-def test_willshaw_saturation(play):
-    table = play("willshaw_saturation")[0]["table"]
+def check_willshaw_saturation(scope, printed):
+    table = scope["table"]
     np.testing.assert_allclose(table["connectivity"], table["theory"], atol=0.01)
     assert table["saturated"].iloc[-1] == table["exact"].iloc[0] == 1
 
 
-def test_letters(play):
-    scope, printed = play("letters")
+def check_letters(scope, printed):
     assert scope["recalled"]["Hebb"] < 5 < 23 < scope["recalled"]["projection"]
     assert "6 of 6 pictures" in printed
 
 
-def test_capacity(play):
-    halves = play("capacity", SIZE=300)[0]["halves"]
+def check_capacity(scope, printed):
+    halves = scope["halves"]
     assert 0.138 < halves["Hebb"] < halves["Storkey"] < halves["projection"]
 
 
-def test_capacity_under_delay(play):
-    halves = play("capacity_under_delay")[0]["halves"]
+def check_capacity_under_delay(scope, printed):
+    halves = scope["halves"]
     assert halves["loss"][0.9] < halves["loss"][0] == halves["delay"][0]
+
+
+def check_rooks(scope, printed):
+    assert "one at a time: 0 cycle and 50 place the rooks" in printed
+    assert "all together: 50 cycle and 0 place the rooks\n" in printed
+    assert "one at a time: 65536 reach one of the 24 placements" in printed
+    assert "all together: 120 reach one of the 24 placements" in printed
+
+
+def check_assignment(scope, printed):
+    costs = scope["costs"]
+    assert "costs 13." in printed
+    assert costs.notna().all(axis=None)
+    assert_share((costs["descent"] == 13).sum(), 500, 1 / 24)
+    gains = -costs.diff(axis=1).iloc[:, 1:]
+    assert (gains.mean() > SIGMAS * gains.sem()).all()
+
+
+def check_ten_cities(scope, printed):
+    assert "self-connection: attempts 20, cycles 20, settled on a tour 0" in printed
+    assert "corrected: attempts 1, cycles 0, settled on a tour 1" in printed
+
+    cities, table = scope["cities"], scope["table"]
+    shortest = cities.length([0, 2, 1, 9, 8, 7, 6, 5, 4, 3])
+    assert shortest == pytest.approx(SHORTEST_TOUR, abs=5e-7)
+    assert (table.query("A == B == C == 8 and D == 0.5")["valid"] == 1).all()
+    assert (table.query("C == 1 and D == 2")["valid"] == 0).all()
+    rare, *_, sure = scope["summary"]["length"]
+    assert shortest - 1e-9 < scope["solution"].cost < rare < sure
+
+
+def check_quality_under_delay(scope, printed):
+    table = scope["table"].set_index(["sweeps", "delay"])
+
+    def is_better(first, second):
+        cuts, errors = table.loc[[first, second], ["cut", "error"]].to_numpy().T
+        return cuts[0] - cuts[1] > SIGMAS * np.hypot(*errors)
+
+    assert is_better((30, 0), (30, 1.5))
+    assert is_better((300, 1.5), (30, 0))  # patience makes up for a short delay
+    assert is_better((30, 1.5), (300, 4))  # and not for a long one
+    assert table.loc[(300, 1), "cut"] > 0.99 * table.loc[(300, 0), "cut"]
+    assert "nan" not in printed
+
+
+def check_hidden_units(scope, printed):
+    assert "1 XOR 1 = 0, with the hidden neuron at 1" in printed
+    assert "0 XOR 1 = 1, with the hidden neuron at 0" in printed
+    alone, helped = (history["divergence"] for history in scope["histories"].values())
+    assert helped.iloc[-1] < 0.2 < 1 <= alone.min()
+    assert "3 of 3 trials solved" in printed
+
+
+def check_sampling_bias(scope, printed):
+    for table in scope["tables"].values():
+        assert table["biased"].is_monotonic_increasing
+        assert table["biased"].iloc[[0, -1]].tolist() == [False, True]
+    table = scope["tables"]["synchrony"]
+    assert ((table["distance"] - scope["exact"]).abs() < SIGMAS * table["noise"]).all()

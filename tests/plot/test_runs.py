@@ -49,17 +49,63 @@ def test_state_keeps_the_shape(ax):
         ns.plot.state(patterns, ax=ax)
 
 
-@pytest.mark.parametrize("plot", ["energy", "raster", "state"])
-@pytest.mark.parametrize(
-    "options",
-    [{"until": 0}, {"start": "-+-"}, {"temperature": 1, "until": 9, "record": ns.Samples(2)}],
-    ids=repr,
+@pytest.fixture(
+    params=[
+        {"until": 0},
+        {"start": "-+-"},
+        {"clock": ns.Order([0, 2], [1, 2])},
+        {"temperature": 1, "until": 9, "record": ns.Samples(2)},
+    ],
+    ids=["no time", "no flips", "two flips", "samples only"],
 )
-def test_every_plot_draws_any_run_on_a_figure_of_its_own(three, plot, options):
-    ax = getattr(ns.plot, plot)(ns.simulate(three, **{"start": "---"} | options))
+def short_run(request, three):
+    yield ns.simulate(three, **{"start": "---", "seed": 0} | request.param)
+    plt.close("all")
+
+
+def test_energy_is_that_of_the_state_at_each_point(short_run):
+    ax = ns.plot.energy(short_run)
     ax.figure.canvas.draw()
-    plt.close(ax.figure)
-    assert ax.has_data()
+    (line,) = ax.lines
+    times, energies = line.get_xydata().T
+    assert times[0] == 0 and times[-1] >= short_run.time
+    np.testing.assert_allclose(energies, short_run.network.energy(short_run.states(times)))
+    # A state holds until the next flip, but samples are only joined.
+    assert line.get_drawstyle() == ("steps-post" if short_run.has("flips") else "default")
+
+
+def test_a_raster_shows_the_state_that_holds_at_each_time(short_run):
+    ax = ns.plot.raster(short_run)
+    ax.figure.canvas.draw()
+    (image,) = ax.images
+    first, last, *rows = image.get_extent()
+    assert (first, rows) == (0, [2.5, -0.5]) and last >= short_run.time
+    shown = image.get_array()
+    times = (short_run.trajectory if short_run.has("flips") else short_run.samples)["time"]
+    columns = np.ceil(times / last * shown.shape[1]).astype(int)  # the first wholly after each
+    np.testing.assert_array_equal(shown[:, columns].T, short_run.states(times) == 1)
+
+
+def test_state_is_dark_where_a_run_ends_high(short_run):
+    ax = ns.plot.state(short_run)
+    ax.figure.canvas.draw()
+    pixels = np.asarray(ax.figure.canvas.buffer_rgba())[::-1]
+    x, y = ax.transData.transform([(neuron, 0) for neuron in range(3)]).astype(int).T
+    assert (pixels[y, x, 0] < 128).tolist() == (short_run.state == 1).tolist()
+
+
+def test_a_comparison_gives_each_run_its_own_row(pair, overshoot):
+    runs = {"late": overshoot, "instant": ns.simulate(pair, "--", clock=ns.Order([0]))}
+    grid = np.reshape(ns.plot.comparison(runs, until=8).axes, (2, 4))
+    assert [ax.get_ylabel() for ax in grid[:, 0]] == list(runs)
+    assert [ax.images[0].get_array().tolist() for ax in grid[:, 0]] == [[[1, 1]], [[0, 0]]]
+    shares_high = [ax.images[0].get_array().mean(axis=1).tolist() for ax in grid[:, 1]]
+    assert shares_high == [[4 / 8, 2 / 8], [7 / 8, 0]]
+    assert [ax.lines[0].get_ydata().tolist() for ax in grid[:, 2]] == [
+        [1, -1, 1, -1, -1],
+        [1, -1, -1],
+    ]
+    assert [ax.images[0].get_array().tolist() for ax in grid[:, 3]] == [[[1, 0]], [[1, 0]]]
 
 
 def test_labels_and_names_stay_text():

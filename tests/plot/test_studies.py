@@ -267,6 +267,34 @@ def test_a_large_cut_gives_the_weight_of_each_block(ax):
     assert words(ax.texts)[:2] == ["49\nnot cut\nweight -98", "1\ncut\nweight -2"]
 
 
+def test_a_solved_assignment_is_drawn_with_its_best_cells_marked(ax):
+    costs = [[4, 1, 3], [2, 0, 5], [3, 2, 2]]
+    ns.plot.solution(ns.solve(ns.problems.Assignment(costs), sweeps=100, seed=0), ax=ax)
+    assert ax.images[0].get_array().tolist() == costs
+    frames = [path.get_extents().get_points() for path in ax.collections[0].get_paths()]
+    np.testing.assert_allclose(np.mean(frames, axis=1), [[1, 0], [0, 1], [2, 2]], atol=1e-9)
+
+
+def test_a_solved_cut_is_drawn_with_its_sides(ax):
+    ring = np.roll(np.eye(4), 1, axis=0)
+    ns.plot.solution(ns.solve(ns.problems.MaxCut(ring + ring.T), sweeps=100, seed=0), ax=ax)
+    assert ax.get_title() == "4 of 4 edges cut, of weight 4"
+    assert sorted(np.reshape(words(ax.texts), (2, 2)).tolist()) == [["0", "2"], ["1", "3"]]
+
+
+def test_solved_rooks_are_drawn_on_their_board(ax):
+    found = ns.solve(ns.problems.Rooks(4), sweeps=100, seed=0)
+    board = ns.plot.solution(found, ax=ax).images[0].get_array()
+    assert board.ravel().tolist() == found.state.ravel().tolist()
+    assert board.sum(axis=0).tolist() == board.sum(axis=1).tolist() == [1] * 4
+
+
+def test_the_bits_of_a_qubo_are_folded_and_the_spare_cell_is_empty(ax):
+    found = ns.solve(ns.problems.QUBO(np.diag([-1, 1, -2])), sweeps=100, seed=0)
+    assert ns.plot.solution(found, ax=ax).images[0].get_array().tolist() == [[1, 0], [1, None]]
+    assert ax.get_title() == "value -3; dark bits are 1"
+
+
 @pytest.mark.parametrize(
     ("plot", "arguments", "complaint"),
     [
