@@ -21,6 +21,9 @@ from neurosim.results.storage import PathLike
 
 # Temperature, inhibition in rows and in columns, and their rates; see `boards.stages`.
 _FIRST, _LAST = (0.3, 2.4, 2.4, 0.6, 0.6), (0.01, 0.2, 0.2, 0.02, 0.02)
+_USUAL_SPREAD = 8  # the largest step of an ordinary table, in typical steps
+_MOST_SPREAD = 1000  # the start is at most this many times hotter than usual
+_HOTTEST = 16  # a hotter start enlarges the unit instead, because a board's weights are limited
 
 
 class _Matching(Problem):
@@ -46,9 +49,9 @@ class _Matching(Problem):
         neurons = np.arange(self.costs.size).reshape(self.shape)
         neurons = neurons.T if self.shape[0] > self.shape[1] else neurons
         cells, no_steps = self.costs.ravel()[neurons], np.empty((0, 0))
-        felt = Costs(_in_units_of_a_choice(cells), no_steps, False)
-        run = BoardRun(Costs(cells, no_steps, False), felt, seed)
-        course = boards.stages(_FIRST, _LAST, self.shape[0] == self.shape[1])
+        felt, first, last = _search_scales(cells)
+        run = BoardRun(Costs(cells, no_steps, False), Costs(felt, no_steps, False), seed)
+        course = boards.stages(first, last, self.shape[0] == self.shape[1])
         for sweeps in boards.cool(run, course, length, until):
             yield Find(sweeps, run.least, neurons[np.arange(len(cells)), run.best])
 
@@ -56,14 +59,23 @@ class _Matching(Problem):
         return min(1000, boards.affordable_sweeps(max(self.shape)))
 
 
-def _in_units_of_a_choice(cells: Floats) -> Floats:
-    """Costs less what every answer pays, in units of the step from a best choice to the next."""
+def _search_scales(cells: Floats) -> tuple[Floats, Floats, Floats]:
+    """The reduced costs that the neurons feel, and the first and last settings of the cooling.
+
+    The unit is the typical step from a best choice to the next. If some rows have far larger
+    steps, the cooling starts hot enough for those rows too.
+    """
     excess = cells - cells.min(axis=1, keepdims=True)
     if len(cells) == cells.shape[1]:
         excess -= excess.min(axis=0)
     steps = np.sort(np.where(excess > 0, excess, np.inf), axis=1)[:, :3]
     steps = steps[np.isfinite(steps)]
-    return excess / (np.median(steps) if len(steps) else 1)
+    typical, largest = (np.median(steps), steps.max()) if len(steps) else (1, 1)
+    # On an oblong board the cheap lines may be too few, so that dear ones must be used.
+    largest = max(largest, np.sort(excess.min(axis=0))[len(cells) - 1])
+    hottest = np.clip(largest / _USUAL_SPREAD, typical, _MOST_SPREAD * typical)
+    unit = max(typical, hottest / _HOTTEST)
+    return excess / unit, np.multiply(_FIRST, hottest / unit), np.multiply(_LAST, typical / unit)
 
 
 class Rooks(_Matching):

@@ -10,6 +10,7 @@ from itertools import count
 
 import numpy as np
 from scipy.cluster.hierarchy import linkage
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import squareform
 
 from neurosim._support.arrays import Floats, Ints
@@ -27,7 +28,29 @@ _LAST_POWERS = [0.5, 1, 1, 0.7, 0.7]
 _STAYING = 2.1  # the distance felt from a city to itself at the next stop
 _SHORTEST, _LONGEST = 6, 30  # stops in a stretch
 _PATIENCE = 2.0  # sweeps of its own for a stretch of 16
+_WIDE_GAP = 4  # a gap between distances is wide if it is this many times the range below it
+_LARGEST_REWARD = 3  # for taking a leg, in the same units as _FIRST
 _MOST_CLUSTERED = 100  # beyond it, single precision would lose the finer scale
+
+
+def _without_huge_entries(distances: Floats) -> Floats:
+    """Lower the entries that mean "no road", so that they do not set the scale of the search.
+
+    They are the entries above a wide gap, if the roads below that gap join nearly all cities.
+    They stay well above every road, and keep their order.
+    """
+    size = len(distances)
+    is_leg = ~np.eye(size, dtype=bool)
+    values, places = np.unique(distances[is_leg], return_inverse=True)
+    gaps, spans = np.diff(values), values[:-1] - values[0]
+    for wide in np.flatnonzero((gaps > _WIDE_GAP * spans) & (spans > 0)):
+        _, components = connected_components(distances <= values[wide], connection="weak")
+        if 2 * np.bincount(components).max() > size:
+            gaps[wide:] = gaps[wide:].clip(max=spans[wide])
+            lowered = np.zeros_like(distances)
+            lowered[is_leg] = np.append(0, gaps).cumsum()[places]
+            return lowered
+    return distances
 
 
 def _scales(distances: Floats) -> tuple[Floats, float, float]:
@@ -51,11 +74,13 @@ def _scales(distances: Floats) -> tuple[Floats, float, float]:
 
 def _prepare(true: Costs, seed: int, start: Ints | None = None) -> tuple[BoardRun, list[Stage]]:
     """What the neurons feel differs from the true costs by the same amount for every tour."""
-    others, near, clustering = _scales(true.steps)
+    others, near, clustering = _scales(_without_huge_entries(true.steps))
     kept = min(2, len(others) - 1)
     leaving = np.sort(others, axis=1)[:, :kept].mean(axis=1)
     arriving = np.sort(others, axis=0)[:kept].mean(axis=0)
     steps, cells = (others - leaving[:, None] - arriving) / near, true.cells.copy()
+    # A city with a single road would make that road worth more than any penalty.
+    steps = steps.clip(min=-_LARGEST_REWARD * clustering)
     np.fill_diagonal(steps, _STAYING * clustering**0.6)
     if not true.wraps:
         cells[0] -= arriving

@@ -18,6 +18,7 @@ from neurosim.problems.problem import LARGEST_COST, Find, Problem, axes_of, in_o
 from neurosim.results.storage import PathLike
 
 _MANY_CITIES = 120
+_LEAST_SWEEPS_PER_CITY = 60  # a small tour is cheap, so it gets enough attempts to be sure
 
 
 class TSP(Problem):
@@ -183,9 +184,8 @@ class TSP(Problem):
 
     def most_usual_sweeps(self) -> int:
         count = len(self.distances)
-        return min(
-            3 * count**2, boards.affordable_sweeps(count) * (6 if count > _MANY_CITIES else 1)
-        )
+        affordable = boards.affordable_sweeps(count) * (6 if count > _MANY_CITIES else 1)
+        return min(max(3 * count**2, _LEAST_SWEEPS_PER_CITY * count), affordable)
 
 
 def _points(points: ArrayLike) -> Floats:

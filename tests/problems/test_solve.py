@@ -121,6 +121,39 @@ def test_forbidden_cells_that_cannot_be_avoided_do_not_hide_the_other_costs():
     assert ns.solve(Assignment(costs), seed=0).cost == costs[linear_sum_assignment(costs)].sum()
 
 
+def shortest_length(distances):
+    """By the dynamic programme of Held and Karp."""
+    size = len(distances)
+    paths = np.full((2**size, size), np.inf)
+    paths[1, 0] = 0
+    for visited in range(1, 2**size, 2):
+        onward = (paths[visited, :, None] + distances).min(axis=0)
+        new = np.flatnonzero(~visited >> np.arange(size) & 1)
+        paths[visited | 1 << new, new] = onward[new]
+    return (paths[-1] + distances[:, 0]).min()
+
+
+def test_a_city_with_a_single_road_does_not_freeze_the_search():
+    problem = TSP([[0, 9, 19, 12], [18, 0, 82, 92], [92000, 13, 0, 92000], [73, 61, 5, 0]])
+    assert ns.solve(problem, seed=7).cost == 48
+    assert {ns.solve(problem, sweeps=5, seed=seed).cost for seed in range(30)} == {48}
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_missing_roads_do_not_hide_the_lengths_of_the_others(seed):
+    rng = np.random.default_rng(seed)
+    distances = rng.integers(1, 100, (11, 11))
+    distances[rng.random((11, 11)) < 0.35] = 10 ** (5 + seed % 5)
+    assert ns.solve(TSP(distances), seed=seed).cost == shortest_length(distances)
+
+
+@pytest.mark.parametrize("shape", [(29, 19), (19, 29), (24, 24)])
+def test_people_whose_costs_differ_by_powers_of_ten_are_assigned_best(shape):
+    rng = np.random.default_rng(0)
+    costs = rng.integers(1, 100, shape) * 10 ** (np.arange(shape[0])[:, None] % 5)
+    assert ns.solve(Assignment(costs), seed=0).cost == costs[linear_sum_assignment(costs)].sum()
+
+
 def test_one_far_city_does_not_spoil_the_rest_of_a_tour():
     angles = np.random.default_rng(3).permutation(np.linspace(0.1, 6.18, 29))
     ring = np.column_stack([np.cos(angles), np.sin(angles)])
