@@ -1,8 +1,11 @@
-"""How much a memory holds, measured under one protocol for every rule and kind of memory.
+"""Storage capacity, measured in the same way for every learning rule and every kind of memory.
 
-A trial stores random patterns, and cues some of them. Trials are independent, and the cues within
-one are not, so intervals come from the spread between trials. A trial keeps its patterns, cues and
-seeds as the load grows and as the options change, so comparisons are paired.
+A trial stores random patterns, and then tries to recall some of them from cues. Trials are
+independent of each other, but the cues within one trial are not. So confidence intervals come from
+the variation between trials.
+
+A trial uses the same patterns, cues and seeds at every load and with any options. Comparisons
+between loads or options are therefore paired.
 """
 
 import math
@@ -24,6 +27,7 @@ from neurosim.discrete import seeds
 from neurosim.memory.matrices import MatrixMemory, Willshaw
 from neurosim.model.clocks import Synchronous
 from neurosim.model.network import Network
+from neurosim.studies.ends import matches
 from neurosim.studies.ensembles import ensemble
 from neurosim.studies.intervals import clopper_pearson, tail_of
 from neurosim.studies.workers import check_jobs
@@ -37,7 +41,7 @@ _RUN_OPTIONS = {"clock", "links", "temperature", "until", "stop_early", "clamp"}
 
 
 class _Protocol:
-    """The checked arguments of `capacity`, and the trials that they call for."""
+    """The checked arguments of `capacity` or `basin_size`, and the trials that they describe."""
 
     def __init__(
         self,
@@ -50,7 +54,7 @@ class _Protocol:
         *,
         takes_step: bool,
     ) -> None:
-        """Without `takes_step`, the measure of one synchronous step is left out."""
+        """`takes_step` says whether to measure the error after one synchronous step too."""
         if not callable(rule):
             raise TypeError(f"rule must be such as ns.hebb or ns.Willshaw; got {checks.show(rule)}")
         kind = rule.func if isinstance(rule, partial) else rule
@@ -69,7 +73,7 @@ class _Protocol:
     def measure(
         self, loads: ArrayLike, noises: Floats, trials: int, seed: int | None, jobs: int
     ) -> tuple[dict[str, Any], Floats]:
-        """The columns `load` and `patterns`, and the measures by load, noise and trial."""
+        """The columns `load` and `patterns`, and an array by [load, noise, trial, measure]."""
         wanted = np.atleast_1d(checks.number_or_list("loads", loads, positive=True))
         counts = [max(1, round(load * self.size)) for load in wanted]
         if not counts or max(*counts, self.cues) * self.size > MAX_PATTERN_VALUES:
@@ -92,7 +96,7 @@ class _Protocol:
     def patterns(self, seed: int, count: int) -> Bits:
         keys = seeds.streams(seeds.derive(seed, count)).start
         patterns = np.empty((count, self.size), np.int8)
-        for rows in blocks(count, self.size):  # a draw takes eight times the room of its bit
+        for rows in blocks(count, self.size):  # in blocks, as a draw takes 8 bytes per bit
             if self.active is None:
                 patterns[rows] = seeds.tosses(keys[rows], self.size)
             else:
@@ -100,7 +104,10 @@ class _Protocol:
         return patterns
 
     def corrupted(self, patterns: Bits, noises: Floats, seed: int) -> Iterator[Bits]:
-        """For each noise, flip that share of the values; or of sparse patterns, clear ones."""
+        """Cues for each level of noise: flip that share of the values.
+
+        For sparse patterns, clear that share of the ones instead.
+        """
         keys = seeds.streams(seeds.derive(seed, len(patterns))).corruption
         ranks = seeds.shuffles(keys, self.size)
         if self.active is None:
@@ -109,7 +116,7 @@ class _Protocol:
         return (patterns & (among_ones >= round(noise * self.active)) for noise in noises)
 
     def trial(self, count: int, noises: Floats, seed: int) -> Floats:
-        """A row of the measures for each level of noise."""
+        """Store `count` patterns, and return a row of measures for each level of noise."""
         input_seed, output_seed, cue_seed, run_seed = seeds.derive(seed, 4).tolist()
         inputs = outputs = self.patterns(input_seed, count)
         if self.stores_pairs:
@@ -119,21 +126,23 @@ class _Protocol:
             memory = checks.instance(
                 "what the rule returns", self.rule(2 * inputs - 1), Network, "that of ns.hebb"
             )
-        # Spread over the order of storing, which matters to some rules, and repeated if need be.
+        # Some rules favour recent patterns, so choose evenly from the first stored to the last.
+        # If there are more cues than patterns, some patterns are chosen more than once.
         chosen = np.arange(self.cues) * count // self.cues
         measures = []
         for cues in self.corrupted(inputs[chosen], noises, cue_seed):
             answers = self._answers(memory, cues, run_seed)
             wrong = [np.count_nonzero(highs != outputs[chosen], axis=1) for highs in answers]
-            is_close = wrong[-1] <= self.tolerance * (self.active or self.size) + 1e-9
+            allowed = self.tolerance * (self.active or self.size)
+            is_close = matches(answers[-1], outputs[chosen], allowed)
             errors = (count / self.size for count in wrong)
             measures.append(np.mean([*errors, wrong[-1] == 0, is_close], axis=1))
         return np.array(measures)
 
     def _answers(self, memory: Any, cues: Bits, seed: int) -> list[Any]:
-        """Which outputs are high after one synchronous step, if it is taken, and at the end."""
+        """The recalled bits: after one synchronous step (if that is measured), and at the end."""
         if self.stores_pairs:
-            # A linear output that is zero but for rounding goes high, as a tie does by default.
+            # A linear output within rounding error of zero counts as high, like a tie by default.
             answer = memory.recall(2 * cues - 1) > (0.5 if isinstance(memory, Willshaw) else -1e-9)
             return [answer] * (1 + self.takes_step)
         step = {"clock": Synchronous(), "until": 1}
@@ -142,13 +151,13 @@ class _Protocol:
 
 
 def _estimate(name: str, values: Floats, tail: float) -> dict[str, Any]:
-    """The mean over the last axis, with Student's interval."""
+    """The mean over the last axis, with Student's t confidence interval."""
     count, mean = values.shape[-1], values.mean(axis=-1)
-    reach = -special.stdtrit(count - 1, tail) * values.std(axis=-1, ddof=1) / np.sqrt(count)
+    half_width = -special.stdtrit(count - 1, tail) * values.std(axis=-1, ddof=1) / np.sqrt(count)
     return {
         name: mean,
-        f"{name}_low": (mean - reach).clip(0),
-        f"{name}_high": (mean + reach).clip(0, 1),
+        f"{name}_low": (mean - half_width).clip(0),
+        f"{name}_high": (mean + half_width).clip(0, 1),
     }
 
 
@@ -167,36 +176,69 @@ def capacity(
     jobs: int = 1,
     **options: Any,
 ) -> pd.DataFrame:
-    """Bit error and recall against load, for random patterns of `size` values.
+    """Measure storage capacity: the error and the recall of random patterns at each load.
 
-    Returns a row per load: load, patterns, and four measures, each with a `_low` and a `_high`.
-    `step_error` and `bit_error` are the shares of wrong bits after one synchronous step and at the
-    end. `exact` and `recalled` are the shares of cues that end with none, and with at most
-    `tolerance`, wrong.
+    This is a Monte Carlo estimate. Each trial builds a memory from new random patterns, and tries
+    to recall some of them.
 
     Parameters
     ----------
     rule : hebb, storkey, projection, Willshaw, LinearMemory or OLAM
         Or a `functools.partial` of one, or your own function from patterns to a `Network`. The
         matrix memories store random pairs.
-    loads : numbers
+    size : int
+        The number of values in each pattern.
+    loads : floats
         Patterns per neuron.
-    noise : number
+    noise : float
         The share of each cue's values that is flipped.
-    trials, cues : int
-        How many memories are built at each load, and how many cues each gets.
+    trials : int
+        How many memories are built at each load.
+    cues : int
+        How many cues each memory gets.
     active : int, optional
-        Make patterns sparse, with this many ones; for `Willshaw`, log2(size) by default. `noise`
-        then clears a share of the ones, and `tolerance` is a share of their number.
+        Make the patterns sparse, with exactly this many ones. For `Willshaw`, the default is
+        log2(size). `noise` is then the share of the ones that is cleared.
+    tolerance : float
+        A cue counts as recalled if the number of wrong values is at most `tolerance * size`, or
+        with sparse patterns `tolerance * active`. In any case, more than half of the pattern's high
+        values and more than half of its low values must be right.
+    confidence : float
+        The confidence level of the intervals.
+    seed : int, optional
+        The same seed gives the same patterns, cues and wake times, whatever the options.
+    jobs : int
+        How many threads to use.
     **options
-        For `ensemble`: `clock`, `links`, `temperature`, `until`.
+        Passed to `ensemble`: `clock`, `links`, `temperature`, `until`, `stop_early`, `clamp`.
+        Matrix memories take none.
+
+    Returns
+    -------
+    DataFrame
+        A row per load, with `load`, the number of `patterns`, and four measures. Each measure has
+        a confidence interval, in columns whose names end in `_low` and `_high`.
+
+        - `step_error`: the share of bits that are wrong after one synchronous step.
+        - `bit_error`: the share of bits that are wrong at the end.
+        - `exact`: the share of cues that end with no wrong bit.
+        - `recalled`: the share of cues that end within `tolerance`.
+
+    Examples
+    --------
+    >>> table = ns.capacity(ns.hebb, 200, [0.02, 0.5], trials=3, seed=0)
+    >>> table[["load", "patterns", "recalled"]]
+       load  patterns  recalled
+    0  0.02         4       1.0
+    1  0.50       100       0.0
     """
     noises, tail = np.array([checks.number("noise", noise, least=0, most=1)]), tail_of(confidence)
     protocol = _Protocol(rule, size, cues, active, tolerance, options, takes_step=True)
     columns, measures = protocol.measure(loads, noises, trials, seed, jobs)
     for name, values in zip(_MEASURES, np.moveaxis(measures[:, 0], -1, 0), strict=True):
         columns |= _estimate(name, values, tail)
-        # Trials that happen to agree show no spread, but prove no more than their count allows.
+        # If all trials happen to agree, Student's interval has no width. So widen it to the
+        # binomial interval for this number of observations.
         distinct_cues = np.minimum(columns["patterns"], cues) if not noise else cues
         total = trials * distinct_cues * (size if name.endswith("error") else 1)
         low, high = clopper_pearson(columns[name] * total, total, tail)
@@ -219,11 +261,28 @@ def basin_size(
     jobs: int = 1,
     **options: Any,
 ) -> pd.DataFrame:
-    """How much noise a memory corrects: a row per load, with `radius` and its `_low` and `_high`.
+    """Measure the radius of the basins of attraction: how much noise a memory corrects.
 
-    The radius is the mean share of flipped values at which a cue stops being recalled: the area
-    under the curve of recall against noise, from 0 to a half (to 1 for sparse patterns). The
-    arguments are those of `capacity`.
+    The radius is the mean share of flipped values at which a cue is no longer recalled. It is
+    computed as the area under the curve of recall against noise. The noise goes from 0 to 0.5 in
+    20 steps, or from 0 to 1 for sparse patterns.
+
+    Parameters
+    ----------
+    rule, size, loads, trials, cues, active, tolerance, confidence, seed, jobs, **options
+        As for `capacity`.
+
+    Returns
+    -------
+    DataFrame
+        A row per load: `load`, `patterns`, `radius`, and its confidence interval from `radius_low`
+        to `radius_high`. The interval is widened by half a step of noise on each side.
+
+    Examples
+    --------
+    >>> table = ns.basin_size(ns.hebb, 100, [0.02, 0.2], trials=3, seed=0)
+    >>> (table["radius"] > 0.3).tolist()
+    [True, False]
     """
     protocol = _Protocol(rule, size, cues, active, tolerance, options, takes_step=False)
     tail = tail_of(confidence)
@@ -232,14 +291,32 @@ def basin_size(
     *_, recalled = np.moveaxis(measures, -1, 0)
     radii = np.trapezoid(recalled, noises, axis=1)
     table = pd.DataFrame(columns | _estimate("radius", np.asarray(radii), tail))
-    # Nothing is known of what happens between two levels of noise.
+    # Recall is not measured between two levels of noise, so allow half a step on each side.
     table["radius_low"] = (table["radius_low"] - noises[1] / 2).clip(lower=0)
     table["radius_high"] = (table["radius_high"] + noises[1] / 2).clip(upper=noises[-1])
     return table
 
 
 def half_load(table: pd.DataFrame, column: str = "recalled") -> float:
-    """The load at which a column of `capacity`'s table first falls through a half; NaN if none."""
+    """The load at which recall first falls below one half, by linear interpolation.
+
+    Parameters
+    ----------
+    table : DataFrame
+        A result of `capacity`.
+    column : str
+        The measure to use, such as "recalled" or "exact".
+
+    Returns
+    -------
+    float
+        NaN if the measure never falls below one half, or is already below it at the first load.
+
+    Examples
+    --------
+    >>> ns.half_load(pd.DataFrame({"load": [0.125, 0.25], "recalled": [1.0, 0.0]}))
+    0.1875
+    """
     checks.instance("table", table, pd.DataFrame, "that of ns.capacity")
     ordered = table.sort_values("load")
     loads = ordered["load"].to_numpy()

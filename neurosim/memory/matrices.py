@@ -1,4 +1,4 @@
-"""Memories that recall in one step, by multiplying a cue with a matrix."""
+"""Matrix memories, which recall in one step by multiplying a cue by a matrix."""
 
 from typing import Any, NamedTuple
 
@@ -15,11 +15,7 @@ MAX_WEIGHTS = 2**28  # 2 GB of floats
 
 
 class MatrixMemory:
-    """Pairs of an input x and an output y. Without `y`, each input is its own output.
-
-    `x` and `y` have a row (or picture) per pair, and a flat `x` is a single pair. `weights[i, j]`
-    leads from input j to output i. `recall` takes one cue or many, and answers in the shape of `y`.
-    """
+    """The base of the memories that store pairs of an input x and an output y."""
 
     weights: NDArray[Any]
 
@@ -63,7 +59,7 @@ class MatrixMemory:
         return rows
 
     def _cues(self, x: StateLike) -> tuple[NDArray[Any], tuple[int, ...]]:
-        """The cues as rows, and the shape of the answer to them."""
+        """The cues as rows, and the shape that the answer to them should have."""
         cues, size = self._numbers("x", x), self._inputs.shape[1]
         shapes = self._input_shape, (size,)
         if cues.shape not in shapes and cues.shape[1:] not in shapes:
@@ -76,9 +72,31 @@ class MatrixMemory:
 
 
 class Willshaw(MatrixMemory):
-    """Binary weights: w_ij is 1 if any pair has y_i = x_j = 1. It suits sparse patterns.
+    """Willshaw's associative net, a matrix memory whose weights are 0 or 1.
 
-    Patterns hold 0 and 1, -1 and 1, or bools. See `MatrixMemory` for their shapes.
+    The weight w_ij is 1 if any stored pair has y_i = x_j = 1 (the clipped Hebb rule). This suits
+    sparse patterns, which have few ones.
+
+    Parameters
+    ----------
+    x : array or strings
+        The inputs, with a row (or a picture) for each pair. A flat `x` is a single input.
+        The values are 0 and 1, -1 and 1, or bools.
+    y : array or strings, optional
+        The outputs, one for each input. By default, each input is its own output.
+
+    Attributes
+    ----------
+    weights : array
+        `weights[i, j]` is the weight from input j to output i.
+
+    Examples
+    --------
+    >>> memory = ns.Willshaw(["1100", "0011"], ["10", "01"])
+    >>> memory.recall("0100").tolist()
+    [1, 0]
+    >>> float(memory.connectivity)
+    0.5
     """
 
     def __init__(self, x: StateLike, y: StateLike | None = None) -> None:
@@ -88,25 +106,49 @@ class Willshaw(MatrixMemory):
         self.weights = checks.read_only(self._links.astype(np.int32))
 
     def _numbers(self, name: str, values: StateLike) -> NDArray[Any]:
-        return pattern_bits(name, values)[0].astype(np.float32)  # for a fast, and exact, product
+        return pattern_bits(name, values)[0].astype(np.float32)  # a fast product, and still exact
 
     @property
     def connectivity(self) -> float:
-        """The share of the weights that are 1. The memory holds most when it is a half."""
+        """The share of the weights that are 1. The memory stores most information at one half."""
         return np.count_nonzero(self.weights) / self.weights.size
 
     @property
     def saturated(self) -> bool:
-        """Whether every weight is 1, so that every cue gets all ones."""
+        """Whether every weight is 1, so that every cue returns all ones."""
         return bool(self.weights.all())
 
     def sums(self, x: StateLike) -> State:
-        """Wx: for each output, how many of the cue's ones it is linked to."""
+        """The dendritic sums Wx: for each output, how many of the cue's ones have a weight to it.
+
+        Parameters
+        ----------
+        x : array or strings
+            One cue, or a list of cues.
+
+        Returns
+        -------
+        array of int
+            For each cue, an array in the shape of one output.
+        """
         cues, shape = self._cues(x)
         return product(cues, self._links.T).astype(np.int32).reshape(shape)
 
     def recall(self, x: StateLike, *, threshold: float | None = None) -> State:
-        """1 where the sum reaches `threshold`, by default the number of ones in the cue; else 0."""
+        """Recall the output for a cue: 1 where Wx is at least the threshold, and 0 elsewhere.
+
+        Parameters
+        ----------
+        x : array or strings
+            One cue, or a list of cues.
+        threshold : float, optional
+            The default is the number of ones in the cue.
+
+        Returns
+        -------
+        array of 0 and 1
+            For each cue, an array in the shape of one output.
+        """
         cues, shape = self._cues(x)
         least = (
             cues.sum(axis=1)[:, None]
@@ -117,16 +159,47 @@ class Willshaw(MatrixMemory):
 
 
 class Split(NamedTuple):
-    """A recall is `signal + crosstalk`."""
+    """The result of `LinearMemory.split`. The recall equals `signal + crosstalk`.
 
-    signal: Floats  # from the pair in question
-    crosstalk: Floats  # from all the others
+    Attributes
+    ----------
+    signal : array
+        The contribution of the pair that the cue stands for.
+    crosstalk : array
+        The contribution of all other pairs.
+    """
+
+    signal: Floats
+    crosstalk: Floats
 
 
 class LinearMemory(MatrixMemory):
-    """W is the sum of y x' over the pairs. Recall is exact only for orthonormal inputs.
+    """The linear associator (correlation matrix memory): W is the sum of y x' over the pairs.
 
-    With `normalize`, inputs and cues are scaled to length 1. See `MatrixMemory` for the shapes.
+    Recall is exact if the inputs are orthonormal. Otherwise, the other pairs add crosstalk.
+
+    Parameters
+    ----------
+    x : array or strings
+        The inputs, with a row (or a picture) for each pair. A flat `x` is a single input.
+    y : array or strings, optional
+        The outputs, one for each input. By default, each input is its own output.
+    normalize : bool
+        Scale the inputs, and later the cues, to length 1.
+
+    Attributes
+    ----------
+    weights : array
+        `weights[i, j]` is the weight from input j to output i.
+
+    Examples
+    --------
+    >>> memory = ns.LinearMemory([[1, 0], [0.6, 0.8]], [1, -1])
+    >>> float(memory.recall([1, 0]))
+    0.4
+    >>> signal, crosstalk = memory.split([1, 0])
+    >>> float(signal), float(crosstalk)
+    (1.0, -0.6)
     """
 
     def __init__(
@@ -138,7 +211,7 @@ class LinearMemory(MatrixMemory):
         self.weights = checks.read_only(product(self._outputs.T, self._detectors))
 
     def _make_detectors(self) -> Floats:
-        """A row per pair, whose product with a cue is that pair's share in the answer."""
+        """A row for each pair. Its dot product with a cue is the weight of that pair's output."""
         return self._inputs
 
     def _prepare(self, rows: Floats) -> Floats:
@@ -150,15 +223,36 @@ class LinearMemory(MatrixMemory):
         return rows / lengths
 
     def recall(self, x: StateLike) -> Floats:
-        """Wx."""
+        """Recall the output for a cue, as the product Wx.
+
+        Parameters
+        ----------
+        x : array or strings
+            One cue, or a list of cues.
+
+        Returns
+        -------
+        array
+            For each cue, an array in the shape of one output.
+        """
         cues, shape = self._cues(x)
         return product(cues, self.weights.T).reshape(shape)[()]
 
     def split(self, x: StateLike, pair: ArrayLike | None = None) -> Split:
-        """A recall as signal and crosstalk.
+        """Split a recall into the signal from one pair and the crosstalk from all the others.
 
-        `pair` is the number of the pair that the cue stands for, or one for each cue. By default
-        it is the first of those whose inputs point most nearly the cue's way.
+        Parameters
+        ----------
+        x : array or strings
+            One cue, or a list of cues.
+        pair : int or ints, optional
+            The number of the pair that the cue stands for, or one number for each cue. The default
+            is the pair whose input has the smallest angle to the cue, or the first of several.
+
+        Returns
+        -------
+        signal, crosstalk : arrays
+            Their sum is `recall(x)`.
         """
         cues, shape = self._cues(x)
         if pair is None:
@@ -182,8 +276,29 @@ class LinearMemory(MatrixMemory):
 class OLAM(LinearMemory):
     """The optimal linear associative memory: W = Y X+, with X+ the pseudoinverse of the inputs.
 
-    Recall is exact for independent inputs. For dependent ones, and so for more pairs than
-    dimensions, it has the least squared error, with the smallest weights that reach it.
+    Recall is exact if the inputs are linearly independent. They cannot be independent if there
+    are more pairs than values in an input. For dependent inputs, W gives the least squared error,
+    and has the smallest norm among all matrices that do.
+
+    Parameters
+    ----------
+    x : array or strings
+        The inputs, with a row (or a picture) for each pair. A flat `x` is a single input.
+    y : array or strings, optional
+        The outputs, one for each input. By default, each input is its own output.
+    normalize : bool
+        Scale the inputs, and later the cues, to length 1.
+
+    Attributes
+    ----------
+    weights : array
+        `weights[i, j]` is the weight from input j to output i.
+
+    Examples
+    --------
+    >>> x = [[1, 0], [0.6, 0.8]]
+    >>> ns.OLAM(x, [1, -1]).recall(x).round(6).tolist()
+    [1.0, -1.0]
     """
 
     def _make_detectors(self) -> Floats:
@@ -192,7 +307,7 @@ class OLAM(LinearMemory):
 
     @property
     def rank(self) -> int:
-        """The number of independent inputs. Recall is sure to be exact if that is all of them."""
+        """The rank of the inputs. If it equals the number of pairs, recall is exact."""
         return _rank(self._inputs)
 
 
@@ -201,12 +316,31 @@ def _rank(rows: Floats) -> int:
 
 
 def orthogonalize(x: StateLike) -> Floats:
-    """Gram and Schmidt's orthonormal rows: each is a row of `x` less its part in earlier ones."""
+    """Make rows orthonormal by the Gram-Schmidt process.
+
+    From each row, this subtracts its projection onto the earlier rows, and scales the rest to
+    length 1. A `LinearMemory` of the resulting rows has no crosstalk.
+
+    Parameters
+    ----------
+    x : array or strings
+        Linearly independent rows, or pictures.
+
+    Returns
+    -------
+    array
+        It has the shape of `x`, with at least two dimensions.
+
+    Examples
+    --------
+    >>> ns.orthogonalize([[3, 4], [1, 0]]).round(6).tolist()
+    [[0.6, 0.8], [0.8, -0.6]]
+    """
     given = np.atleast_2d(checks.numbers_within("x", as_array("x", x)))
     rows = given.reshape(len(given), -1)
     if not rows.size or (rank := _rank(rows)) < len(rows):
         raise ValueError(
-            f"only independent rows can be made orthogonal; these {len(rows)} span "
+            f"only linearly independent rows can be made orthogonal; these {len(rows)} span "
             f"{rank if rows.size else 0} dimensions. OLAM takes dependent inputs as they are"
         )
     basis, factors = run_in_thread(lambda: np.linalg.qr(rows.T), rows.size)

@@ -1,21 +1,41 @@
-"""Making cues from patterns, and comparing states with them."""
+"""Make cues from patterns, and compare states with patterns."""
 
+import math
 import numbers
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from neurosim._support import checks
-from neurosim._support.arrays import Floats, Ints
+from neurosim._support.arrays import Flags, Floats, Ints
 from neurosim.discrete import seeds
-from neurosim.model.states import State, StateLike, pattern_bits, pattern_rows
+from neurosim.model.states import State, StateLike, as_array, pattern_bits, pattern_rows
 
 
 def corrupt(pattern: StateLike, fraction: float, *, seed: int | None = None) -> State:
-    """A copy of a pattern with exactly `round(fraction * N)` values flipped, chosen at random.
+    """Make a noisy cue: a copy of a pattern in which randomly chosen values are flipped.
 
-    The copy has the pattern's shape, and its two values: -1 and 1, or 0 and 1. Bools come back
-    as -1 and 1.
+    Parameters
+    ----------
+    pattern : array or string
+        Its values are -1 and 1, 0 and 1, or bools.
+    fraction : float
+        The share to flip. Of N values, exactly `round(fraction * N)` are flipped, so that is the
+        Hamming distance between the cue and the pattern.
+    seed : int, optional
+        The same seed flips the same positions.
+
+    Returns
+    -------
+    array
+        It has the pattern's shape and the pattern's two values. Bools become -1 and 1.
+
+    Examples
+    --------
+    >>> heart = ns.example_patterns()[0]
+    >>> cue = ns.corrupt(heart, 0.25, seed=0)
+    >>> cue.shape, int((cue != heart).sum())
+    ((12, 12), 36)
     """
     bits, units = pattern_bits("pattern", pattern)
     count = round(checks.number("fraction", fraction, least=0, most=1) * bits.size)
@@ -25,32 +45,62 @@ def corrupt(pattern: StateLike, fraction: float, *, seed: int | None = None) -> 
 
 
 class Masked(NamedTuple):
+    """The result of `mask`, which has an example.
+
+    Attributes
+    ----------
+    cue : array
+        The pattern, with its hidden part overwritten.
+    known : array
+        The neurons that are not hidden. Pass them as `clamp=`.
+    """
+
     cue: State
-    known: Ints  # the neurons to clamp
+    known: Ints
 
 
 def mask(
     pattern: StateLike, hidden: Any = 0.5, *, fill: str = "random", seed: int | None = None
 ) -> Masked:
-    """A cue in which part of a pattern is hidden, and the neurons that are known, for `clamp=`.
+    """Make a partial cue, for pattern completion: hide a part of a pattern.
 
-    `hidden` is a share, taken from the end (the bottom of a picture); an array of the pattern's
-    shape that is true where hidden; or an index such as `np.s_[:, 6:]`. It is filled with
-    coin tosses, which favour no pattern, or with `fill="blank"` with the commoner value of the
-    known part, which suits thin drawings on much background.
+    Parameters
+    ----------
+    pattern : array or string
+        Its values are -1 and 1, 0 and 1, or bools.
+    hidden : float, mask or index
+        The part to hide, in one of three forms.
+
+        - A share of the values. They are taken from the end, which is the bottom of a picture.
+        - A mask that is True or 1 where a value is hidden. It is flat or has the pattern's shape.
+        - A NumPy index into the pattern, such as `np.s_[:, 6:]`, or `[2, 5]`. For a picture, a
+          list of numbers selects rows.
+    fill : "random" or "blank"
+        What replaces the hidden values. "random" uses fair coin tosses, which favour no pattern.
+        "blank" uses the value that is more common in the known part. That suits thin drawings on
+        a large background.
+    seed : int, optional
+        For the coin tosses.
+
+    Returns
+    -------
+    cue : array
+        It has the pattern's shape and the pattern's two values.
+    known : array
+        The neurons that are not hidden. Pass them as `clamp=`.
+
+    Examples
+    --------
+    >>> patterns = ns.example_patterns()
+    >>> cue, known = ns.mask(patterns[0], 0.4, seed=0)
+    >>> run = ns.simulate(ns.hebb(patterns), cue, clamp=known, seed=0)
+    >>> ns.describe_end(run, patterns)
+    'pattern 0'
+    >>> ns.mask("+-++", [0, 0, 1, 1]).known.tolist()
+    [0, 1]
     """
     bits, units = pattern_bits("pattern", pattern)
-    is_hidden = np.zeros(bits.shape, bool)
-    if hidden is None or isinstance(hidden, numbers.Real):
-        count = round(checks.number("hidden", hidden, least=0, most=1) * bits.size)
-        is_hidden.ravel()[bits.size - count :] = True
-    elif isinstance(hidden, np.ndarray | list) and np.shape(hidden) == bits.shape:
-        is_hidden = pattern_bits("hidden", hidden)[0] == 1
-    else:
-        try:
-            is_hidden[hidden] = True
-        except IndexError as error:
-            raise ValueError(f"hidden must be a share, or index the pattern: {error}") from None
+    is_hidden = _hidden_flags(hidden, bits.shape)
     if checks.choice("fill", fill, ["random", "blank"]) == "blank":
         bits[is_hidden] = 2 * np.count_nonzero(bits[~is_hidden]) > np.count_nonzero(~is_hidden)
     else:
@@ -59,10 +109,85 @@ def mask(
     return Masked(units.values(bits), np.flatnonzero(~is_hidden))
 
 
+def _hidden_flags(hidden: Any, shape: tuple[int, ...]) -> Flags:
+    """True for each value of a pattern that `hidden` selects, as a share, a mask or an index."""
+    flags = np.zeros(shape, bool)
+    if hidden is None or isinstance(hidden, numbers.Real):
+        count = round(checks.number("hidden", hidden, least=0, most=1) * flags.size)
+        flags.ravel()[flags.size - count :] = True
+    elif (given := _as_mask(hidden, shape)) is not None:
+        flags[given] = True
+    else:
+        try:
+            flags[hidden] = True
+        except IndexError as error:
+            raise ValueError(
+                f"hidden must be a share or a mask, or index the pattern: {error}"
+            ) from None
+    return flags
+
+
+def _as_mask(hidden: Any, shape: tuple[int, ...]) -> Flags | None:
+    """`hidden` as bools, for each value or each row of the pattern. None if it is an index."""
+    if isinstance(hidden, tuple):
+        # NumPy reads a tuple as an index for each axis, as in np.s_[2, 3] or np.nonzero(mask).
+        is_flat = all(np.isscalar(part) for part in hidden)
+        if not is_flat or (len(hidden) <= len(shape) and np.asarray(hidden).dtype != bool):
+            return None
+    elif not np.iterable(hidden):
+        return None
+    values = as_array("hidden", hidden)
+    is_two_valued = np.isin(values, (0, 1)).all() or np.isin(values, (-1, 1)).all()
+    if not values.size or not is_two_valued:
+        if values.ndim > 1 and values.shape == shape:
+            pattern_bits("hidden", values)  # raises: a picture can only be meant as a mask
+        return None
+
+    # A list of positions has no reason to repeat one, so a list that does is a mask.
+    could_be_positions = (
+        values.dtype.kind in "iu"
+        and not isinstance(hidden, str)
+        and len(np.unique(values)) == len(values)
+        and values.max() < shape[0]
+    )
+    has_mask_shape = values.shape in (shape, shape[:1], (math.prod(shape),))
+    if could_be_positions and has_mask_shape:
+        raise ValueError(
+            f"hidden={values.tolist()} could be a mask or a list of positions. For a mask, pass "
+            f"bools: {(values == 1).tolist()}. For positions, pass np.s_[{values.tolist()}, ...]"
+        )
+    if could_be_positions:
+        return None
+    if not has_mask_shape:
+        raise ValueError(
+            f"hidden looks like a mask, so it needs a value for each of the pattern's, which has "
+            f"shape {shape}; got shape {values.shape}"
+        )
+    return np.equal(values, 1).reshape(shape[:1] if values.shape == shape[:1] else shape)
+
+
 def overlap(state: StateLike, patterns: StateLike) -> Floats:
     """The overlap of a state with each pattern: 1 if they are equal, -1 if they are inverses.
 
-    `Run.overlaps` gives the same over time.
+    The overlap (or Mattis magnetisation) is the number of equal values minus the number of
+    different values, divided by N. `Run.overlaps` gives it over the time of a run.
+
+    Parameters
+    ----------
+    state : array or string
+        One state, flat or as a picture.
+    patterns : array or strings
+        One pattern or many.
+
+    Returns
+    -------
+    array
+        One overlap for each pattern.
+
+    Examples
+    --------
+    >>> ns.overlap("++--", ["++--", "--++", "+++-"]).tolist()
+    [1.0, -1.0, 0.5]
     """
     bits, stored = pattern_bits("state", state)[0], pattern_bits("patterns", patterns)[0]
     if bits.ndim > 2 or (bits.ndim == 2 and stored.ndim == 3 and bits.shape != stored.shape[1:]):

@@ -1,42 +1,87 @@
-"""What became of stored patterns and of cues, in words and in tables."""
+"""Report whether stored patterns are stable, and where runs from cues have ended."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from neurosim._support import checks
-from neurosim.kernels import goes_high
 from neurosim.memory.patterns import overlap
 from neurosim.model.network import Network, check_network
-from neurosim.model.states import StateLike, pattern_rows
+from neurosim.model.states import StateLike, pattern_bits, pattern_rows
 from neurosim.results.run import Run
 from neurosim.studies.ends import by_nearness
 
 
 def stability(network: Network, patterns: StateLike) -> pd.DataFrame:
-    """A row per pattern: whether it is `stable`, how many neurons would flip, and its `margin`.
+    """Test whether each pattern is a fixed point of the network, and by what margin.
 
-    The margin is the least of its neurons' fields, each counted as positive if it supports the
-    pattern. A memory that is not stable cannot be recalled even from itself.
+    A pattern that is not stable cannot be recalled exactly, even from a cue without noise.
+
+    Parameters
+    ----------
+    network : Network
+    patterns : array or strings
+        One pattern or many.
+
+    Returns
+    -------
+    DataFrame
+        A row per pattern, with three columns.
+
+        - `stable`: whether no neuron would flip at temperature 0.
+        - `flipping`: how many neurons would flip.
+        - `margin`: the smallest aligned local field. A neuron's field counts as positive if it
+          supports the neuron's value in the pattern, and as negative if it opposes that value.
+
+    Examples
+    --------
+    >>> patterns = ["++--", "+-+-"]
+    >>> ns.stability(ns.hebb(patterns), patterns)
+             stable  flipping  margin
+    pattern
+    0          True         0     0.5
+    1          True         0     0.5
     """
-    size = check_network(network).size
-    highs = pattern_rows("patterns", patterns, size)
-    fields = network._integers.fields(network._integers.sums(highs))
-    flipping = np.count_nonzero(
-        goes_high(fields, 0.0, highs, network._integers.rule.tie) != highs, axis=1
-    )
-    margins = (fields * (2 * highs - 1)).min(axis=1) + 0.0
+    highs = pattern_rows("patterns", patterns, check_network(network).size) == 1
+    supports = np.where(highs, 1, -1) * network.field(highs)
+    flips_at_tie = {"high": ~highs, "low": highs, "keep": False}[network.tie]
+    flipping = np.count_nonzero(np.where(supports == 0, flips_at_tie, supports < 0), axis=1)
+    margins = supports.min(axis=1) + 0.0  # adding zero turns -0.0 into 0.0
     columns = {"stable": flipping == 0, "flipping": flipping, "margin": margins}
     return pd.DataFrame(columns).rename_axis("pattern")
 
 
-def describe_end(run: Run, patterns: StateLike) -> str:
-    """Name the state in which a run stopped: "pattern 2", "inverse of 2" or "3 off pattern 2"."""
-    overlaps = overlap(run.state, patterns)
+def describe_end(run: Run | StateLike, patterns: StateLike) -> str:
+    """Name a run's last state, or any state: "pattern 2", "inverse of 2" or "3 off pattern 2".
+
+    The name refers to the pattern or inverse at the smallest Hamming distance. "3 off" means that
+    three neurons differ from it.
+
+    Parameters
+    ----------
+    run : Run or state
+    patterns : array or strings
+        The stored patterns. They are numbered from 0.
+
+    Returns
+    -------
+    str
+
+    Examples
+    --------
+    >>> patterns = ["+++---", "+-+-+-"]
+    >>> ns.describe_end(ns.simulate(ns.hebb(patterns), "+++---"), patterns)
+    'pattern 0'
+    >>> ns.describe_end("-+-+--", patterns)
+    '1 off inverse of 1'
+    """
+    state: Any = run if np.iterable(run) else getattr(run, "state", run)
+    overlaps = overlap(state, patterns)
     nearest = int(by_nearness(overlaps)[0])
     name = f"pattern {nearest}" if overlaps[nearest] >= 0 else f"inverse of {nearest}"
-    wrong = round(run.network.size * (1 - abs(overlaps[nearest])) / 2)
+    wrong = round(pattern_bits("state", state)[0].size * (1 - abs(overlaps[nearest])) / 2)
     return f"{wrong} off {name}" if wrong else name
 
 
@@ -48,9 +93,31 @@ def check_named_runs(runs: Mapping[str, Run]) -> list[Run]:
 
 
 def recall_table(runs: Mapping[str, Run], patterns: StateLike) -> pd.DataFrame:
-    """A row for each named run: outcome, period, end, time, flips, energy and rises.
+    """Compare named runs in a table: outcome, period, end, time, flips, energy and rises.
 
-    `end` is as in `describe_end`, and `rises` counts the instants at which the energy went up.
+    Parameters
+    ----------
+    runs : dict
+        From a name to a `Run` whose flips were recorded.
+    patterns : array or strings
+        The stored patterns.
+
+    Returns
+    -------
+    DataFrame
+        A row per run. `end` names the last state, as `describe_end` does. `flips` counts the flips,
+        and `rises` counts the instants at which the energy went up.
+
+    Examples
+    --------
+    >>> three = ns.hebb(["-+-"])
+    >>> orders = {"middle first": ns.Order([1]), "outer first": ns.Order([0, 2])}
+    >>> runs = {name: ns.simulate(three, "---", clock=order) for name, order in orders.items()}
+    >>> ns.recall_table(runs, ["-+-"])[["end", "flips"]]
+                           end  flips
+    run
+    middle first     pattern 0      1
+    outer first   inverse of 0      2
     """
     rows = [
         {

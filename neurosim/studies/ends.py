@@ -1,4 +1,4 @@
-"""Names for the ends of runs, and what they have to do with stored patterns."""
+"""Name the ends of runs, and classify them as memories, inverses, mixtures or spurious states."""
 
 from itertools import combinations, product
 from typing import Any
@@ -16,7 +16,7 @@ _MIXTURE_CANDIDATES = 5
 
 
 def end_name(states: list[str]) -> str:
-    """An attractor's name: its states in sorted order, or the first few and a count."""
+    """The name of an attractor: its states in sorted order, or the first two and a count."""
     states = sorted(states)
     if len(states) <= _STATES_IN_A_NAME:
         return "|".join(states)
@@ -24,44 +24,65 @@ def end_name(states: list[str]) -> str:
 
 
 def distinct_rows(rows: Packed) -> tuple[Ints, Ints]:
-    """Where each different row first occurs, and which of them every row is."""
+    """The index at which each distinct row first occurs, and for every row which of those it is."""
     items: NDArray[Any] = np.ascontiguousarray(rows).view(f"V{rows.shape[1]}").ravel()
-    if rows.shape[1] <= 8:  # numbers sort many times faster
+    if rows.shape[1] <= 8:  # integers sort many times faster than byte strings
         items = np.pad(rows, ((0, 0), (0, 8 - rows.shape[1]))).view(np.uint64).ravel()
     _, firsts, which = np.unique(items, return_index=True, return_inverse=True)
     return firsts, which
 
 
 def by_nearness(overlaps: NDArray[Any]) -> Ints:
-    """Pattern numbers along the last axis. A pattern comes before an equally near inverse."""
+    """Sort the pattern numbers along the last axis, from the largest absolute overlap down.
+
+    If a pattern and the inverse of another are equally near, the pattern comes first.
+    """
     return np.lexsort((-overlaps, -np.abs(overlaps)))
 
 
+def matches(states: Bits | Flags, patterns: Bits | Flags, allowed: float) -> Flags:
+    """Whether each state counts as the pattern in the same row, with `allowed` wrong neurons.
+
+    A count alone is not enough: a sparse pattern differs in few neurons from a state with every
+    neuron off. So most of its high neurons must be right, and also most of its low neurons.
+    """
+    wrong = states != patterns
+    is_match = np.count_nonzero(wrong, axis=1) <= allowed + 1e-9
+    for value in (0, 1):
+        group = patterns == value
+        errors = np.count_nonzero(wrong & group, axis=1)
+        is_match &= (errors == 0) | (2 * errors < np.count_nonzero(group, axis=1))
+    return is_match
+
+
 def classify(states: Bits, patterns: StateLike, tolerance: float) -> pd.DataFrame:
-    """For each state: its kind, the nearest pattern, and its overlap with that."""
+    """For each state: its kind, the nearest pattern, and its overlap with that pattern."""
     size = states.shape[1]
     stored, signs = 2 * pattern_rows("patterns", patterns, size) - 1, 2 * states - 1
     agreements = np.rint(signs.astype(float) @ stored.T.astype(float)).astype(np.int64)
-    ranked, allowed = by_nearness(agreements), int(tolerance * size + 1e-9)
+    ranked, allowed = by_nearness(agreements), tolerance * size
     best = agreements[np.arange(len(ranked)), ranked[:, 0]]
 
     kinds = np.where(best > 0, "memory", "inverse").astype(object)
-    others = np.flatnonzero(size - np.abs(best) > 2 * allowed)
-    nearest = ranked[others, :_MIXTURE_CANDIDATES]
+    nearest = (stored[ranked[:, 0]] > 0) == (best > 0)[:, None]
+    others = np.flatnonzero(~matches(states, nearest, allowed))
+    candidates = ranked[others, :_MIXTURE_CANDIDATES]
     kinds[others] = np.where(
-        _is_mixture(signs[others], stored, nearest, allowed), "mixture", "spurious"
+        _is_mixture(states[others], stored, candidates, allowed), "mixture", "spurious"
     )
     return pd.DataFrame({"kind": kinds.tolist(), "pattern": ranked[:, 0], "overlap": best / size})
 
 
-def _is_mixture(signs: Bits, stored: Bits, nearest: Ints, allowed: int) -> Flags:
+def _is_mixture(states: Bits, stored: Bits, candidates: Ints, allowed: float) -> Flags:
     """Whether each state is the majority of three or five of its nearest patterns or inverses."""
-    found = np.zeros(len(signs), bool)
+    found = np.zeros(len(states), bool)
     for count in (3, 5):
-        for ranks in combinations(range(nearest.shape[1]), count):
-            # Times the state, a voter is +1 where it agrees with it.
-            voters = [stored[nearest[:, rank]] * signs for rank in ranks]
+        for ranks in combinations(range(candidates.shape[1]), count):
+            voters = [stored[candidates[:, rank]] for rank in ranks]
             for sides in product((1, -1), repeat=count):
                 votes = sum(side * voter for side, voter in zip(sides, voters, strict=True))
-                found |= np.count_nonzero(np.less(votes, 0), axis=1) <= allowed
-    return found
+                majority = np.greater(votes, 0)
+                near = np.count_nonzero(majority != states, axis=1) <= allowed + 1e-9
+                found[near] |= matches(states[near], majority[near], allowed)
+    # The majority of sparse patterns is often blank, but a blank state recalls none of them.
+    return found & (states != states[:, :1]).any(axis=1)

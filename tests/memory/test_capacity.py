@@ -101,6 +101,17 @@ def test_basins_shrink_with_load():
     assert radii[0] > radii[1] > 0.2 > 0.02 > radii[2]
 
 
+@pytest.mark.parametrize(("active", "threshold"), [(4, 1), (96, -1)])
+def test_a_blank_state_recalls_no_sparse_pattern(active, threshold):
+    def blank(patterns):
+        return ns.Network(np.zeros((100, 100)), threshold)
+
+    options = {"active": active, "trials": 2, "cues": 2, "seed": 0}
+    table = ns.capacity(blank, 100, [0.02], **options)
+    assert table[["bit_error", "recalled"]].to_numpy().tolist() == [[0.04, 0]]
+    assert ns.basin_size(blank, 100, [0.02], **options)["radius"].tolist() == [0]
+
+
 def test_half_load():
     table = pd.DataFrame({"load": [0.3, 0.1, 0.2], "recalled": [0, 1, 0.75]})
     assert ns.half_load(table) == pytest.approx(0.2 + 0.1 / 3)

@@ -4,11 +4,12 @@ import itertools
 from fractions import Fraction
 
 import numpy as np
+import pandas as pd
 import pytest
 import strategies
 from hypothesis import given
 from hypothesis import strategies as st
-from support import assert_share, end_of
+from support import all_states, assert_share, end_of
 
 import neurosim as ns
 
@@ -99,10 +100,57 @@ def test_a_masked_cue_is_completed_and_keeps_its_shape(simulate, rule):
         assert (run.state.reshape(network.shape) == pattern).all()
 
 
+@pytest.mark.parametrize(
+    ("pattern", "hidden", "known"),
+    [
+        ("++++", [0, 1], [2, 3]),
+        ("++++", [1], [0, 2, 3]),
+        ("++++", [], [0, 1, 2, 3]),
+        ("++++", [3, 2, 1, 0], []),
+        ("++++", [0, 0, 0, 0], [0, 1, 2, 3]),
+        ("++", [1, 1], []),
+        ("++", [False, True], [0]),
+        ("++", (False, True), [0]),
+        ("++", np.s_[[0, 1], ...], []),
+        (["++", "++"], np.s_[0, 1], [0, 2, 3]),
+    ],
+)
+def test_mask_tells_positions_from_masks(pattern, hidden, known):
+    assert ns.mask(pattern, hidden).known.tolist() == known
+
+
+@pytest.mark.parametrize(
+    ("pattern", "hidden", "message"),
+    [
+        ("++", [0, 1], r"bools: \[False, True\].*np.s_\[\[0, 1\], ...\]"),
+        (["+++", "+++"], [1, 0], "a mask or a list of positions"),
+        ("+++++", [0, 0, 1, 1], r"shape \(5,\); got shape \(4,\)"),
+        (["+++", "+++"], np.ones((3, 2), int), "looks like a mask"),
+        (["+++"] * 3, 2 * np.eye(3, dtype=int), "0 and 1"),
+    ],
+)
+def test_mask_refuses_what_it_would_have_to_guess(pattern, hidden, message):
+    with pytest.raises(ValueError, match=message):
+        ns.mask(pattern, hidden)
+
+
+@pytest.mark.parametrize("units", ["spin", "binary"])
+@pytest.mark.parametrize("tie", ["high", "low", "keep"])
+def test_stability_counts_the_flips_of_a_synchronous_step(units, tie):
+    network, states = ns.hebb(["+-+-+", "++--+"], units=units, tie=tie), all_states(5) == 1
+    stepped = ns.ensemble(network, states, clock=ns.Synchronous(), until=1).states == 1
+    assert (network.field(states) == 0).any()
+    assert (ns.stability(network, states)["flipping"] == (stepped != states).sum(axis=1)).all()
+
+
 LOWER = np.arange(2000).reshape(40, 50) >= 500
+MASKS = [LOWER, 1 * LOWER, 2 * LOWER - 1, 1.0 * LOWER]
+MASKS += [form for one in MASKS for form in (one.ravel(), one[:, 0], pd.DataFrame(one))]
+FLAT = (1 * LOWER).ravel().tolist()
+MASKS += [FLAT, tuple(FLAT), pd.Series(FLAT), "".join(map(str, FLAT))]
 
 
-@pytest.mark.parametrize("hidden", [0.75, np.s_[10:], LOWER, LOWER.astype(int)])
+@pytest.mark.parametrize("hidden", [0.75, np.s_[10:], range(10, 40), LOWER.nonzero(), *MASKS])
 @pytest.mark.parametrize("background", [0, 1])
 def test_a_mask_hides_what_it_is_told_to(hidden, background):
     pattern = np.where(np.arange(40)[:, None] < np.full(50, 6), background, 1 - background)

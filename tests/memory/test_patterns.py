@@ -50,6 +50,18 @@ def test_the_example_patterns_are_all_recalled(simulate):
         assert ns.describe_end(run, patterns) == f"pattern {index}"
 
 
+def test_a_state_is_named_like_a_run_that_ends_in_it():
+    patterns = ns.example_patterns()
+    cue = ns.corrupt(patterns[2], 3 / 144, seed=0)
+    network = ns.hebb(patterns)
+    forms = cue, cue.ravel().tolist(), cue == 1, network.format(cue), pd.Series(cue.ravel())
+    for form in (*forms, ns.simulate(network, cue, until=0), ns.Simulation(network, cue)):
+        assert ns.describe_end(form, patterns) == "3 off pattern 2"
+    for neither in (None, network, ns.ensemble(network, cue, runs=2, seed=0)):
+        with pytest.raises(TypeError, match="state"):
+            ns.describe_end(neither, patterns)
+
+
 def test_ends_are_named():
     patterns = ["++++++", "+++---"]
     names = [
