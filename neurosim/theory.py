@@ -1,4 +1,8 @@
-"""What theory expects of memories that hold random patterns. A load is patterns per neuron."""
+"""Theoretical results for memories that store random patterns.
+
+The *load* is the number of stored patterns divided by the number of neurons, N. Textbooks call it
+alpha.
+"""
 
 from functools import cache
 
@@ -11,24 +15,61 @@ from neurosim._support.arrays import Floats
 
 
 def gaussian_error(load: ArrayLike) -> Floats:
-    """The chance that crosstalk makes a stored bit unstable under Hebb's rule, for large N."""
+    """The probability that a stored bit is unstable under Hebb's rule, for large N.
+
+    This is the signal-to-noise analysis, which takes the crosstalk to be Gaussian. It gives
+    erfc(sqrt(1 / (2 * load))) / 2.
+
+    Parameters
+    ----------
+    load : float or array
+        Patterns per neuron.
+
+    Returns
+    -------
+    float or array
+        The expected `step_error` of `capacity`, for cues without noise.
+
+    Examples
+    --------
+    >>> ns.theory.gaussian_error([0.138, 0.185]).round(4).tolist()
+    [0.0036, 0.01]
+    """
     return special.erfc(np.sqrt(0.5 / checks.numbers_within("load", load, positive=True))) / 2
 
 
 def binomial_error(size: int, patterns: ArrayLike) -> Floats:
-    """The same exactly, for `size` neurons. A tie counts as half an error.
+    """The exact probability that a stored bit is unstable under Hebb's rule, for `size` neurons.
 
-    The signal is N - 1, and the crosstalk is a sum of (N - 1)(P - 1) fair signs.
+    With N neurons and P patterns, the signal in a neuron's local field is N - 1. The crosstalk is
+    a sum of (N - 1)(P - 1) random signs, so it has a binomial distribution. A field of zero counts
+    as half an error.
+
+    Parameters
+    ----------
+    size : int
+        The number of neurons.
+    patterns : int or array
+        The number of stored patterns.
+
+    Returns
+    -------
+    float or array
+
+    Examples
+    --------
+    >>> print(ns.theory.binomial_error(100, 14).round(5))
+    0.00289
     """
     others = checks.whole_number("size", size, least=2) - 1
     terms = others * (np.rint(checks.numbers_within("patterns", patterns, least=1)) - 1)
-    balance = (terms - others) / 2  # so many helpful terms leave a field of zero
+    balance = (terms - others) / 2  # with this many positive terms, the field is exactly zero
     below, at = stats.binom.cdf(balance, terms, 0.5), stats.binom.pmf(balance, terms, 0.5)
     return np.asarray(below - at / 2)[()]
 
 
 def _load_at(y: float) -> float:
-    """The replica-symmetric solution at temperature 0, whose overlap is erf(y)."""
+    """The load at which the replica-symmetric solution at temperature 0 has the overlap erf(y)."""
     return float((special.erf(y) / y - 2 / np.sqrt(np.pi) * np.exp(-y * y)) ** 2 / 2)
 
 
@@ -38,14 +79,41 @@ def _turning_point() -> float:
 
 
 def critical_load() -> float:
-    """The load, about 0.138, at which recall collapses under Hebb's rule for large N."""
+    """The load, about 0.138, above which recall fails under Hebb's rule, for large N.
+
+    This is the storage capacity in the replica-symmetric theory of Amit, Gutfreund and Sompolinsky.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> round(ns.theory.critical_load(), 4)
+    0.1379
+    """
     return _load_at(_turning_point())
 
 
 def retrieval_overlap(load: ArrayLike) -> Floats:
-    """The overlap at which a run from a memory settles, after Amit, Gutfreund and Sompolinsky.
+    """The overlap at which a run from a stored pattern settles under Hebb's rule, for large N.
 
-    It is 0 past the critical load.
+    It solves the replica-symmetric equations of Amit, Gutfreund and Sompolinsky at temperature 0.
+
+    Parameters
+    ----------
+    load : float or array
+        Patterns per neuron.
+
+    Returns
+    -------
+    float or array
+        The overlap with the pattern. It is 0 above the critical load.
+
+    Examples
+    --------
+    >>> ns.theory.retrieval_overlap([0.1, 0.137, 0.14]).round(2).tolist()
+    [1.0, 0.98, 0.0]
     """
 
     def overlap(load: float) -> float:
@@ -61,9 +129,27 @@ def retrieval_overlap(load: ArrayLike) -> Floats:
 def willshaw_connectivity(
     size: int, active: int, patterns: ArrayLike, *, auto: bool = False
 ) -> Floats:
-    """The expected share of ones among the weights, if patterns have exactly `active` ones.
+    """The expected share of the weights that are 1 in a Willshaw memory of random patterns.
 
-    With `auto`, each pattern is its own output, and the diagonal counts.
+    Parameters
+    ----------
+    size : int
+        The number of values in each input, and in each output.
+    active : int
+        The exact number of ones in each input, and in each output.
+    patterns : int or array
+        The number of stored pairs.
+    auto : bool
+        Whether each pattern is its own output (autoassociation). The diagonal is then counted too.
+
+    Returns
+    -------
+    float or array
+
+    Examples
+    --------
+    >>> print(ns.theory.willshaw_connectivity(256, 8, 710).round(2))
+    0.5
     """
     size = checks.whole_number("size", size, least=2)
     share = checks.whole_number("active", active, least=0, most=size) / size
@@ -75,7 +161,25 @@ def willshaw_connectivity(
 
 
 def willshaw_information(connectivity: ArrayLike) -> Floats:
-    """Bits held per weight, for large N and well-chosen sparsity: at most ln 2, at a half."""
+    """The information that a Willshaw memory stores, in bits per weight.
+
+    The formula, ln(c) * log2(1 - c), holds for large N and the best number of ones per pattern.
+    Its maximum is ln 2, at a connectivity c of one half.
+
+    Parameters
+    ----------
+    connectivity : float or array
+        The share of the weights that are 1.
+
+    Returns
+    -------
+    float or array
+
+    Examples
+    --------
+    >>> print(ns.theory.willshaw_information(0.5).round(3))
+    0.693
+    """
     share = checks.numbers_within("connectivity", connectivity, least=0, most=1)
     inside = np.where((share > 0) & (share < 1), share, np.nan)
     return np.nan_to_num(np.log(inside) * np.log2(1 - inside))[()]

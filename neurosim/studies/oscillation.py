@@ -1,4 +1,4 @@
-"""Oscillation in a signal from a random run, where no state recurs exactly."""
+"""Detect oscillation in a signal from a random run, in which no state repeats exactly."""
 
 import math
 from typing import NamedTuple
@@ -11,50 +11,77 @@ from scipy import ndimage, signal, special
 from neurosim._support import checks
 from neurosim._support.arrays import Floats
 
-_FALSE_ALARMS = 1e-4  # the chance that noise passes the first of the two tests
-_PLAIN_TO_SEE = 0.8
+_FALSE_ALARM_RATE = 1e-4  # the probability that noise passes the test of significance
+_STRONG_CORRELATION = 0.8
 _LEAST_POINTS, _MOST_POINTS = 12, 1 << 20
 
 
 class Oscillation(NamedTuple):
+    """What `oscillation` measures. That function has an example.
+
+    Attributes
+    ----------
+    period : float
+    amplitude : float
+        Half the distance from the lowest to the highest point of the average cycle.
+    regularity : float
+        The correlation between the signal and the same signal one period later.
+    """
+
     period: float
-    amplitude: float  # half the distance from trough to peak of the average cycle
-    regularity: float  # the correlation between the signal and itself a period later
+    amplitude: float
+    regularity: float
 
 
 def oscillation(
     values: "ArrayLike | pd.Series[float]", times: ArrayLike | None = None, *, skip: float = 0
 ) -> Oscillation | None:
-    """The period and amplitude of a signal, or None if it is noise, constant, or merely settles.
+    """Measure the period and amplitude of a signal, or return None if it does not oscillate.
 
-    A signal oscillates if it resembles itself one period later more than noise would, and at least
-    half as much two periods later. That needs three periods of a clean signal, and more of a noisy
-    one.
+    The test uses the autocorrelation. One period later, the signal must correlate with itself more
+    strongly than noise would. Two periods later, the correlation must still be at least half as
+    strong. This needs three periods of a clean signal, and more of a noisy one. The peak of the
+    spectrum then gives the period.
 
     Parameters
     ----------
     values : Series indexed by time, or array
-        Such as `run.overlaps(patterns)[0]`. Each value holds until the next.
+        The signal, such as `run.overlaps(patterns)[0]`. Each value holds until the next.
     times : array, optional
-        By default the Series' index, or 0, 1, 2, ...
-    skip : number
-        Ignore the signal before this time, while it approaches its cycle.
+        The time of each value. The default is the index of a Series, and otherwise 0, 1, 2, ...
+    skip : float
+        Ignore the signal before this time, while it is still approaching its cycle.
+
+    Returns
+    -------
+    Oscillation or None
+        The `period`, `amplitude` and `regularity`. None if the signal is noise, is constant, or
+        only settles towards a value.
+
+    Examples
+    --------
+    >>> times = np.arange(0, 100, 0.1)
+    >>> wave = ns.oscillation(np.sin(2 * np.pi * times / 8), times)
+    >>> round(wave.period, 1), round(wave.amplitude, 1)
+    (8.0, 1.0)
+    >>> ns.oscillation(np.exp(-times), times) is None
+    True
     """
-    if (sampled := _on_a_grid(*_checked_signal(values, times, skip))) is None:
+    if (sampled := _resample(*_checked_signal(values, times, skip))) is None:
         return None
     levels, step = sampled
-    waves = signal.detrend(levels)
-    if waves.std() <= 1e-9 * np.abs(levels).max():
+    detrended = signal.detrend(levels)
+    if detrended.std() <= 1e-9 * np.abs(levels).max():
         return None
-    if (found := _self_resemblance(waves)) is None:
+    if (found := _autocorrelation_peak(detrended)) is None:
         return None
     lag, regularity = found
 
     # The spectrum's peak gives the period to a fraction of a step.
     band = [0.8 / lag, min(0.5, 1.25 / lag)]
-    points = 4096 + 4 * len(waves) // lag
+    points = 4096 + 4 * len(detrended) // lag
     power = np.abs(
-        signal.zoom_fft(waves * np.hanning(len(waves)), band, points, fs=1, endpoint=True)
+        signal.zoom_fft(detrended * np.hanning(len(detrended)), band, points, fs=1, endpoint=True)
     )
     frequency = np.linspace(band[0], band[1], points)[power.argmax()]
     return Oscillation(float(step / frequency), _amplitude(levels, frequency), regularity)
@@ -84,8 +111,8 @@ def _checked_signal(values: object, times: object, skip: float) -> tuple[Floats,
     return levels, when
 
 
-def _on_a_grid(levels: Floats, when: Floats) -> tuple[Floats, float] | None:
-    """Evenly spaced values and their step; None if there are too few to judge."""
+def _resample(levels: Floats, when: Floats) -> tuple[Floats, float] | None:
+    """The signal at evenly spaced times, and their spacing. None if it is too short to judge."""
     if len(when) < _LEAST_POINTS or when[0] == when[-1]:
         return None
     gaps = np.diff(when)
@@ -97,43 +124,51 @@ def _on_a_grid(levels: Floats, when: Floats) -> tuple[Floats, float] | None:
     return levels[when.searchsorted(grid, "right") - 1], float(step)
 
 
-def _self_resemblance(waves: Floats) -> tuple[int, float] | None:
-    """The first lag at which the signal clearly comes back, and its correlation there."""
-    count = len(waves)
-    overlaps = np.arange(count, 0, -1)
-    correlations = signal.correlate(waves, waves)[count - 1 :] / overlaps / waves.var()
-    fallen = int(np.argmax(correlations < 0))
-    later = correlations[fallen : count // 3 + 2]
+def _autocorrelation_peak(detrended: Floats) -> tuple[int, float] | None:
+    """The lag and height of the first clear peak of the autocorrelation, or None if it has none."""
+    count = len(detrended)
+    pair_counts = np.arange(count, 0, -1)
+    correlations = (
+        signal.correlate(detrended, detrended)[count - 1 :] / pair_counts / detrended.var()
+    )
+    first_negative = int(np.argmax(correlations < 0))
+    later = correlations[first_negative : count // 3 + 2]
     if not later.size or later.max() <= 0:
         return None
-    # Multiples of the period correlate about as well, so take the first hump that comes close.
+    # Multiples of the period correlate about as strongly as the period itself, so take the first
+    # peak that is nearly as high as the highest.
     rising = int(np.argmax(later >= 0.8 * later.max()))
     width = int(np.argmax(np.append(later[rising:], -1) < 0))
-    lag = fallen + rising + int(later[rising : rising + width].argmax())
+    lag = first_negative + rising + int(later[rising : rising + width].argmax())
     regularity = min(float(correlations[lag]), 1.0)
 
-    memory = 2 * (correlations[:fallen] ** 2).sum() - 1  # the steps that it takes to forget
-    sigmas = -special.ndtri(_FALSE_ALARMS * memory / count)
-    if regularity >= _PLAIN_TO_SEE:
-        # Bartlett's formula gives the correlation that noise with this memory has by chance.
-        evidence = np.arctanh(min(regularity, 0.999)) * np.sqrt(overlaps[lag] / memory)
+    correlation_time = 2 * (correlations[:first_negative] ** 2).sum() - 1  # in steps
+    sigmas = -special.ndtri(_FALSE_ALARM_RATE * correlation_time / count)
+    if regularity >= _STRONG_CORRELATION:
+        # Bartlett's formula gives the correlation that such noise would show by chance.
+        evidence = np.arctanh(min(regularity, 0.999)) * np.sqrt(pair_counts[lag] / correlation_time)
     else:
-        # A weak resemblance has to hold all along, as a few rare spikes can line up by chance.
-        products = waves[lag:] * waves[:-lag]
-        stretches = np.add.reduceat(products, np.arange(0, len(products), math.ceil(2 * memory)))
+        # A few rare spikes can line up by chance, so a weak correlation must hold in every part.
+        products = detrended[lag:] * detrended[:-lag]
+        stretches = np.add.reduceat(
+            products, np.arange(0, len(products), math.ceil(2 * correlation_time))
+        )
         evidence = stretches.sum() / np.linalg.norm(stretches)
     is_sustained = correlations[3 * lag // 2 : 5 * lag // 2 + 1].max() > regularity / 2
     return (lag, regularity) if evidence > sigmas and is_sustained and lag <= count / 3 else None
 
 
 def _amplitude(levels: Floats, frequency: float) -> float:
-    """Average the cycles by phase, following the phase as it drifts, so that noise cancels."""
+    """The amplitude of the average cycle. Averaging over the cycles cancels the noise.
+
+    The phase may drift, so it is tracked by complex demodulation, and values are binned by phase.
+    """
     turns = frequency * np.arange(len(levels))
-    beat = (levels - levels.mean()) * np.exp(-2j * np.pi * turns)
-    beat = ndimage.uniform_filter1d(beat, round(4 / frequency), mode="constant")
+    demodulated = (levels - levels.mean()) * np.exp(-2j * np.pi * turns)
+    demodulated = ndimage.uniform_filter1d(demodulated, round(4 / frequency), mode="constant")
     bins = int(np.clip(np.sqrt(len(levels)) / 2, 8, 64))
-    phases = np.rint((turns + np.angle(beat) / (2 * np.pi)) * bins).astype(int) % bins
-    weights = np.abs(beat)  # a lull has no phase to speak of
+    phases = np.rint((turns + np.angle(demodulated) / (2 * np.pi)) * bins).astype(int) % bins
+    weights = np.abs(demodulated)  # where the signal is weak, its phase is unreliable
     totals = np.bincount(phases, weights)
     is_filled = totals >= np.average(totals, weights=totals) / 4
     return float(np.ptp(np.bincount(phases, weights * levels)[is_filled] / totals[is_filled]) / 2)

@@ -175,7 +175,7 @@ def test_basin_size_recalls_each_cue_once(monkeypatch):
 
 
 def test_a_state_graph_is_refused_before_its_states_are_explored(monkeypatch):
-    calls = spy(monkeypatch, moves.OneAtATime, "moves")
+    calls = spy(monkeypatch, moves.PoissonDynamics, "moves")
     with pytest.raises(ns.TooLargeError, match="can reach more"):
         ns.plot.state_graph(ns.exact(ns.hebb(["+" * 40])), start="-" * 16 + "+" * 24)
     assert sum(len(states) for _, states in calls) <= 1024

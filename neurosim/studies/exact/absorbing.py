@@ -1,4 +1,8 @@
-"""Where a Markov chain ends, and when, by substitution from the ends upward."""
+"""Absorption probabilities and times of a Markov chain, by back substitution from its ends.
+
+The strongly connected components of the chain form a graph without cycles. The ends are at its
+bottom. Each layer above them depends only on lower layers, so the layers are solved in turn.
+"""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -13,22 +17,23 @@ from scipy.sparse import csgraph
 from neurosim._support.arrays import Floats, Ints
 from neurosim.studies.exact import limits
 from neurosim.studies.exact.graph import StateGraph
-from neurosim.studies.exact.loops import Fates, tally_fates
+from neurosim.studies.exact.loops import AbsorptionTable, accumulate_absorption
 from neurosim.studies.exact.visits import expected_visits
 
 _ENDS_AT_ONCE = 2**25  # probabilities, or 256 MB
 
 
 class _Layer(NamedTuple):
-    """Strong components of one size, whose moves stay within them or lead to lower layers."""
+    """Strongly connected components that have the same size and the same height above the ends."""
 
     rows: slice
-    down: Any  # sparse probabilities of the next state, among the lower ones
-    visits: Floats | None  # [component, from, to] before leaving it; None for single states
+    down: Any  # sparse transition probabilities into the lower layers
+    # Mean visits before a component is left, by [component, from, to]. None for single states.
+    visits: Floats | None
 
 
 def _heights(edges: Any, components: NDArray[np.int32], count: int) -> Ints:
-    """For each strong component, the longest way from it to a closed one."""
+    """For each strongly connected component, the length of the longest path to a closed one."""
     sources, targets = components.repeat(np.diff(edges.indptr)), components[edges.indices]
     leaving = sources != targets
     cells = targets[leaving], sources[leaving]
@@ -45,7 +50,10 @@ def _heights(edges: Any, components: NDArray[np.int32], count: int) -> Ints:
 
 
 class AbsorbingChain:
-    """Its ends are its closed sets of states. Results follow the graph's numbering."""
+    """A Markov chain whose ends are its closed sets of states, which it can never leave.
+
+    Results are indexed by the graph's state numbers. Internally, states are sorted by layer.
+    """
 
     def __init__(self, graph: StateGraph) -> None:
         self.graph = graph
@@ -62,7 +70,7 @@ class AbsorbingChain:
         self.closed = self._order[: sizes[is_end].sum()]
 
     @cached_property
-    def _exits(self) -> Floats:
+    def _exit_rates(self) -> Floats:
         return self.graph.weights.sum(axis=1)
 
     @cached_property
@@ -81,8 +89,8 @@ class AbsorbingChain:
     def _layer(self, first: int, last: int) -> _Layer:
         states, size = self._order[first:last], self._sizes[first]
         rows = self.graph.weights[states]
-        chances = rows.data / self._exits[states].repeat(np.diff(rows.indptr))
-        cells = chances, self._places[rows.indices], rows.indptr
+        probabilities = rows.data / self._exit_rates[states].repeat(np.diff(rows.indptr))
+        cells = probabilities, self._places[rows.indices], rows.indptr
         if size == 1:
             return _Layer(
                 slice(first, last), sparse.csr_array(cells, shape=(last - first, first)), None
@@ -96,8 +104,11 @@ class AbsorbingChain:
             slice(first, last), down, expected_visits(within.reshape(-1, size, size), leaving)
         )
 
-    def _fill_upward(self, values: Floats, costs: Floats | None = None) -> None:
-        """From values at the closed states, fill in their expectations. Rows are by layer."""
+    def _back_substitute(self, values: Floats, costs: Floats | None = None) -> None:
+        """Given `values` at the closed states, fill in the expected value from every other state.
+
+        Each visit to a state adds its entry of `costs`. Both arrays are sorted by layer.
+        """
         for rows, down, visits in self._layers:
             expected = down @ values[: rows.start]
             if costs is not None:
@@ -110,14 +121,14 @@ class AbsorbingChain:
 
     @cached_property
     def mean_times(self) -> Floats:
-        """From each state until it is in a closed set."""
-        waits = self.graph.durations / np.where(self._exits > 0, self._exits, 1)
+        """For each state, the mean time until the chain enters a closed set."""
+        waits = self.graph.durations / np.where(self._exit_rates > 0, self._exit_rates, 1)
         times = np.zeros(len(waits))
-        self._fill_upward(times, waits[self._order])
+        self._back_substitute(times, waits[self._order])
         return times[self._places]
 
     def absorption(self, state: int) -> Floats:
-        """The probability of each end."""
+        """The probability of reaching each end from this state."""
         arriving = np.zeros(len(self._order))
         arriving[self._places[state]] = 1
         for rows, down, visits in reversed(self._layers):
@@ -127,37 +138,43 @@ class AbsorbingChain:
             arriving[: rows.start] += passing @ down
         return np.bincount(self.end_of[self.closed], arriving[: len(self.closed)]).astype(float)
 
-    def fates(self) -> Fates:
-        """What absorption from every state adds up to, without keeping states times ends."""
+    def absorption_table(self) -> AbsorptionTable:
+        """Summarise absorption from every state, without storing a matrix of states by ends."""
         count, closed_ends = len(self._order), self.end_of[self.closed]
         if np.diff(self.graph.weights.indptr).max() <= 1:
-            only = np.zeros(count)  # each state has one end, so its number is its own expectation
+            # Each state reaches just one end, so the expected number of the end is that number.
+            only = np.zeros(count)
             only[: len(closed_ends)] = closed_ends
-            self._fill_upward(only)
+            self._back_substitute(only)
             likeliest = only.astype(np.int64)[self._places]
             sizes, ones = np.bincount(likeliest), np.ones(count)
-            return Fates(ones.astype(np.int64), 0 * ones, likeliest, ones, sizes / count, sizes)
+            return AbsorptionTable(
+                ones.astype(np.int64), 0 * ones, likeliest, ones, sizes / count, sizes
+            )
 
         steps = self.end_count * (count + self.graph.weights.nnz)
         if steps > limits.MAX_TABLE_STEPS:
             raise limits.refuse(f"a table of {count:,} starts and {self.end_count:,} ends")
         (ends, likeliest), (entropies, top) = np.zeros((2, count), np.int64), np.zeros((2, count))
         shares, possible = np.zeros(self.end_count), np.zeros(self.end_count, np.int64)
-        fates = Fates(ends, entropies, likeliest, top, shares, possible)
-        for first, chances in self._chances(closed_ends):
-            tally_fates(chances, first, fates)
+        table = AbsorptionTable(ends, entropies, likeliest, top, shares, possible)
+        for first, probabilities in self._absorption_blocks(closed_ends):
+            accumulate_absorption(probabilities, first, table)
         back = self._places
-        return Fates(
+        return AbsorptionTable(
             ends[back], entropies[back], likeliest[back], top[back], shares / count, possible
         )
 
-    def _chances(self, closed_ends: Ints) -> Iterator[tuple[int, Floats]]:
-        """Each state's probability of a few ends at a time, with the number of the first."""
+    def _absorption_blocks(self, closed_ends: Ints) -> Iterator[tuple[int, Floats]]:
+        """Yield the matrix of absorption probabilities, states by ends, a few columns at a time.
+
+        Each block comes with the number of its first end.
+        """
         count = len(self._order)
         rounds = -(-self.end_count // max(1, _ENDS_AT_ONCE // count))
         room = np.empty(count * -(-self.end_count // rounds))
         for ends in np.array_split(np.arange(self.end_count), rounds):
-            chances = room[: count * len(ends)].reshape(count, len(ends))
-            chances[: len(closed_ends)] = closed_ends[:, None] == ends
-            self._fill_upward(chances)
-            yield int(ends[0]), chances
+            probabilities = room[: count * len(ends)].reshape(count, len(ends))
+            probabilities[: len(closed_ends)] = closed_ends[:, None] == ends
+            self._back_substitute(probabilities)
+            yield int(ends[0]), probabilities

@@ -1,4 +1,4 @@
-"""`exact`: every end, its probability and its basin; and the stationary law."""
+"""`exact`: attractors, their probabilities and basins, and the stationary distribution."""
 
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -18,9 +18,9 @@ from neurosim.studies.ends import end_name
 from neurosim.studies.exact import limits
 from neurosim.studies.exact.absorbing import AbsorbingChain
 from neurosim.studies.exact.graph import StateGraph, every_state, explore
-from neurosim.studies.exact.loops import Fates
+from neurosim.studies.exact.loops import AbsorptionTable
 from neurosim.studies.exact.moves import Dynamics, dynamics_of
-from neurosim.studies.exact.visits import stationary_law
+from neurosim.studies.exact.visits import stationary_distribution
 
 if TYPE_CHECKING:
     import networkx
@@ -29,10 +29,27 @@ _MOST_NEURONS_SOLVED_FOR_DISPLAY = 8
 
 
 class Exact:
-    """The Markov chain of a network under one clock. Make it with `exact`.
+    """The Markov chain of a network's states under one clock. Make it with `exact`.
 
-    A question about one start explores only the states that it can reach. `attractors`, `basins`
-    and `starts` cover all 2^N states. Ends have the names that `ensemble` gives them.
+    An *end* is an attractor: a set of states that a run never leaves. Ends have the same names as
+    in `ensemble`.
+
+    A question about one start explores only the states that this start can reach. `attractors`,
+    `basins` and `starts` cover all 2^N states. Above temperature 0 a run never ends, so ask for
+    `stationary` or `to_networkx` there.
+
+    Attributes
+    ----------
+    network, clock, temperature
+        As given to `exact`.
+
+    Examples
+    --------
+    >>> answers = ns.exact(ns.hebb(["-+-"]))
+    >>> answers.attractors.index.tolist()
+    ['+-+', '-+-']
+    >>> answers.mean_time("---")
+    1.0
     """
 
     def __init__(self, dynamics: Dynamics, clock: Clock) -> None:
@@ -55,33 +72,50 @@ class Exact:
         return Exact, (self._dynamics, self.clock)  # without the graphs explored so far
 
     def absorption(self, start: StateLike) -> "pd.Series[float]":
-        """The probability of each end that `start` can reach, likeliest first."""
+        """The probability that a run from `start` reaches each end (its absorption probability).
+
+        Parameters
+        ----------
+        start : state
+
+        Returns
+        -------
+        Series
+            Indexed by end, with the most probable first. Ends that cannot be reached are left out.
+        """
         chain = self._chain_from(start)
-        chances = pd.Series(chain.absorption(0), self._end_names(chain), name="probability")
-        return chances.sort_index().sort_values(ascending=False, kind="stable")
+        probabilities = pd.Series(chain.absorption(0), self._end_names(chain), name="probability")
+        return probabilities.sort_index().sort_values(ascending=False, kind="stable")
 
     def mean_time(self, start: StateLike) -> float:
-        """The mean time from `start` to a fixed point, or to the first state of another end."""
+        """The mean time that a run from `start` takes to reach an end (its absorption time).
+
+        Parameters
+        ----------
+        start : state
+
+        Returns
+        -------
+        float
+            The mean time until the run is at a fixed point, or first enters a cycle or closed set.
+        """
         return float(self._chain_from(start).mean_times[0])
 
     @cached_property
     def attractors(self) -> pd.DataFrame:
         """A row per end, lowest energy first: kind, size, energy, states.
 
-        `kind` is "fixed_point", "cycle" (whose period is its size), or "closed_set": states among
-        which a random run wanders for ever. `energy` is the least of its states'.
+        `kind` is "fixed_point", "cycle" or "closed_set". A closed set is a group of states among
+        which a random run moves for ever. `size` is the number of states, which for a cycle is its
+        period. `energy` is the lowest energy among those states.
         """
         chain = self._whole_chain
         ends = chain.end_of[chain.closed]
         sizes, energies = np.bincount(ends), np.full(chain.end_count, np.inf)
-        np.minimum.at(
-            energies,
-            ends,
-            self.network._symmetric_integers.energies(chain.graph.bits(chain.closed)),
-        )
-        wandering = "closed_set" if self._dynamics.is_random else "cycle"
+        np.minimum.at(energies, ends, self.network.energy(chain.graph.bits(chain.closed) == 1))
+        larger_kind = "closed_set" if self._dynamics.is_random else "cycle"
         columns = {
-            "kind": np.where(sizes == 1, "fixed_point", wandering),
+            "kind": np.where(sizes == 1, "fixed_point", larger_kind),
             "size": sizes,
             "energy": energies,
             "states": [tuple(sorted(states)) for states in self._end_states(chain)],
@@ -90,66 +124,91 @@ class Exact:
 
     @cached_property
     def basins(self) -> pd.DataFrame:
-        """A row per end: its `share` of runs from a random start, and the number of starts from
-        which it is `certain` and from which it is `possible`."""
-        fates, chain = self._fates, self._whole_chain
-        certain = np.bincount(fates.likeliest[fates.ends == 1], minlength=chain.end_count)
-        columns = {"share": fates.shares, "certain": certain, "possible": fates.possible}
+        """The size of each end's basin of attraction: share, certain, possible.
+
+        `share` is the probability that a run from a random start reaches the end. `certain` counts
+        the starts that always reach it, and `possible` counts the starts that can reach it.
+        """
+        table, chain = self._absorption_table, self._whole_chain
+        certain = np.bincount(table.likeliest[table.ends == 1], minlength=chain.end_count)
+        columns = {"share": table.shares, "certain": certain, "possible": table.possible}
         return pd.DataFrame(columns, self._all_end_names).loc[self.attractors.index]
 
     @cached_property
     def starts(self) -> pd.DataFrame:
         """A row per state: order_dependent, ends, entropy, likeliest, probability, mean_time.
 
-        `ends` counts those within reach, and `entropy` is that of the end, in bits.
+        `ends` counts the ends that a run from this state can reach, and `order_dependent` is true
+        if there are several. `entropy` is that of the distribution over ends, in bits. `likeliest`
+        names the most probable end, and `probability` is its probability.
         """
-        fates, chain = self._fates, self._whole_chain
+        table, chain = self._absorption_table, self._whole_chain
         columns = {
-            "order_dependent": fates.ends > 1,
-            "ends": fates.ends,
-            "entropy": np.where(fates.ends > 1, fates.entropies, 0.0),
-            "likeliest": self._all_end_names.take(fates.likeliest),
-            "probability": np.where(fates.ends > 1, fates.chances, 1.0),
+            "order_dependent": table.ends > 1,
+            "ends": table.ends,
+            "entropy": np.where(table.ends > 1, table.entropies, 0.0),
+            "likeliest": self._all_end_names.take(table.likeliest),
+            "probability": np.where(table.ends > 1, table.probabilities, 1.0),
             "mean_time": chain.mean_times,
         }
         return pd.DataFrame(columns, pd.Index(self._strings(chain.graph.bits()), name="start"))
 
     def stationary(self, start: StateLike | None = None) -> "pd.Series[float]":
-        """The share of time spent in each state in the long run; under `Sweep`, at whole times.
+        """The stationary distribution: the share of time spent in each state in the long run.
 
-        `start` is needed only where it matters: to give clamped neurons their values, and at
-        temperature 0 if there are several ends.
+        Under the `Sweep` clock, only the states at whole times count.
+
+        Parameters
+        ----------
+        start : state, optional
+            Needed only if the answer depends on it. That is so if some neurons are clamped, or if
+            the temperature is 0 and the network has several ends.
+
+        Returns
+        -------
+        Series
+            Probabilities, indexed by state.
         """
         if self.temperature:
-            states, graph = self._warm_graph(start, limits.MAX_MOVES)
-            law = stationary_law(graph.weights.toarray())
+            states, graph = self._thermal_graph(start, limits.MAX_MOVES)
+            distribution = stationary_distribution(graph.weights.toarray())
         else:
             chain = self._whole_chain if start is None else self._chain_from(start)
             if start is None and chain.end_count > 1:
                 raise ValueError(
                     f"at temperature 0 this network has {chain.end_count:,} ends, so the long run "
-                    "depends on the start. Pass one, or a temperature above 0"
+                    "depends on the start. Pass a start, or use a temperature above 0"
                 )
             ends, states = chain.end_of[chain.closed], chain.graph.bits(chain.closed)
-            law = chain.absorption(0)[ends]
+            distribution = chain.absorption(0)[ends]
             for end in np.flatnonzero(np.bincount(ends) > 1):
                 members = chain.closed[ends == end]
                 limits.check(len(members), limits.MAX_COMPONENT_SIZE, "states in one closed set")
-                law[ends == end] *= stationary_law(
+                distribution[ends == end] *= stationary_distribution(
                     chain.graph.weights[members][:, members].toarray()
                 )
-        return pd.Series(law, pd.Index(self._strings(states), name="state"), name="probability")
+        return pd.Series(
+            distribution, pd.Index(self._strings(states), name="state"), name="probability"
+        )
 
     def to_networkx(self, start: StateLike | None = None) -> "networkx.DiGraph":
-        """The state graph: all of it, or what `start` can reach.
+        """The graph of the transitions between states, for NetworkX.
 
-        Nodes are state strings with their `energy`. An edge has the `neurons` that flip, and the
-        `probability` that it is the next change. States do not have edges to themselves.
+        Parameters
+        ----------
+        start : state, optional
+            Include only the states that this one can reach. By default, include all states.
+
+        Returns
+        -------
+        networkx.DiGraph
+            Each node is a state string, and has an `energy`. Each edge has the `neurons` that flip,
+            and the `probability` that this is the next change. No state has an edge to itself.
         """
         import networkx
 
         if self.temperature:
-            states, graph = self._warm_graph(start, limits.MAX_EXPORTED_MOVES)
+            states, graph = self._thermal_graph(start, limits.MAX_EXPORTED_MOVES)
         else:
             starts = (
                 self._all_states() if start is None else self.network._bits("start", start)[None]
@@ -158,18 +217,30 @@ class Exact:
             states = graph.bits()
         edges = graph.weights.tocoo()
         names, result = self._strings(states), networkx.DiGraph()
-        for name, energy in zip(
-            names, self.network._symmetric_integers.energies(states).tolist(), strict=True
-        ):
+        for name, energy in zip(names, self.network.energy(states == 1).tolist(), strict=True):
             result.add_node(name, energy=energy)
-        chances = edges.data / graph.weights.sum(axis=1)[edges.row]
-        for origin, target, chance in zip(edges.row, edges.col, chances.tolist(), strict=True):
+        probabilities = edges.data / graph.weights.sum(axis=1)[edges.row]
+        for origin, target, probability in zip(
+            edges.row, edges.col, probabilities.tolist(), strict=True
+        ):
             flipped = tuple(np.flatnonzero(states[origin] != states[target]).tolist())
-            result.add_edge(names[origin], names[target], neurons=flipped, probability=chance)
+            result.add_edge(names[origin], names[target], neurons=flipped, probability=probability)
         return result
 
     def reaches_at_most(self, start: StateLike, count: int) -> bool:
-        """Whether `to_networkx(start)` has at most so many nodes. It explores no more of them."""
+        """Whether `to_networkx(start)` would have at most `count` nodes.
+
+        The search stops at that many states, so this is quick even if the graph is huge.
+
+        Parameters
+        ----------
+        start : state
+        count : int
+
+        Returns
+        -------
+        bool
+        """
         if self.temperature:
             return 1 << int(self._dynamics.free.sum()) <= count
         bits = self.network._bits("start", start)[None]
@@ -192,7 +263,7 @@ class Exact:
     def _end_names(self, chain: AbsorbingChain) -> "pd.Index[str]":
         return pd.Index([end_name(states) for states in self._end_states(chain)], name="end")
 
-    def _check_cold(self) -> None:
+    def _require_zero_temperature(self) -> None:
         if self.temperature:
             raise ValueError(
                 f"above temperature 0 a run never ends; got temperature={self.temperature:g}. "
@@ -200,7 +271,7 @@ class Exact:
             )
 
     def _chain_from(self, start: StateLike) -> AbsorbingChain:
-        self._check_cold()
+        self._require_zero_temperature()
         bits = self.network._bits("start", start)
         if self._latest is None or self._latest[0] != bits.tobytes():
             self._latest = bits.tobytes(), AbsorbingChain(explore(self._dynamics, bits[None]))
@@ -208,12 +279,12 @@ class Exact:
 
     def _all_states(self) -> Bits:
         size = self.network.size
-        _check_neurons(size, limits.MAX_STATES, "Ask about one start, to explore only its reach")
+        _check_neurons(size, limits.MAX_STATES, "Ask about one start, as in absorption(start)")
         return every_state(size)
 
     @cached_property
     def _whole_chain(self) -> AbsorbingChain:
-        self._check_cold()
+        self._require_zero_temperature()
         return AbsorbingChain(explore(self._dynamics, self._all_states()))
 
     @cached_property
@@ -221,26 +292,26 @@ class Exact:
         return self._end_names(self._whole_chain)
 
     @cached_property
-    def _fates(self) -> Fates:
-        return self._whole_chain.fates()
+    def _absorption_table(self) -> AbsorptionTable:
+        return self._whole_chain.absorption_table()
 
-    def _warm_graph(self, start: StateLike | None, most_moves: int) -> tuple[Bits, StateGraph]:
-        """All states within reach, and their graph in terms of the free neurons alone."""
+    def _thermal_graph(self, start: StateLike | None, most_moves: int) -> tuple[Bits, StateGraph]:
+        """Above temperature 0: all reachable states, and their graph over the free neurons only."""
         network, clock, free = self.network, self.clock, np.flatnonzero(self._dynamics.free)
-        _check_neurons(len(free), limits.MAX_COMPONENT_SIZE, "Clamp some")
+        _check_neurons(len(free), limits.MAX_COMPONENT_SIZE, "Clamp some neurons")
         states = every_state(len(free))
         if len(free) == network.size:
             return states, explore(self._dynamics, states, most_moves)
         if start is None:
             raise ValueError(
-                "neurons that are clamped or never wake take their values from a start"
+                "neurons that are clamped or never wake take their values from a start; pass one"
             )
         whole = np.tile(network._bits("start", start), (len(states), 1))
         whole[:, free] = states
         if not len(free):
             return whole, explore(self._dynamics, whole)
 
-        # To the free neurons, the others are only a change of threshold.
+        # A clamped neuron adds a constant to each field, so it can be folded into the thresholds.
         weights = sparse.csr_array(network._numerators[free][:, free]).toarray() / network.divisor
         thresholds = weights.sum(axis=1) * network._coding.low - network.field(whole[0] == 1)[free]
         part = Network(weights, thresholds, units=network.units, strict=False)
@@ -265,18 +336,47 @@ def exact(
     clamp: NeuronsLike = (),
     links: Links = INSTANT,
 ) -> Exact:
-    """Answer questions about a network by calculation, where `ensemble` would sample.
+    """Calculate where a network goes and with what probability, where `ensemble` would sample.
 
-    It covers `Poisson`, `Synchronous` and `Sweep` clocks, a constant temperature, and links without
-    delay or loss. Clamped neurons take their values from the start that you ask about.
+    With instant, lossless links, the states of the network form a Markov chain. This solves that
+    chain: as an absorbing chain at temperature 0, and for its stationary distribution at any
+    temperature. Under Poisson clocks, the chain is Glauber dynamics.
+
+    Parameters
+    ----------
+    network : Network
+    clock : Poisson, Synchronous or Sweep
+        Says which neurons update when.
+    temperature : float
+        A constant. Schedules are refused.
+    clamp : neurons
+        These keep the values that they have in the start that you ask about.
+    links : Links
+        Links with delay or loss are refused.
+
+    Returns
+    -------
+    Exact
+        It calculates each answer when you ask for it. A question with too many states (from
+        about 20 neurons that change) raises `TooLargeError`.
+
+    Examples
+    --------
+    >>> three = ns.hebb(["-+-"])
+    >>> ns.exact(three).absorption("---").to_dict()
+    {'+-+': 0.5, '-+-': 0.5}
+    >>> round(float(ns.exact(three, temperature=1).stationary()["-+-"]), 3)
+    0.279
     """
     check_network(network)
     if not is_perfect(check_links(links)._channel(network._integers)):
         raise ValueError(
-            "exact covers only links without delay or loss, where the state is all there is; "
-            f"got {links}. Use ns.ensemble"
+            "exact covers only links without delay or loss, because only then do the states form "
+            f"a Markov chain; got {links}. Use ns.ensemble"
         )
-    heat = check_temperature(temperature)
-    if isinstance(heat, Schedule):
-        raise ValueError(f"exact needs a constant temperature; got {heat}. Use ns.ensemble")
-    return Exact(dynamics_of(network, clock, heat, network._free_of(clamp)), clock)
+    checked_temperature = check_temperature(temperature)
+    if isinstance(checked_temperature, Schedule):
+        raise ValueError(
+            f"exact needs a constant temperature; got {checked_temperature}. Use ns.ensemble"
+        )
+    return Exact(dynamics_of(network, clock, checked_temperature, network._free_of(clamp)), clock)

@@ -21,7 +21,7 @@ def _unpack(words: Keys, size: int) -> Bits:
 
 
 class StateGraph(NamedTuple):
-    """States are numbered as they were found, the starts first."""
+    """Transitions between states, which are numbered in the order found: the starts first."""
 
     words: Keys  # a row of packed bits per state
     size: int
@@ -32,8 +32,8 @@ class StateGraph(NamedTuple):
         return _unpack(self.words[states], self.size)
 
 
-class _Register:
-    """Gives each different state a number."""
+class _StateIndex:
+    """A hash table that gives each distinct state a number."""
 
     def __init__(self, size: int, most: int) -> None:
         self._limit = min(most, limits.MAX_STATES, limits.MAX_VALUES // size)
@@ -53,7 +53,8 @@ class _Register:
         return self._enter(words)
 
     def _enter(self, words: Keys) -> NDArray[np.int32]:
-        # Multiply-shift hashing of half words, whose bits all reach the top of the product.
+        # Multiply-shift hashing. It takes 32 bits at a time, so that every bit of the state
+        # affects the high bits of the 64-bit product, which are the ones that are kept.
         hashes = (np.einsum("ij,j->i", words.view(np.uint32), self._factors) >> 40).astype(np.int64)
         numbers = np.empty(len(words), np.int32)
         self.count = loops.number_rows(self._slots, self.words, self.count, words, hashes, numbers)
@@ -62,9 +63,9 @@ class _Register:
 
 
 def every_state(size: int) -> Bits:
-    """Counting up in binary, with neuron 0 as the highest bit."""
-    octets = np.arange(1 << size, dtype=">u4").view(np.uint8).reshape(-1, 4)
-    return np.ascontiguousarray(unpack(octets, 32)[:, 32 - size :])
+    """All 2^size states in binary counting order, with neuron 0 as the most significant bit."""
+    packed = np.arange(1 << size, dtype=">u4").view(np.uint8).reshape(-1, 4)
+    return np.ascontiguousarray(unpack(packed, 32)[:, 32 - size :])
 
 
 def explore(
@@ -73,17 +74,18 @@ def explore(
     most_moves: int = limits.MAX_MOVES,
     most_states: int = limits.MAX_STATES,
 ) -> StateGraph:
+    """Find every state that the starts can reach, by breadth-first search."""
     size, dynamics = starts.shape[1], copy.copy(dynamics)
     dynamics.most_moves = min(most_moves, dynamics.most_moves)
-    register = _Register(size, most_states)
-    register.numbers(starts)
+    index = _StateIndex(size, most_states)
+    index.numbers(starts)
     parts, durations, done, move_count, depth = [], [], 0, 0, 0
-    while done < register.count:
-        last = min(register.count, done + max(1, _VALUES_PER_STEP // size))
-        depth += last == register.count
+    while done < index.count:
+        last = min(index.count, done + max(1, _VALUES_PER_STEP // size))
+        depth += last == index.count
         limits.check(depth, dynamics.most_steps, "steps from the start to an end")
-        moves = dynamics.moves(_unpack(register.words[done:last], size))
-        targets = register.numbers(moves.targets)
+        moves = dynamics.moves(_unpack(index.words[done:last], size))
+        targets = index.numbers(moves.targets)
         real = (targets != done + moves.origins) & (moves.weights > 0)
         move_count += int(real.sum())
         limits.check(move_count, dynamics.most_moves, "moves between states")
@@ -94,4 +96,4 @@ def explore(
         done = last
     weights = sparse.vstack(parts, format="csr")
     weights = sparse.csr_array((weights.data, weights.indices, weights.indptr), shape=(done, done))
-    return StateGraph(register.words[:done], size, weights, np.concatenate(durations))
+    return StateGraph(index.words[:done], size, weights, np.concatenate(durations))

@@ -1,8 +1,8 @@
-"""How large a question may be."""
+"""Limits on the size of an exact calculation."""
 
 MAX_STATES = 2**21
 MAX_MOVES = 2**25
-MAX_BRANCHING_MOVES = 2**22  # at temperature 0, where neurons wake together by chance
+MAX_BRANCHING_MOVES = 2**22  # at temperature 0, where a random subset of neurons wakes at once
 MAX_DEPTH = 5000  # steps from a start
 MAX_VALUES = 2**28  # states times neurons
 MAX_COMPONENT_SIZE = 2**12  # states that can all reach each other, and so must be solved together
@@ -11,7 +11,16 @@ MAX_EXPORTED_MOVES = 10**6
 
 
 class TooLargeError(ValueError):
-    """A question is too large to answer exactly."""
+    """A question is too large to answer exactly. `ensemble` can estimate the answer instead.
+
+    Examples
+    --------
+    >>> try:
+    ...     ns.exact(ns.hebb(["+" * 100])).attractors
+    ... except ns.TooLargeError as error:
+    ...     print(error)
+    too large for an exact answer: 100 neurons have 2^100 states, and the limit is 2^21. ...
+    """
 
 
 def refuse(reason: str, remedy: str = "") -> TooLargeError:

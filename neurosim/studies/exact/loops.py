@@ -10,15 +10,18 @@ from neurosim._support.arrays import Bits, Floats, Ints, Keys
 from neurosim.kernels.jit import compiled_when_busy, size_of_last
 
 
-@compiled_when_busy(lambda states, octets: states.size // 4)
-def pack_states(states: Bits, octets: NDArray[np.uint8]) -> None:
-    """As `np.packbits(states, axis=1)`, which is slow for short rows. Spare octets are left."""
+@compiled_when_busy(lambda states, packed: states.size // 4)
+def pack_states(states: Bits, packed: NDArray[np.uint8]) -> None:
+    """Do what `np.packbits(states, axis=1)` does, but faster for short rows.
+
+    Any further bytes in a row of `packed` are left unchanged.
+    """
     for row in range(len(states)):
         for first in range(0, states.shape[1], 8):
-            highs, octet = states[row, first : first + 8], 0
+            highs, byte = states[row, first : first + 8], 0
             for place in range(len(highs)):
-                octet |= int(highs[place]) << 7 - place
-            octets[row, first // 8] = octet
+                byte |= int(highs[place]) << 7 - place
+            packed[row, first // 8] = byte
 
 
 @compiled_when_busy(size_of_last)
@@ -30,9 +33,10 @@ def number_rows(
     hashes: Ints,
     numbers: NDArray[np.int32],
 ) -> int:
-    """Find each row among the first `count` of `known`, adding it if new. Returns the new count.
+    """Look up each row among the first `count` rows of `known`, and append it if it is new.
 
-    `slots` is a hash table of row numbers, or -1. It stops early if `known` fills up.
+    Writes each row's position to `numbers`, and returns the new count. `slots` is a hash table of
+    positions, with -1 for an empty slot. The loop stops early if `known` is full.
     """
     for row in range(len(rows)):
         slot = hashes[row] & (len(slots) - 1)
@@ -53,28 +57,28 @@ def number_rows(
     return count
 
 
-class Fates(NamedTuple):
-    """Four columns with a row per start, and two with a row per end."""
+class AbsorptionTable(NamedTuple):
+    """The first four arrays have an entry per start, and the last two have an entry per end."""
 
-    ends: Ints  # how many it can reach
-    entropies: Floats  # in bits
+    ends: Ints  # how many ends the start can reach
+    entropies: Floats  # of the distribution over ends, in bits
     likeliest: Ints
-    chances: Floats  # of the likeliest
-    shares: Floats  # the sum of its probabilities
-    possible: Ints  # from how many starts
+    probabilities: Floats  # of the likeliest end
+    shares: Floats  # the end's probability, summed over the starts
+    possible: Ints  # how many starts can reach the end
 
 
-@compiled_when_busy(lambda chances, *_: 2 * chances.size)
-def tally_fates(chances: Floats, first_end: int, fates: Fates) -> None:
-    """Add each start's (row's) probabilities of some ends to the totals."""
-    ends, entropies, likeliest, best, shares, possible = fates
-    for start in range(len(chances)):
-        for column in range(chances.shape[1]):
-            chance, end = chances[start, column], first_end + column
-            if chance > 0:
+@compiled_when_busy(lambda probabilities, *_: 2 * probabilities.size)
+def accumulate_absorption(probabilities: Floats, first_end: int, table: AbsorptionTable) -> None:
+    """Add a block of absorption probabilities to the table. Rows are starts, columns are ends."""
+    ends, entropies, likeliest, best, shares, possible = table
+    for start in range(len(probabilities)):
+        for column in range(probabilities.shape[1]):
+            probability, end = probabilities[start, column], first_end + column
+            if probability > 0:
                 ends[start] += 1
-                entropies[start] -= chance * math.log2(chance)
-                shares[end] += chance
+                entropies[start] -= probability * math.log2(probability)
+                shares[end] += probability
                 possible[end] += 1
-                if chance > best[start]:
-                    likeliest[start], best[start] = end, chance
+                if probability > best[start]:
+                    likeliest[start], best[start] = end, probability

@@ -1,6 +1,6 @@
-"""Where each clock can take a state in one step, and how likely that is.
+"""The transitions of the Markov chain: where each clock can take a state in one step.
 
-A step is one flip under Poisson clocks, and one unit of time under the others.
+A step is one flip under Poisson clocks, and one unit of time under the other clocks.
 """
 
 from abc import ABC, abstractmethod
@@ -18,14 +18,15 @@ from neurosim.model.clocks import Clock, Poisson, Sweep, Synchronous, check_cloc
 from neurosim.model.network import Network
 from neurosim.studies.exact import limits
 
-_MOST_SHUFFLED = 8  # neurons; a round passes through up to 6 ** N situations
+_MOST_SHUFFLED = 8  # neurons; one sweep has up to 6 ** N combinations of start and progress
 
 
 class Moves(NamedTuple):
-    origins: Ints  # rows of the states asked about
+    origins: Ints  # for each move, the row of the state that it starts from
     targets: Bits  # some may equal their origin
     weights: Floats  # rates, or probabilities for a step of one unit
-    durations: Floats | float = 1.0  # for each origin, how much of a unit passes unsettled
+    # For each origin, the mean part of the step that passes before a fixed point is reached.
+    durations: Floats | float = 1.0
 
 
 class Dynamics(ABC):
@@ -39,8 +40,10 @@ class Dynamics(ABC):
     @abstractmethod
     def moves(self, states: Bits) -> Moves: ...
 
-    def _chances(self, sums: Any, highs: Any, neurons: Any = slice(None)) -> tuple[Floats, Floats]:
-        """The probabilities that waking neurons flip and stay, by the engines' own rule."""
+    def _flip_probabilities(
+        self, sums: Any, highs: Any, neurons: Any = slice(None)
+    ) -> tuple[Floats, Floats]:
+        """The probabilities that a waking neuron flips and that it stays, by the engines' rule."""
         rule = self._integers.rule
         fields = field_of(
             sums, rule.scales[neurons], rule.thresholds[neurons], rule.margins[neurons]
@@ -59,7 +62,10 @@ class Dynamics(ABC):
 
 
 def _branch(moves: Moves, neurons: Any, flip: Floats, stay: Floats) -> tuple[Moves, Ints]:
-    """Split moves by whether a neuron flips. Also returns the move that each part came from."""
+    """Split each move in two: one where a neuron flips, and one where it stays.
+
+    Also returns, for each new move, the number of the move that it came from.
+    """
     staying, flipping = np.flatnonzero(stay), np.flatnonzero(flip)
     parents = np.concatenate([staying, flipping])
     targets = moves.targets.take(parents, axis=0)
@@ -70,17 +76,19 @@ def _branch(moves: Moves, neurons: Any, flip: Floats, stay: Floats) -> tuple[Mov
     return Moves(moves.origins[parents], targets, weights), parents
 
 
-def _standing_still(states: Bits) -> Moves:
+def _identity_moves(states: Bits) -> Moves:
     return Moves(np.arange(len(states)), states, np.ones(len(states)))
 
 
-class OneAtATime(Dynamics):
+class PoissonDynamics(Dynamics):
+    """Glauber dynamics in continuous time: one neuron flips at a time."""
+
     def __init__(self, network: Network, temperature: float, free: Flags, rates: Floats) -> None:
         super().__init__(network, temperature, free & (rates > 0))
         self._rates = rates
 
     def moves(self, states: Bits) -> Moves:
-        flip, _ = self._chances(self._integers.sums(states), states)
+        flip, _ = self._flip_probabilities(self._integers.sums(states), states)
         cells = np.flatnonzero(flip != 0)
         self._check_room(len(cells))
         origins, neurons = np.divmod(cells, states.shape[1])
@@ -89,7 +97,9 @@ class OneAtATime(Dynamics):
         return Moves(origins, targets, flip.ravel()[cells] * self._rates[neurons])
 
 
-class Together(Dynamics):
+class SynchronousDynamics(Dynamics):
+    """Parallel (Little) dynamics: at each step, each neuron wakes with probability `share`."""
+
     def __init__(self, network: Network, temperature: float, free: Flags, share: float) -> None:
         super().__init__(network, temperature, free & (share > 0))
         self._share, self.is_random = share, share < 1 or temperature > 0
@@ -97,11 +107,11 @@ class Together(Dynamics):
             self.most_moves = min(self.most_moves, limits.MAX_BRANCHING_MOVES)
 
     def moves(self, states: Bits) -> Moves:
-        flip, stay = self._chances(self._integers.sums(states), states)
+        flip, stay = self._flip_probabilities(self._integers.sums(states), states)
         flip, stay = self._share * flip, np.where(flip > 0, 1 - self._share + self._share * stay, 1)
         undecided = (flip > 0) & (stay > 0)
         self._check_room((2.0 ** np.minimum(undecided.sum(axis=1), 100)).sum())
-        moves = _standing_still(states ^ (stay == 0))
+        moves = _identity_moves(states ^ (stay == 0))
         flip, stay = flip * undecided, np.where(undecided, stay, 1)
         for neuron in np.flatnonzero(undecided.any(axis=0)):
             moves, _ = _branch(
@@ -110,57 +120,62 @@ class Together(Dynamics):
         return moves
 
 
-class InTurn(Dynamics):
+class SweepDynamics(Dynamics):
+    """Sequential updates in a fixed order. Above temperature 0, systematic-scan Gibbs sampling."""
+
     def __init__(self, network: Network, temperature: float, free: Flags) -> None:
         super().__init__(network, temperature, free)
         self.is_random = temperature > 0
-        self.most_steps = max(50, 10 * self.most_steps // (10 + network.size))  # each takes N turns
+        # A step costs N updates, so a larger network is allowed fewer steps.
+        self.most_steps = max(50, 10 * self.most_steps // (10 + network.size))
 
     @cached_property
     def _incoming(self) -> Any:
-        """The integer weights by listener, with self-connections."""
+        """The integer weights with a row per receiving neuron, including self-connections."""
         links = self._integers.by_listener(self._integers.wiring.weights.astype(np.int64))
         return sparse.csr_array(links + sparse.diags_array(self._integers.rule.own, dtype=np.int64))
 
     def moves(self, states: Bits) -> Moves:
-        moves, matrix, low = _standing_still(states), self._incoming, self._integers.rule.low
+        moves, matrix, low = _identity_moves(states), self._incoming, self._integers.rule.low
         for neuron in np.flatnonzero(self.free):
             links = slice(*matrix.indptr[neuron : neuron + 2])
             weights = matrix.data[links]
             highs = np.einsum("ij,j->i", moves.targets[:, matrix.indices[links]], weights)
             sums = (1 - low) * highs + low * weights.sum()
             moves, _ = _branch(
-                moves, neuron, *self._chances(sums, moves.targets[:, neuron], neuron)
+                moves, neuron, *self._flip_probabilities(sums, moves.targets[:, neuron], neuron)
             )
         if self.temperature:
             return moves
-        # A sweep that ends at a fixed point has settled by its last flip.
+        # If a sweep ends at a fixed point, count its time only up to its last flip.
         size, ends = states.shape[1], moves.targets[moves.origins.argsort()]
         last_flips = size - (ends != states)[:, ::-1].argmax(axis=1)
-        goes_on = self._integers.has_unstable_neuron(ends, self._integers.sums(ends), self.free)
-        return moves._replace(durations=np.where(goes_on, 1.0, last_flips / size))
+        is_unstable = self._integers.has_unstable_neuron(ends, self._integers.sums(ends), self.free)
+        return moves._replace(durations=np.where(is_unstable, 1.0, last_flips / size))
 
 
-class Shuffled(Dynamics):
+class ShuffledSweepDynamics(Dynamics):
+    """Sequential updates, in a new random order in each sweep."""
+
     def moves(self, states: Bits) -> Moves:
         size, integers = states.shape[1], self._integers
         if size > _MOST_SHUFFLED:
             raise limits.refuse(f"a shuffled sweep may have {_MOST_SHUFFLED} neurons; got {size}")
         bits = 1 << np.arange(size)
-        moves, woken = _standing_still(states), np.zeros(len(states), np.int64)
+        moves, woken = _identity_moves(states), np.zeros(len(states), np.int64)
         durations = np.zeros(len(states))
         for waiting in range(size, 0, -1):
             sums = integers.sums(moves.targets)
             unsettled = moves.weights * integers.has_unstable_neuron(moves.targets, sums, self.free)
             durations += np.bincount(moves.origins, unsettled, len(states)) / size
-            flip, stay = self._chances(sums, moves.targets)
+            flip, stay = self._flip_probabilities(sums, moves.targets)
             rows, neurons = np.nonzero(woken[:, None] & bits == 0)
             choices = Moves(moves.origins[rows], moves.targets[rows], moves.weights[rows] / waiting)
             moves, parents = _branch(choices, neurons, flip[rows, neurons], stay[rows, neurons])
             woken = (woken[rows] | bits[neurons])[parents]
-            # Orders that have reached the same situation go on as one.
-            situations = (moves.origins << size | woken) << size | moves.targets @ bits
-            _, kept, merged = np.unique(situations, return_index=True, return_inverse=True)
+            # Merge orders that have the same start, the same woken neurons and the same state.
+            keys = (moves.origins << size | woken) << size | moves.targets @ bits
+            _, kept, merged = np.unique(keys, return_index=True, return_inverse=True)
             weights = np.bincount(merged, moves.weights).astype(float)
             moves, woken = Moves(moves.origins[kept], moves.targets[kept], weights), woken[kept]
         return moves._replace(durations=durations)
@@ -170,14 +185,14 @@ def dynamics_of(network: Network, clock: Clock, temperature: float, free: Flags)
     check_clock(clock)
     if isinstance(clock, Poisson):
         rates = checks.per_neuron("rate", clock.rate, network.size)
-        return OneAtATime(network, temperature, free, rates)
+        return PoissonDynamics(network, temperature, free, rates)
     if isinstance(clock, Synchronous):
-        return Together(network, temperature, free, clock.probability)
+        return SynchronousDynamics(network, temperature, free, clock.probability)
     if not isinstance(clock, Sweep):
         raise ValueError(
             f"exact covers the clocks Poisson, Synchronous and Sweep; got {checks.show(clock)}. "
             "Use ns.ensemble for the others"
         )
     if not clock.shuffle or network.size == 1:
-        return InTurn(network, temperature, free)
-    return Shuffled(network, temperature, free)
+        return SweepDynamics(network, temperature, free)
+    return ShuffledSweepDynamics(network, temperature, free)

@@ -1,4 +1,4 @@
-"""Which order of waking leads where."""
+"""Which order of updates leads to which end, and where two runs diverge."""
 
 from typing import NamedTuple
 
@@ -15,9 +15,31 @@ from neurosim.studies.exact.moves import dynamics_of
 
 
 def witnesses(network: Network, start: StateLike, *, clamp: NeuronsLike = ()) -> dict[str, Order]:
-    """For each fixed point that `start` can reach, a shortest order of single updates that does.
+    """For each fixed point that `start` can reach, find a shortest order of updates to it.
 
-    `simulate(network, start, clock=order)` plays one. The shortest come first.
+    The method is breadth-first search over single flips, at temperature 0.
+
+    Parameters
+    ----------
+    network : Network
+    start : state
+    clamp : neurons
+        These keep their start values.
+
+    Returns
+    -------
+    dict
+        From each fixed point, as a string, to an `Order`. The shortest orders come first.
+        `simulate(network, start, clock=order)` plays one.
+
+    Examples
+    --------
+    >>> three = ns.hebb(["-+-"])
+    >>> orders = ns.witnesses(three, "---")
+    >>> orders == {"-+-": ns.Order([1]), "+-+": ns.Order([0, 2])}
+    True
+    >>> three.format(ns.simulate(three, "---", clock=orders["+-+"]).state)
+    '+-+'
     """
     check_network(network)
     dynamics = dynamics_of(network, POISSON, 0, network._free_of(clamp))
@@ -36,15 +58,24 @@ def witnesses(network: Network, start: StateLike, *, clamp: NeuronsLike = ()) ->
 
 
 class Parting(NamedTuple):
-    """The last state that two runs share, and how each leaves it."""
+    """The last state that two runs share, and how each run leaves it. `parting` has an example.
+
+    Attributes
+    ----------
+    state : str
+    times : pair of floats
+        For each run, the time of its next flip, or None if it does not flip again.
+    neurons : pair of tuples
+        For each run, the neurons that flip at that time.
+    """
 
     state: str
-    times: tuple[float | None, float | None]  # None for a run that has no later flip
-    neurons: tuple[tuple[int, ...], tuple[int, ...]]  # those that flip; one, if they take turns
+    times: tuple[float | None, float | None]
+    neurons: tuple[tuple[int, ...], tuple[int, ...]]
 
 
-class _Path:
-    """The states of a run's trajectory as 64-bit digests, which cost a step per flip."""
+class _HashedTrajectory:
+    """The states of a run as 64-bit Zobrist hashes, which take one XOR per flip to compute."""
 
     def __init__(self, run: Run) -> None:
         self._run = check_run(run, "each run")
@@ -56,7 +87,8 @@ class _Path:
         self.final = self.digests[-1:]
         if run.period:
             self.final = self.digests[self.times > run.time - run.period]
-            self.digests = self.digests[:-1]  # an earlier turn shows what follows the last state
+            # The last state also occurs one period earlier, where the log shows what follows it.
+            self.digests = self.digests[:-1]
 
     def state(self, row: int) -> str:
         run = self._run
@@ -71,12 +103,30 @@ class _Path:
 
 
 def parting(first: Run, second: Run) -> Parting | None:
-    """Where two runs part for good: after this state, they never pass through a common one.
+    """Find the last state that two runs share. After it, they never visit a common state.
 
-    Runs that differ for a while and meet again have not parted. None if they end in one state, or
-    in cycles that share one.
+    Two runs that differ for a while and then meet again have not parted yet.
+
+    Parameters
+    ----------
+    first, second : Run
+        Runs of the same network, with their flips recorded.
+
+    Returns
+    -------
+    Parting or None
+        The shared `state`, and for each run the `times` and `neurons` of its next flip. None if
+        the runs end in the same state, or in cycles that share a state.
+
+    Examples
+    --------
+    >>> three = ns.hebb(["-+-"])
+    >>> one = ns.simulate(three, "---", clock=ns.Order([1]))
+    >>> other = ns.simulate(three, "---", clock=ns.Order([0, 2]))
+    >>> ns.parting(one, other)
+    Parting(state='---', times=(1.0, 1.0), neurons=((1,), (0,)))
     """
-    one, other = _Path(first), _Path(second)
+    one, other = _HashedTrajectory(first), _HashedTrajectory(second)
     if first.network.size != second.network.size:
         raise ValueError(
             f"the runs must be of one network; got {first.network.size} and "

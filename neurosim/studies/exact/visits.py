@@ -1,8 +1,9 @@
-"""How long a Markov chain stays in each of some states, computed without ever subtracting.
+"""The mean time that a Markov chain spends in each state of a set (its fundamental matrix).
 
-An ordinary solver loses a rare way out in the rounding of 1 - p, and with it the odds of each end,
-or the share of time in each of two deep wells. As Grassmann, Taksar and Heyman showed, adding up
-the ways out avoids that.
+An ordinary linear solver computes 1 - p, where p is the probability of staying. If leaving is very
+rare, that difference is lost in rounding. The probabilities of the ends, or the shares of time in
+two deep energy minima, then come out wrong. The method of Grassmann, Taksar and Heyman adds up the
+probabilities of leaving instead, and never subtracts.
 """
 
 import numpy as np
@@ -10,14 +11,14 @@ import numpy as np
 from neurosim._support.arrays import Floats
 from neurosim._support.chunks import run_in_thread
 
-_LONGEST_STAY = 1e270  # within it, whatever has underflowed is far too rare to matter
+_LONGEST_STAY = 1e270  # below this, any term that underflowed is far too small to matter
 
 
 def expected_visits(within: Floats, leaving: Floats) -> Floats:
-    """[..., i, j] = the mean time in j, from i until the chain leaves these states.
+    """Entry [..., i, j] is the mean time spent in state j, from a start in i until the set is left.
 
-    `within[..., i, j]` is the rate or probability from i to j, and `leaving[..., i]` that out of
-    them all. The diagonal is ignored.
+    `within[..., i, j]` is the rate or probability of going from i to j; its diagonal is ignored.
+    `leaving[..., i]` is that of going from i to any state outside the set.
     """
     invert = np.errstate(all="ignore")(_invert)
     visits = run_in_thread(lambda: invert(within, leaving[..., None]), within.size)
@@ -30,7 +31,10 @@ def expected_visits(within: Floats, leaving: Floats) -> Floats:
 
 
 def _invert(within: Floats, leaving: Floats) -> Floats:
-    """Solve the first half of the states alone, and then the second with its detours folded in."""
+    """Invert by blocks: first half of the states, then the second half (the Schur complement).
+
+    A path that leaves the second half and returns through the first counts as a direct move.
+    """
     if within.shape[-1] == 1:
         return 1 / leaving
     first, second = slice(within.shape[-1] // 2), slice(within.shape[-1] // 2, None)
@@ -47,11 +51,14 @@ def _invert(within: Floats, leaving: Floats) -> Floats:
     return np.block([[stay + crossing @ returning, crossing @ rest], [returning, rest]])
 
 
-def stationary_law(weights: Floats) -> Floats:
-    """For rates or probabilities `weights[i, j]` among states that all lead to each other."""
+def stationary_distribution(weights: Floats) -> Floats:
+    """The stationary distribution of a chain in which every state can reach every other.
+
+    `weights[i, j]` is the rate or probability of going from i to j.
+    """
     if len(weights) == 1:
         return np.ones(1)
     weights = weights / max(weights.max(), 1e-300)
-    # Each state gets its time on the excursions from the first state, per unit of time there.
-    law = np.append(1, weights[0, 1:] @ expected_visits(weights[1:, 1:], weights[1:, 0]))
-    return law / law.sum()
+    # A state's weight is the mean time spent in it per unit of time spent in state 0.
+    distribution = np.append(1, weights[0, 1:] @ expected_visits(weights[1:, 1:], weights[1:, 0]))
+    return distribution / distribution.sum()
