@@ -1,6 +1,6 @@
 """Does it matter who updates when, and how fresh their news is?
 
-One noisy cue goes to one network five times. Only the timing differs.
+The same network gets the same noisy cue five times. Only the timing differs.
 """
 
 from collections import Counter
@@ -17,13 +17,13 @@ heart, _, cross, *_ = ns.example_patterns()
 patterns = [heart, cross]
 network = ns.hebb(patterns)
 
-# Deep inside a basin, timing changes little. So let the noise be as unlucky as it can be: it flips
-# exactly half of the pixels that tell the heart from the cross, and a fifth of the others.
-cue, telling = heart.copy(), heart != cross
-cue[telling] = ns.corrupt(heart[telling], 0.5, seed=SEED)
-cue[~telling] = ns.corrupt(heart[~telling], 0.2, seed=SEED)
+# Deep inside a basin of attraction, timing has little effect. So put the cue on the border: flip
+# exactly half of the pixels in which the heart and the cross differ, and a fifth of the others.
+cue, differing = heart.copy(), heart != cross
+cue[differing] = ns.corrupt(heart[differing], 0.5, seed=SEED)
+cue[~differing] = ns.corrupt(heart[~differing], 0.2, seed=SEED)
 
-# Under Poisson clocks, another seed is nothing but another order of waking.
+# Under Poisson clocks, a different seed changes only the times at which neurons wake.
 orders = [ns.simulate(network, cue, seed=SEED + k) for k in range(ORDERS)]
 ends = [ns.describe_end(run, patterns) for run in orders]
 recall = orders[ends.index("pattern 0")]
@@ -32,7 +32,7 @@ runs = {
     "poisson": recall,
     "reordered": next(run for run in orders if (run.state != recall.state).any()),
     "synchronous": ns.simulate(network, cue, clock=ns.Synchronous(), seed=SEED),
-    # The same seed gives the same wakes, so these two differ from the first in their links alone.
+    # The same seed gives the same wake times, so these two differ from the first only in links.
     "delayed": ns.simulate(network, cue, links=ns.Links(delay=DELAY), seed=recall.seed),
     "lossy": ns.simulate(network, cue, links=ns.Links(loss=LOSS), seed=recall.seed),
 }
@@ -47,7 +47,7 @@ print(f"""
 Recall: one neuron at a time, the cue can become {table["end"]["poisson"]}.
 Order:  of {ORDERS} orders of waking, the ends are {tally}.
 Cycle:  all at once, the outcome is a {together.outcome} of period {together.period:g}.
-Energy: it rises {rises["poisson"]} times on fresh news, {rises["delayed"]} with a delay \
+Energy: it rises {rises["poisson"]} times without delay, {rises["delayed"]} with a delay \
 of {DELAY}, and {rises["lossy"]} with {LOSS:.0%} loss.
 """)
 

@@ -1,7 +1,7 @@
 """How many patterns can a network hold?
 
-Crosstalk first spoils a bit here and there. Past a load of about 0.138, each error breeds more, and
-recall under Hebb's rule collapses. Other rules last longer.
+At a low load, crosstalk makes only a few bits wrong. Above a load of about 0.138, each wrong bit
+causes more, and recall under Hebb's rule fails. Other rules work up to higher loads.
 """
 
 from pathlib import Path

@@ -1,6 +1,6 @@
 """Does a network hold fewer patterns when its news is late or lost?
 
-Every point has the same patterns, cues and wake times, so the curves differ in their links alone.
+Every point has the same patterns, cues and wake times, so the curves differ only in their links.
 """
 
 from pathlib import Path

@@ -1,8 +1,8 @@
 """Can delay alone keep a network from ever settling?
 
-Every neuron wants to disagree with the majority, but hears of it late. So the mean state m relaxes
-towards -sign(m) as it was a delay d ago. It overshoots to 1 - exp(-d), and the period is
-2d + 2 ln(2 - exp(-d)).
+Every neuron takes the value opposite to the majority, but sees the majority with a delay d. So the
+mean state m(t) moves towards -sign(m(t - d)). It oscillates with the amplitude 1 - exp(-d) and the
+period 2d + 2 ln(2 - exp(-d)).
 """
 
 from pathlib import Path

@@ -1,7 +1,7 @@
 """Which message made the energy rise?
 
-In the four-pixel network, one pixel too many is on. Neuron 0 puts that right. Before the news
-arrives, neuron 1 puts it right again.
+In the four-pixel network, one pixel too many is black. Neuron 0 corrects that by turning white.
+Before its message arrives, neuron 1 turns white too, and the energy rises.
 """
 
 from pathlib import Path

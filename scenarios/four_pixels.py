@@ -1,6 +1,7 @@
 """Which of three stored pictures does a four-pixel network recall?
 
-The classic exercise, small enough for paper: find the weights, then the energy at each step.
+This classic exercise is small enough to do on paper: find the weights, then the energy at each
+step.
 """
 
 from pathlib import Path

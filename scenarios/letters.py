@@ -1,6 +1,6 @@
 """Why does Hebb's rule lose the alphabet, and what holds it?
 
-Letters share most of their pixels, and Hebb's rule is made for patterns that share half.
+Letters agree in most of their pixels, but Hebb's rule needs patterns that agree in about half.
 """
 
 import string
@@ -41,7 +41,7 @@ for name, network in networks.items():
     print(f"{name:23} {stable:2} of 26 letters are stable, and {recalled[name]:2} recalled exactly")
 ns.plot.save(ns.plot.gallery(rows), OUT / "letters.png")
 
-# A cue can also be a part of a picture. The known neurons are clamped, and fill in the rest.
+# A cue can also be a part of a picture. The known neurons are clamped, and the others change.
 pictures = pictures_of("☺☂✈♞♫✿", OUT / "symbols", (48, 48))
 network = ns.projection(pictures, ridge=0.04)
 masked = [ns.mask(picture, 0.6, seed=k) for k, picture in enumerate(pictures)]

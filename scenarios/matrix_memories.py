@@ -1,7 +1,7 @@
 """What does a memory that recalls in one step get wrong, and what does putting it right cost?
 
-Worked examples for Willshaw's memory, the linear one and OLAM; then similar inputs, made
-orthogonal before they are stored.
+First come worked examples for Willshaw's memory, the linear memory and OLAM. Then similar inputs
+are made orthogonal before they are stored, which removes crosstalk but magnifies noise.
 """
 
 from pathlib import Path
@@ -34,7 +34,7 @@ for kind in (ns.LinearMemory, ns.OLAM):
     memory = kind(x, y, normalize=True)
     print(f"{kind.__name__}: weights {memory.weights[0]}, recalls {memory.recall(x)} for {y}")
 
-# Ten inputs with much in common. A cue has to go through the same change as the inputs did.
+# Ten similar inputs. A cue must go through the same linear map that made the inputs orthogonal.
 random = np.random.default_rng(0)
 x = random.normal(size=20) + 0.5 * random.normal(size=(10, 20))
 x /= np.linalg.norm(x, axis=1, keepdims=True)

@@ -1,6 +1,6 @@
 """Where can one start end, and how likely is each end?
 
-Three neurons store one pattern. Whether the order of waking matters hangs on the rule for ties.
+Three neurons store one pattern. Whether the order of waking matters depends on the tie rule.
 """
 
 from pathlib import Path

@@ -1,8 +1,8 @@
 """How much delay and loss can recall stand?
 
-A hundred neurons hold seven random patterns. The same noisy cues and the same wake times meet each
-combination of delay and loss. Unless much is lost for good, delay even helps: a neuron that acts
-on old news acts on the cue, and not on the mistakes that others have made since.
+A hundred neurons store seven random patterns. Every combination of delay and loss gets the same
+noisy cues and the same wake times. Unless many messages are lost, delay even helps: a neuron with a
+delayed view still sees the cue, and not the mistakes that other neurons have made since.
 """
 
 from pathlib import Path

@@ -1,6 +1,7 @@
 """Why does a network settle, and can it compute on the way?
 
-Two neurons that want to differ settle if they take turns. Three compute OR, if ties go high.
+Two neurons that prefer opposite values settle if they update one at a time. Three neurons compute
+OR, if ties go high.
 """
 
 from pathlib import Path
@@ -23,8 +24,10 @@ for ax, (name, run) in zip(panels, runs.items(), strict=True):
     print(f"Two neurons, {name}: {' -> '.join(steps)}, a {run.outcome}")
     ns.plot.state_graph(ns.exact(pair, clock=run.clock), ax=ax).set_title(f"two neurons, {name}")
 flip = runs["one at a time"].flips.iloc[0]
-promised = 2 * -flip["value"] * flip["field"]
-print(f"The lone flip changes the energy by {flip['delta']:+g}, and 2 s_old h = {promised:+g}.\n")
+predicted = 2 * -flip["value"] * flip["field"]
+print(
+    f"The single flip changes the energy by {flip['delta']:+g}, and 2 s_old h = {predicted:+g}.\n"
+)
 
 weights = np.array([[0, -1, 1], [-1, 0, 1], [1, 1, 0]]) / 3
 print(f"Neuron 2's answers to {' '.join(INPUTS)}, as it starts low and as it starts high:")

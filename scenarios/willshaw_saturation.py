@@ -1,7 +1,8 @@
 """When does Willshaw's memory fill up?
 
-Its weights are only ever switched on. Denser patterns switch on more, until every cue gets all
-ones. Here, eight patterns of sixteen bits are each their own output.
+Storing a pattern switches weights on, and never off. Patterns with more ones switch on more
+weights, until every cue returns all ones. Here, eight patterns of sixteen bits are stored, each as
+its own output.
 """
 
 from pathlib import Path
@@ -30,9 +31,7 @@ table["theory"] = [
 failing = table.query("exact < 0.5").iloc[0]
 columns = ["connectivity", "theory", "saturated", "exact"]
 print(table[columns].to_string(float_format="{:.3f}".format))
-print(
-    f"\nMost cues fail from {failing.name} ones on, with {failing.connectivity:.0%} of weights set."
-)
+print(f"\nMost cues fail at {failing.name} ones, with {failing.connectivity:.0%} of weights set.")
 
 figure, ax = ns.plot.figure(panel=(6, 3.6))
 ax.plot(table["theory"], label="weights set, in theory")
