@@ -1,1 +1,4 @@
-"""The live page. `recall`, `walk`, `drawings`, `words` and `latest` know no framework."""
+"""The lab, a live web page for teaching.
+
+`recall`, `walk`, `drawings`, `words` and `latest` hold its logic, and do not use Panel.
+"""

@@ -28,7 +28,7 @@ WIDGET_STYLE: dict[str, Any] = {
 
 
 class Part(JSComponent):  # type: ignore[misc]
-    """Python says what to `show`, and hears of each gesture through `on_gesture`."""
+    """A part of the page. `show` sends it content, and it calls `on_gesture` when a user acts."""
 
     shown = param.String("null")  # as JSON, which travels far faster than Bokeh's own encoding
 

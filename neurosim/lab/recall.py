@@ -39,11 +39,11 @@ _KINDS = {  # the note and colour of an end: by its outcome, or else by its kind
     "stale": ("stale", "purple"),
     "cycle": ("for ever", "vermilion"),
     "memory": ("a memory", "blue"),
-    "inverse": ("a negative", "sky"),
+    "inverse": ("an inverse", "sky"),
     "mixture": ("a mixture", "orange"),
-    "spurious": ("a false memory", "orange"),
+    "spurious": ("a spurious state", "orange"),
 }
-_POOLS = {
+_OTHER_ENDS = {
     "fixed_point": ("other end", "grey"),
     "stale": ("other stale end", "purple"),
     "cycle": ("other cycle", "vermilion"),
@@ -52,7 +52,7 @@ _POOLS = {
 
 @dataclass(frozen=True, eq=False)
 class Settings:
-    """All that decides the screen. The defaults give an example cue that can go either way."""
+    """What the user has chosen. The default cue can end as either of two patterns."""
 
     patterns: State
     chosen: int = 0
@@ -86,13 +86,13 @@ class Settings:
 
     @property
     def options(self) -> dict[str, Any]:
-        """For `ensemble`. The heat is switched off in time, or no run would have an end."""
-        heat = ns.Steps([0, HOT_UNTIL], [self.temperature, 0]) if self.temperature else 0
+        """The arguments for `ensemble`. The temperature drops to 0, so that runs can end."""
+        schedule = ns.Steps([0, HOT_UNTIL], [self.temperature, 0]) if self.temperature else 0
         return {
             "runs": 200 if self.patterns[0].size <= 256 else 50,
             "clock": self.clock,
             "links": ns.Links(self.delay, self.loss),
-            "temperature": heat,
+            "temperature": schedule,
             "until": UNTIL,
             "seed": self.seed,
         }
@@ -122,7 +122,7 @@ class Settings:
         return self.with_patterns(np.delete(self.patterns, self.chosen, 0), max(0, self.chosen - 1))
 
     def python(self) -> str:
-        """A script that computes what `Recall` does. It holds no text of the user's."""
+        """A script that computes the same as `Recall`. It contains no text that a user typed."""
 
         def literal(picture: State, indent: str = "") -> str:
             rows = "".join(f"{indent}    {row}\n" for row in art(picture).split())
@@ -156,7 +156,7 @@ class Settings:
 
 
 class Recall:
-    """What some settings lead to, and how the page shows it."""
+    """The ensemble that some settings give, and the words and numbers that show it."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -173,7 +173,7 @@ class Recall:
         which = f"pattern{'s' * (len(lost) > 1)} {listed(lost)}"
         if len(lost) > _MOST_LISTED:
             which = f"{len(lost)} of the {len(self.settings.patterns)} patterns"
-        return f"This rule cannot hold {which}, even without noise. Try {remedy}."
+        return f"This rule cannot store {which}, even for a cue without noise. Try {remedy}."
 
     def headline(self) -> str:
         ends = int((self.odds["outcome"] != "limit").sum())
@@ -190,7 +190,7 @@ class Recall:
         }
         if found := [cause for cause, applies in causes.items() if applies]:
             return f"They differ only in {listed(found)}."
-        return "Nothing is left to chance, so they are all alike."
+        return "Nothing is random, so they are all the same."
 
     def odds_rows(self) -> list[OddsRow]:
         """The commonest ends, and the other runs pooled by their outcome. Likeliest first."""
@@ -207,13 +207,13 @@ class Recall:
             if outcome == "limit":
                 label, note, colour = "not settled", f"by t = {UNTIL}", "black"
             else:
-                noun, colour = _POOLS[str(outcome)]
+                noun, colour = _OTHER_ENDS[str(outcome)]
                 label, note = counted(pool["end"].nunique(), noun), "such as this"
             rows.append(self._odds_row(pool.index, label, note, colour))
         return sorted(rows, key=lambda row: -row.share)
 
     def _odds_row(self, members: "pd.Index[int]", label: str, note: str, colour: str) -> OddsRow:
-        """The row for these runs. Its pictures are of the first one's end, or two of its cycle."""
+        """The row for these runs. It shows the first run's end, or two states of its cycle."""
         ends, first = self.many.runs["end"], int(members[0])
         low, high = map(float, clopper_pearson(len(members), len(ends), tail_of(0.95)))
         pictures = [state_art(self.network, state) for state in ends[first].split("|")[:2]]
@@ -228,8 +228,8 @@ class Recall:
         )
         outcome = {
             "fixed_point": f"Settled {when}: {end}.",
-            "stale": f"Froze {when}: {end}. Some neurons would flip, but missed the news.",
-            "cycle": f"Never settles: it is caught in a {run.verdict}.",
+            "stale": f"Froze {when}: {end}. Some neurons would flip, but messages to them were lost.",
+            "cycle": f"It never settles: it is in a {run.verdict}.",
             "limit": f"Not settled when it was stopped {when}.",
         }[run.outcome]
         if not (rises := int((run.trajectory["delta"] > 0).sum())):

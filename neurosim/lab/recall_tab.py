@@ -126,7 +126,7 @@ class RecallTab:
             if total > drawings.MAX_UPLOAD_BYTES:
                 raise ValueError(
                     f"the page loads {drawings.MAX_UPLOAD_BYTES:,} bytes at a time; got {total:,}. "
-                    "Name larger files after `neurosim lab`"
+                    "To load larger files, start the lab with `neurosim lab FILE`"
                 )
             contents = {name: base64.b64decode(text) for name, text in files.items()}
             return self._settings.with_patterns(drawings.read_uploads(contents, self._size()))

@@ -19,7 +19,7 @@ LOOPBACK = "127.0.0.1"
 
 
 class _Foreign(Matcher):  # type: ignore[misc]
-    """Requests from another site's page, or to a name of its own that it has pointed here."""
+    """Matches requests from another site's page, or for another host name (DNS rebinding)."""
 
     def __init__(self, hosts: list[str]) -> None:
         self._hosts = hosts
@@ -31,7 +31,7 @@ class _Foreign(Matcher):  # type: ignore[misc]
 
 
 def reserve(port: int) -> socket.socket:
-    """Hold the port, or for 0 any free one, so that a busy port is refused before the wait."""
+    """Hold the port (any free one, for 0), so that a busy port is refused before compiling."""
     if not 0 <= port <= 65535:
         raise ValueError(f"--port must be from 0 to 65535; got {port}")
     try:

@@ -29,7 +29,7 @@ PRESETS = {
         {"weights": [[0, -1, 1], [-1, 0, -1], [1, -1, 0]], "divisor": 3},
     ),
     "Two rivals": Preset(
-        "Each wants to differ from the other. Wake one, and then try both together.",
+        "Each neuron wants to differ from the other. Wake one. Then reset, and wake both at once.",
         "++",
         {"weights": [[0, -1], [-1, 0]]},
     ),
@@ -45,7 +45,7 @@ PRESETS = {
         clamp=(0, 1),
     ),
     "Two rooks": Preset(
-        "Place two rooks on four squares so that neither attacks. Does all at once work?",
+        "Place two rooks on four squares so that neither attacks. Does waking all at once work?",
         "0000",
         {
             "weights": [[0, -2, -2, 0], [-2, 0, 0, -2], [-2, 0, 0, -2], [0, -2, -2, 0]],

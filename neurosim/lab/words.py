@@ -29,10 +29,10 @@ def listed(things: Iterable[object]) -> str:
 
 
 def signed(text: str) -> str:
-    """With minus signs, as hyphens run together."""
+    """Replace hyphens by minus signs. Several hyphens in a row would look like one line."""
     return text.replace("-", "\N{MINUS SIGN}")
 
 
 def fraction(value: float) -> str:
-    """The tiny networks' weights are thirds and quarters, and so is all that follows from them."""
+    """A number as a fraction. The tiny networks' weights are thirds and quarters."""
     return signed(str(Fraction(value).limit_denominator(1000)))

@@ -33,27 +33,54 @@ def state_graph(
     walk: Run | Sequence[StateLike] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Every state at the height of its energy, with an arrow for each move. At most 1,024 states.
+    """Draw the state transition graph, with each state at the height of its energy.
 
-    Ends have letters. A state has the colour and letter of its end, or is white if it can reach
-    several. `start` keeps only what that state can reach. `walk` is a run, or a list of states,
-    to trace; a step that is no move of this graph, as on old news, is dotted.
+    An arrow shows each possible move. Each end (attractor) has a letter and a colour, which also
+    mark the states in its basin. A state that can reach several ends is white.
+
+    Parameters
+    ----------
+    exact : Exact
+        The result of `ns.exact`.
+    start : array_like or str, optional
+        Draw only the states that this state can reach. Above 10 neurons, `start` or `walk` is
+        required.
+    walk : Run or list of states, optional
+        A path to draw over the graph. A step that is not a move of the graph, such as a flip
+        caused by a delayed message, is dotted.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Raises
+    ------
+    TooLargeError
+        If there are more than 1,024 states to draw.
+
+    Examples
+    --------
+    >>> exact = ns.exact(ns.hebb(["-+-"]))
+    >>> ns.plot.state_graph(exact, walk=["---", "-+-"]).get_ylabel()
+    'energy'
     """
     network = check_exact(exact).network
     visited = [] if walk is None else _visited(network, walk)
     if start is None and visited and network.size > MAX_NEURONS:
         start = visited[0]
     scene = landscape(exact, start)
-    if strays := [state for state in visited if state not in scene.graph]:
+    if outside := [state for state in visited if state not in scene.graph]:
         raise ValueError(
-            f"walk must stay among the states that the start can reach; it visits {strays[0]}. "
+            f"walk must stay among the states that the start can reach; it visits {outside[0]}. "
             "Give exact the run's clock and temperature, or leave out start="
         )
     x, energies = scene.places.to_numpy().T
     span, letters = np.ptp(x) + 1.4, max(network.size, 3) + 3
     width = np.clip(span * letters * _LETTER * _FONTS[1] / 72 + 1, 5.6, 12)
-    ax = look.canvas(ax, (width, np.clip(2.6 + 0.55 * len(np.unique(energies)), 4, 7)))
-    font = min(_FONTS[1], look.room(ax)[0] / span / letters / _LETTER)
+    ax = look.prepare_axes(ax, (width, np.clip(2.6 + 0.55 * len(np.unique(energies)), 4, 7)))
+    font = min(_FONTS[1], look.size_in_points(ax)[0] / span / letters / _LETTER)
     if font >= _FONTS[0] and len(x) <= _MOST_BOXES:
         boxes, entries = _draw_boxes(ax, scene, font)
     else:
@@ -62,7 +89,7 @@ def state_graph(
     ax.set(xlim=(-side, x.max() + side), ylim=_energy_limits(ax, scene, visited))
     _draw_moves(ax, scene, boxes, is_warm=bool(exact.temperature))
     entries |= _draw_walk(ax, scene, boxes, visited)
-    look.legend_above(ax, entries, max(2, int(look.room(ax)[0] // 105)))
+    look.legend_above(ax, entries, max(2, int(look.size_in_points(ax)[0] // 105)))
 
     note = "; moves uphill are left out" if exact.temperature else ""
     ax.set(xticks=[], xlabel=f"states, by basin{note}", ylabel="energy")
@@ -77,9 +104,10 @@ def _visited(network: Network, walk: Run | Sequence[StateLike]) -> list[str]:
 
 
 def _arch(scene: Landscape, move: tuple[str, str]) -> float:
-    """The points by which a level move arches: up if it goes right, and down if it goes left.
+    """The height in points of a move between equal energies. It arches up only if it goes right.
 
-    So it clears the states between, and heads never share the corner of a state with tails.
+    The arch passes the states in between. It also keeps the head of one arrow away from the tail
+    of another.
     """
     places, row = scene.places.to_numpy(), scene.places.index.get_loc
     across, up = places[row(move[1])] - places[row(move[0])]
@@ -100,7 +128,7 @@ def _energy_limits(ax: Axes, scene: Landscape, visited: list[str]) -> tuple[floa
     for edge, sign in [(least, -1), (most, 1)]:
         near = [move for move in moves if abs(energy[move[0]] - edge) < 0.1 * (most - least)]
         points = max((sign * _arch(scene, move) for move in near), default=0)
-        shares.append(np.clip(1.15 * (points + 6) / look.room(ax)[1], 0.11, 0.3))
+        shares.append(np.clip(1.15 * (points + 6) / look.size_in_points(ax)[1], 0.11, 0.3))
     whole = (most - least) / (1 - sum(shares))
     return least - shares[0] * whole, most + shares[1] * whole
 
@@ -152,9 +180,9 @@ def _draw_boxes(ax: Axes, scene: Landscape, font: float) -> tuple[dict[str, Patc
 
 
 def _draw_dots(ax: Axes, scene: Landscape) -> dict[str, Any]:
-    """Where names would not fit, each basin has a shape, and the legend names its end."""
+    """For states too small to name. Each basin has a marker, and the legend names its end."""
     places, is_shared = scene.places, scene.reaches.sum(axis=1) > 1
-    size = np.clip(0.8 * look.room(ax)[0] / (np.ptp(places["x"]) + 1), 4, 9)
+    size = np.clip(0.8 * look.size_in_points(ax)[0] / (np.ptp(places["x"]) + 1), 4, 9)
     entries: dict[str, Any] = {}
     for end, states in enumerate(scene.ends.values()):
         marker = look.MARKERS[end % len(look.MARKERS)]
@@ -182,9 +210,9 @@ def _arrow(
 ) -> FancyArrowPatch:
     tail, head = scene.places.loc[list(move)].to_numpy()
     if arch := _arch(scene, move):
-        length = (head[0] - tail[0]) * look.room(ax)[0] / np.ptp(ax.get_xlim())
+        length = (head[0] - tail[0]) * look.size_in_points(ax)[0] / np.ptp(ax.get_xlim())
         bend = -min(0.7, 2 * arch / length)
-    else:  # a move and its reverse part ways
+    else:  # bend a move away from its reverse
         bend = 0.1 * (scene.graph.has_edge(*move[::-1]) or not scene.graph.has_edge(*move))
     gap = 1 if boxes else 5
     style = {"mutation_scale": 11, "zorder": 1.5, "clip_on": False} | style
@@ -207,12 +235,12 @@ def _draw_moves(ax: Axes, scene: Landscape, boxes: dict[str, Patch], *, is_warm:
     energy = scene.places["energy"].to_dict()
     final = {state for states in scene.ends.values() for state in states}
     moves = [(a, b) for a, b in scene.graph.edges if not is_warm or energy[b] <= energy[a]]
-    circling = [move for move in moves if move[0] in final and not is_warm]
-    if len(circling) > _MOST_ARROWS:
-        circling = []
-    for move in circling:
+    within_ends = [move for move in moves if move[0] in final and not is_warm]
+    if len(within_ends) > _MOST_ARROWS:
+        within_ends = []
+    for move in within_ends:
         _arrow(ax, scene, boxes, move, color="black", lw=1.8, zorder=1.7)
-    moves = sorted(set(moves) - set(circling))
+    moves = sorted(set(moves) - set(within_ends))
     if len(moves) <= _MOST_ARROWS:
         for move in moves:
             colour = "0.25" if _arch(scene, move) else palette.GREY  # to stand out where they cross

@@ -31,11 +31,30 @@ class _Edges(NamedTuple):
 def cut(
     weights: Any, sides: StateLike, *, names: Iterable[object] | None = None, ax: Axes | None = None
 ) -> Axes:
-    """The two sides of a graph, and the edges between them, with their count and weight.
+    """Draw a cut of a graph: its two sides, and the edges between them.
 
-    `weights` is a symmetric matrix or one triangle of it, dense or sparse. `sides` is a state, with
-    a value per vertex. Past 50 vertices or 400 edges, it shows where edges lie in the matrix
-    sorted by side: a large cut leaves the two blocks on the diagonal pale.
+    Above 50 vertices or 400 edges, the plot shows the adjacency matrix, sorted by side and shaded
+    by the density of edges. A large cut then leaves the two blocks on the diagonal pale.
+
+    Parameters
+    ----------
+    weights : (n, n) array_like or sparse matrix
+        A symmetric matrix, or one triangle of it.
+    sides : array_like or str
+        A state with a value for each vertex. The high vertices form one side.
+    names : list, optional
+        A name for each vertex. By default they are numbered from 0.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> ns.plot.cut([[0, 2, 1], [2, 0, 4], [1, 4, 0]], "+-+").get_title()
+    '2 of 3 edges cut, of weight 6'
     """
     matrix = square_matrix("weights", weights, -LARGEST, LARGEST)
     is_high = pattern_bits("sides", sides)[0].ravel() == 1
@@ -46,10 +65,10 @@ def cut(
     labels, edges = captions("names", names, count), _edges(matrix, is_high)
     if count <= _MOST_VERTICES and len(edges.weights) <= _MOST_EDGES:
         tallest = max(is_high.sum(), (~is_high).sum())
-        ax = look.canvas(ax, (6, np.clip(1.5 + 0.25 * tallest, 4, 9)))
+        ax = look.prepare_axes(ax, (6, np.clip(1.5 + 0.25 * tallest, 4, 9)))
         _draw_graph(ax, edges, is_high, labels)
     else:
-        ax = look.canvas(ax, (6, 5), framed=True)
+        ax = look.prepare_axes(ax, (6, 5), framed=True)
         _draw_matrix(ax, edges, is_high)
     ax.set_title(
         f"{edges.is_cut.sum():,} of {len(edges.weights):,} edges cut, "
@@ -70,8 +89,8 @@ def _edges(matrix: Any, is_high: Flags) -> _Edges:
     return _Edges(half.row, half.col, half.data, is_high[half.row] != is_high[half.col])
 
 
-def _side_names(is_high: Flags, joint: str) -> list[str]:
-    return [f"low{joint}({(~is_high).sum():,})", f"high{joint}({is_high.sum():,})"]
+def _side_names(is_high: Flags, separator: str) -> list[str]:
+    return [f"low{separator}({(~is_high).sum():,})", f"high{separator}({is_high.sum():,})"]
 
 
 def _draw_graph(ax: Axes, edges: _Edges, is_high: Flags, labels: list[str]) -> None:

@@ -17,7 +17,7 @@ from neurosim.studies.exact.limits import TooLargeError
 MAX_NEURONS = 10
 MAX_STATES = 2**MAX_NEURONS
 
-_ROWS = 14  # states nearer in energy than this part of the range could overlap
+_ROWS = 14  # states may overlap if their energies differ by less than 1/14 of the range
 _SWEEPS = 12
 _MOST_NUDGED = 64
 _NUDGES = np.array([0, *(side * step / 6 for step in range(1, 10) for side in (1, -1))])
@@ -37,10 +37,29 @@ def check_exact(exact: object) -> Exact:
 
 
 def layout(exact: Exact, start: StateLike | None = None) -> pd.DataFrame:
-    """A row per state, or per state that `start` can reach, with its `x` and `energy`.
+    """Place the states of a state graph, for a drawing of your own.
 
-    Basins lie side by side, with shared states between them. States of one energy are at least 1
-    apart in x, which starts at 0.
+    Basins lie side by side. A state that can reach several ends lies between their basins.
+    Crossings are reduced by the barycentre method of layered graph drawing.
+
+    Parameters
+    ----------
+    exact : Exact
+        The result of `ns.exact`.
+    start : array_like or str, optional
+        Place only the states that this state can reach.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each state, with its `x` and `energy`. The least `x` is 0, and states of equal
+        energy are at least 1 apart.
+
+    Examples
+    --------
+    >>> from neurosim.plot.graph_layout import layout
+    >>> layout(ns.exact(ns.hebb(["-+-"]))).shape
+    (8, 2)
     """
     return landscape(exact, start).places
 
@@ -79,7 +98,7 @@ def _small_graph(exact: Exact, start: StateLike | None) -> "networkx.DiGraph":
 
 
 def _basins(count: int, edges: Ints) -> tuple[list[list[int]], Flags]:
-    """The ends, each beside one with which it shares many states, and who can reach them."""
+    """The ends, and which states reach them. Ends that share many states are put side by side."""
     graph = networkx.empty_graph(count, networkx.DiGraph)
     graph.add_edges_from(edges.tolist())
     ends = sorted(map(sorted, networkx.attracting_components(graph)))
@@ -87,17 +106,17 @@ def _basins(count: int, edges: Ints) -> tuple[list[list[int]], Flags]:
     for column, (first, *_) in enumerate(ends):
         reaches[[first, *networkx.ancestors(graph, first)], column] = True
     parts = reaches / reaches.sum(axis=1, keepdims=True)
-    kinship = (parts.T @ parts).round(9)  # so that rounding breaks no tie
-    np.fill_diagonal(kinship, 0)
-    order = [int(kinship.sum(axis=1).round(6).argmin())]
+    shared = (parts.T @ parts).round(9)  # so that rounding errors do not decide ties
+    np.fill_diagonal(shared, 0)
+    order = [int(shared.sum(axis=1).round(6).argmin())]
     while len(order) < len(ends):
-        kinship[:, order[-1]] = -1
-        order.append(int(kinship[order[-1]].argmax()))
+        shared[:, order[-1]] = -1
+        order.append(int(shared[order[-1]].argmax()))
     return [ends[column] for column in order], reaches[:, order]
 
 
 def _lanes(reaches: Flags) -> Floats:
-    """The number of a state's one end; or for a shared state, a half amid those of its ends."""
+    """Each state's lane: the number of its end, or a half-integer between its several ends."""
     counts = reaches.sum(axis=1)
     middles = reaches @ np.arange(reaches.shape[1]) / counts
     leftwards = 1e-6 * (middles < (reaches.shape[1] - 1) / 2)
@@ -116,19 +135,21 @@ def _rows(heights: Floats) -> list[Ints]:
 def _arrange(lanes: Floats, heights: Floats, edges: Ints) -> Floats:
     """Within its lane, each state moves towards its neighbours, which undoes crossings."""
     ranks, rows = np.unique(lanes, return_inverse=True)[1], _rows(heights)
-    crowds = np.array([np.bincount(ranks[row], minlength=ranks.max() + 1) for row in rows])
-    widths = crowds.max(axis=0)
-    homes = (widths.cumsum() - widths / 2)[ranks]
-    homes *= min(1, 1.5 * max(map(len, rows)) / widths.sum())  # lanes may lean, to save room
+    counts = np.array([np.bincount(ranks[row], minlength=ranks.max() + 1) for row in rows])
+    widths = counts.max(axis=0)
+    centres = (widths.cumsum() - widths / 2)[ranks]
+    centres *= min(1, 1.5 * max(map(len, rows)) / widths.sum())  # lanes may overlap, to save room
     own, other = np.concatenate([edges, edges[:, ::-1]]).T
-    grips = np.where(heights[own] == heights[other], 0.1, 1)  # a level move crosses little
-    totals, x = np.bincount(own, grips, len(lanes)), homes.copy()
+    weights = np.where(heights[own] == heights[other], 0.1, 1)  # level moves cause few crossings
+    totals, x = np.bincount(own, weights, len(lanes)), centres.copy()
     for sweep in range(_SWEEPS):
         for row in rows[:: -1 if sweep % 2 else 1]:
-            pulls = (np.bincount(own, grips * x[other], len(x)) + 1e-3 * homes) / (totals + 1e-3)
-            row = row[np.lexsort((pulls[row].round(6), lanes[row]))]
+            barycentres = (np.bincount(own, weights * x[other], len(x)) + 1e-3 * centres) / (
+                totals + 1e-3
+            )
+            row = row[np.lexsort((barycentres[row].round(6), lanes[row]))]
             steps = np.arange(len(row))
-            wanted = 0.75 * homes[row] + 0.25 * pulls[row]
+            wanted = 0.75 * centres[row] + 0.25 * barycentres[row]
             x[row] = isotonic_regression(wanted - steps).x + steps  # the nearest that are 1 apart
     return x
 
@@ -141,7 +162,7 @@ def _nearness(points: Floats, tails: Floats, heads: Floats) -> Floats:
 
 
 def _nudge(x: Floats, heights: Floats, edges: Ints) -> None:
-    """Shift states sideways, off each other and off the lines between others."""
+    """Shift states sideways, so that they cover neither each other nor other states' arrows."""
     origins, up = x.copy(), 1j * heights * max(np.ptp(x), 6) / _ROWS / 2
     for state in np.tile(np.arange(len(x)), 3):
         points, others = x + up, np.arange(len(x)) != state

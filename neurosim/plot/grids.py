@@ -35,10 +35,34 @@ def phase_diagram(
     limits: tuple[float, float] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """A cell for each point of a `sweep` over `x` and `y`, shaded by the mean of `value`.
+    """Draw a phase diagram: a cell for each point of a sweep over two parameters.
 
-    `limits` fixes the ends of the scale. A `value` of words, such as an outcome, shows the
-    commonest. Cells are evenly spaced whatever the grid, and hatched where there is no value.
+    The cells are evenly spaced, even if the parameters' values are not. A cell without a value is
+    hatched.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        The result of `ns.sweep`. It is refused if a third parameter varies.
+    x, y : str
+        The columns of the two parameters.
+    value : str
+        The column to show. For numbers, a cell shows the mean over the repeats. For words, such as
+        outcomes, it shows the most common one. There may be up to six different words.
+    limits : (low, high), optional
+        The ends of the colour scale, for numbers.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"delay": [0, 1, 0, 1], "loss": [0, 0, 1, 1], "share": [4, 3, 2, 1]})
+    >>> ns.plot.phase_diagram(table, "delay", "loss", "share").images[0].get_array().tolist()
+    [[4.0, 3.0], [2.0, 1.0]]
     """
     across, up, values = columns_of(table, "ns.sweep", x=x, y=y, value=value)
     (columns, x_names), (rows, y_names) = _levels(across), _levels(up)
@@ -52,7 +76,7 @@ def phase_diagram(
     if pd.api.types.is_numeric_dtype(values):
         means = values.astype(float).groupby(cells).mean()
         grid.flat[means.index] = means.to_numpy()
-        ax = look.canvas(ax, (5.6, 4.2), framed=True)
+        ax = look.prepare_axes(ax, (5.6, 4.2), framed=True)
         _shade(ax, grid, value, cmap=look.SHADES, origin="lower", clim=limits)
     else:
         codes, kinds = pd.factorize(values, sort=True)
@@ -64,7 +88,7 @@ def phase_diagram(
         votes = pd.DataFrame({"cell": cells, "code": codes})[codes >= 0].value_counts()
         winners = votes.reset_index().drop_duplicates("cell")
         grid.flat[winners["cell"]] = winners["code"].to_numpy()
-        ax = look.canvas(ax, (6.4, 4.2), framed=True)
+        ax = look.prepare_axes(ax, (6.4, 4.2), framed=True)
         _colour_kinds(ax, grid, list(map(caption, kinds)))
     _name_cells(ax, x_names, y_names)
     ax.set_xlabel(x, parse_math=False)
@@ -80,9 +104,27 @@ def assignment(
     tasks: Iterable[object] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """The table of costs, a row per person, with the chosen cells marked and their total.
+    """Draw a table of costs, with the assigned cells marked and their total as the title.
 
-    `answer[person]` is a task, or -1 for none. A cost that is infinite or NaN is hatched.
+    Parameters
+    ----------
+    costs : (people, tasks) array_like
+        At most 4,000,000 cells. A cost that is infinite or NaN is hatched.
+    answer : list of int
+        The task of each person, or -1 for a person without a task.
+    people, tasks : list, optional
+        Names for the rows and the columns. By default they are numbered from 0.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> ns.plot.assignment([[4, 1], [2, 5]], [1, 0], people=["cook", "waiter"]).get_title()
+    'total cost 3'
     """
     grid = checks.numeric_array("costs", costs)
     if grid.ndim != 2 or not grid.size:
@@ -101,7 +143,7 @@ def assignment(
 
     inches = np.clip([2.6 + 0.5 * width, 1.6 + 0.4 * height], (5, 3), (8, 6.5))
     inches += [0.05 * max(map(len, side)) for side in names[::-1]]
-    ax = look.canvas(ax, tuple(inches), framed=True)
+    ax = look.prepare_axes(ax, tuple(inches), framed=True)
     _shade(ax, grid.astype(float), "cost", cmap=_PALE)
     if max(height, width) <= _MOST_FRAMED:
         frames = [Rectangle(corner, 0.9, 0.9) for corner in np.c_[columns, rows] - 0.45]
@@ -167,7 +209,7 @@ def _brief(number: float) -> str:
 
 
 def _colour_kinds(ax: Axes, grid: Floats, kinds: list[str]) -> None:
-    """Shades from light to dark, which need no eye for colour; and a number in each cell."""
+    """Shades from light to dark, which colour-blind readers can tell apart, and a number each."""
     shades = look.SHADES(np.linspace(0.1, 1, max(2, len(kinds))))
     image = _image(ax, grid, cmap=ListedColormap(shades), origin="lower")
     image.set_clim(-0.5, len(shades) - 0.5)
@@ -178,7 +220,7 @@ def _colour_kinds(ax: Axes, grid: Floats, kinds: list[str]) -> None:
 
 def _write_cells(ax: Axes, image: AxesImage, grid: Floats, spell: Callable[[float], str]) -> None:
     """Each cell's value, if they all fit."""
-    width, height = np.divide(look.room(ax), grid.shape[::-1])
+    width, height = np.divide(look.size_in_points(ax), grid.shape[::-1])
     if min(width, height) < 10:
         return
     texts = {cell: spell(value) for cell, value in np.ndenumerate(grid) if np.isfinite(value)}
@@ -192,7 +234,7 @@ def _write_cells(ax: Axes, image: AxesImage, grid: Floats, spell: Callable[[floa
 
 
 def _name_cells(ax: Axes, columns: list[str], rows: list[str]) -> None:
-    width, height = look.room(ax)
+    width, height = look.size_in_points(ax)
     shown = _name_axis(ax.xaxis, columns, width)
     if max(map(len, shown)) * 10 * _DIGIT > width / len(shown):
         for label in ax.get_xticklabels():

@@ -37,7 +37,9 @@ def named_patterns(
         return [f"pattern {k}" for k in range(len(rows))], rows
     each = [pattern_rows(f"patterns[{name!r}]", one, size) for name, one in patterns.items()]
     if {len(one) for one in each} != {1}:
-        raise ValueError(f"patterns must give one pattern a name; got {checks.show(patterns)}")
+        raise ValueError(
+            f"a dict of patterns must have one pattern for each name; got {checks.show(patterns)}"
+        )
     return list(map(str, patterns)), np.concatenate(each)
 
 

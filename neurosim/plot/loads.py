@@ -30,11 +30,33 @@ def capacity(
     theory: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
-    """A `measure` from `ns.capacity` or `ns.basin_size` against the load, with its interval.
+    """Plot a measure of recall against the load P/N, with its confidence interval.
 
-    It is "recalled" or "radius" by default. For several curves, pass a dict of tables by name, or
-    a sweep's table and the column to split it `by`. `theory` adds what is expected of Hebb's rule:
-    the errors from a clean cue, or else the critical load.
+    Parameters
+    ----------
+    table : pandas.DataFrame, or dict from name to DataFrame
+        The result of `ns.capacity` or `ns.basin_size`. A dict gives a curve for each table, up
+        to 12.
+    measure : str, optional
+        The column to plot. By default it is "radius" if the table has one, or else "recalled".
+    by : str, optional
+        Draw a curve for each value of this column, such as a parameter of a sweep.
+    theory : bool, default True
+        Add what theory predicts for Hebb's rule. For "step_error" and "bit_error" this is the error
+        when the cue has no noise. For other measures it is the critical load of Amit, Gutfreund and
+        Sompolinsky.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> table = ns.capacity(ns.hebb, 30, [0.1, 0.3], trials=2, seed=0)
+    >>> ns.plot.capacity(table).get_ylabel()
+    'share of cues recalled'
     """
     curves, theory = _curves(table, by), checks.flag("theory", theory)
     if measure is None:
@@ -45,7 +67,7 @@ def capacity(
                 "a curve must have one row for each load; got several. Name the column that tells "
                 "them apart with by=, or select some rows"
             )
-    ax, entries = look.canvas(ax), {}
+    ax, entries = look.prepare_axes(ax), {}
     for number, (name, part) in enumerate(curves.items(), len(ax.collections)):
         part = part.sort_values("load")
         style = look.series(number)
@@ -61,11 +83,11 @@ def capacity(
         _draw_theory(ax, pd.concat(curves.values()), measure)
     earlier = dict(zip(*ax.get_legend_handles_labels()[::-1], strict=True))
     named = earlier | entries
-    if measure == "bit_error" and theory:  # its step leaves no corner free, so make room on top
+    if measure == "bit_error" and theory:  # its curve leaves no corner free for the legend
         rows = -(-len(named) // 2)
         look.legend(ax, named, loc="upper left", ncols=2, columnspacing=1)
         highest = ax.dataLim.y1 or 1
-        taken = min(0.7, (15 * rows + 18) / look.room(ax)[1])
+        taken = min(0.7, (15 * rows + 18) / look.size_in_points(ax)[1])
         ax.set_ylim(-0.03 * highest, highest / (1 - taken))
     else:
         look.legend(ax, named)

@@ -15,7 +15,7 @@ from neurosim.plot.palette import COLOURS
 from neurosim.results.storage import PathLike, replacing
 
 DASHES = ("-", "--", "-.", ":", (0, (8, 2)), (0, (4, 1, 1, 1, 1, 1)))
-MARKERS = ("o", "s", "^", "D", "v", "P", "X")  # seven, so that pairs with a colour seldom repeat
+MARKERS = ("o", "s", "^", "D", "v", "P", "X")  # with six colours, 42 different pairs
 LOW_HIGH = LinearSegmentedColormap.from_list("low_high", ["#F2F2F2", "#1A1A1A"])
 SHADES = LinearSegmentedColormap.from_list("shades", ["#F4F9FD", "#56B4E9", "#003A66"])
 
@@ -26,12 +26,31 @@ _DPI = 150
 def figure(
     rows: int = 1, columns: int = 1, *, panel: tuple[float, float] = PANEL, **options: Any
 ) -> tuple[Figure, Any]:
-    """A figure and its axes in the look of these plots, as `plt.subplots` would return them.
+    """Make a figure and its axes in the style of these plots, as `plt.subplots` does.
 
-    `panel` is the width and height of each in inches, and `options`, such as `sharey=True`, go to
-    `plt.subplots`. Each new line takes the next colour and the next dash.
+    Each new line takes the next colour and the next dash pattern. `rcParams` is not changed.
+
+    Parameters
+    ----------
+    rows, columns : int, default 1
+        The grid of axes.
+    panel : (width, height), default (5.0, 3.5)
+        The size of each set of axes, in inches.
+    **options
+        Passed to `plt.subplots`, such as `sharey=True`.
+
+    Returns
+    -------
+    figure : matplotlib.figure.Figure
+    axes : matplotlib.axes.Axes, or an array of them
+
+    Examples
+    --------
+    >>> figure, (left, right) = ns.plot.figure(columns=2)
+    >>> figure.get_size_inches().tolist()
+    [10.0, 3.5]
     """
-    import matplotlib.pyplot as plt  # only now, as it picks a backend and keeps figures alive
+    import matplotlib.pyplot as plt  # late, as pyplot picks a backend and keeps figures alive
 
     rows = checks.whole_number("rows", rows, least=1)
     columns = checks.whole_number("columns", columns, least=1)
@@ -41,14 +60,25 @@ def figure(
     defaults: dict[str, Any] = {"figsize": inches * (columns, rows), "layout": "constrained"}
     made, axes = plt.subplots(rows, columns, **defaults | options)
     for ax in made.axes:
-        _dress(ax).set_prop_cycle(color=COLOURS, linestyle=DASHES)
+        _apply_style(ax).set_prop_cycle(color=COLOURS, linestyle=DASHES)
     return made, axes
 
 
 def save(drawing: Figure | Axes, path: PathLike) -> None:
-    """Write a figure, or the one that holds these axes, in the format of the path's suffix.
+    """Write a figure to a file.
 
-    Missing folders are made. A failure leaves an earlier file whole.
+    Missing folders are made. If writing fails, an earlier file of that name stays as it was.
+
+    Parameters
+    ----------
+    drawing : matplotlib.figure.Figure or matplotlib.axes.Axes
+        For axes, the whole figure that holds them is written.
+    path : str or path
+        Its suffix, such as .png, .svg or .pdf, chooses the format.
+
+    Examples
+    --------
+    >>> ns.plot.save(ns.plot.state("+--+"), "figures/state.png")
     """
     whole = drawing.figure.figure if isinstance(drawing, Axes) else drawing
     whole = checks.instance("drawing", whole, Figure, "what a plot returns")
@@ -58,29 +88,31 @@ def save(drawing: Figure | Axes, path: PathLike) -> None:
         whole.savefig(stream, format=kind, dpi=_DPI)
 
 
-def _dress(ax: Axes) -> Axes:
+def _apply_style(ax: Axes) -> Axes:
     ax.spines[["top", "right"]].set_visible(False)
     for axis in (ax.xaxis, ax.yaxis):
         axis.label.set_fontsize("large")
     return ax
 
 
-def canvas(ax: Axes | None, panel: tuple[float, float] = PANEL, *, framed: bool = False) -> Axes:
+def prepare_axes(
+    ax: Axes | None, panel: tuple[float, float] = PANEL, *, framed: bool = False
+) -> Axes:
     """The axes that a plot was given, or new ones."""
     if ax is None:
         ax = figure(panel=panel)[1]
-    ax = _dress(checks.instance("ax", ax, Axes, "ns.plot.figure()[1]"))
+    ax = _apply_style(checks.instance("ax", ax, Axes, "ns.plot.figure()[1]"))
     ax.spines[["top", "right"]].set_visible(framed)
     return ax
 
 
 def series(number: int) -> dict[str, Any]:
-    """A colour, and a dash for those who cannot see it."""
+    """The colour of a curve, and a dash pattern for readers who cannot tell the colours apart."""
     return {"color": COLOURS[number % len(COLOURS)], "linestyle": DASHES[number % len(DASHES)]}
 
 
 def legend(ax: Axes, entries: dict[str, Any] | None = None, **options: Any) -> None:
-    """A legend of these entries, or else of what has a label. Its words stay text."""
+    """A legend of these entries, or else of what has a label. A `$` is not read as mathematics."""
     handles, labels = ax.get_legend_handles_labels()
     if entries is not None:
         handles, labels = list(entries.values()), list(entries)
@@ -112,6 +144,6 @@ def legend_above(ax: Axes, entries: dict[str, Any] | None = None, columns: int =
     above.set_xlabel("\n".join(" " * lines), fontsize="large", linespacing=1.3)
 
 
-def room(ax: Axes) -> tuple[float, float]:
+def size_in_points(ax: Axes) -> tuple[float, float]:
     """About how wide and how high the axes will be, in points."""
     return ax.bbox.width * 72 / ax.figure.dpi, ax.bbox.height * 72 / ax.figure.dpi

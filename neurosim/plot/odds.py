@@ -21,7 +21,7 @@ from neurosim.studies.intervals import clopper_pearson, tail_of
 
 Odds: TypeAlias = "pd.Series[float]"
 
-_MOST_QUESTIONS = 1024  # to `exact`, each about one start
+_MOST_STARTS = 1024  # each one takes a call to `exact.absorption`
 _LONGEST_END = 26
 _NOTES = {"stale": "stale", "limit": "unsettled"}
 
@@ -44,16 +44,42 @@ def outcomes(
     confidence: float = 0.95,
     ax: Axes | None = None,
 ) -> Axes:
-    """A bar for each end's share of the runs, with Clopper and Pearson's interval.
+    """Draw a bar for each end's share of an ensemble's runs, with its Clopper-Pearson interval.
 
-    `exact` adds the exact odds from the ensemble's starts; it may also be a Series of odds by end.
-    Given the stored `patterns`, or a dict of them by name, ends are named and gathered as by
-    `Ensemble.summary` with this `tolerance`. The rarest ends share the last of `most` bars.
+    Parameters
+    ----------
+    ensemble : Ensemble
+        The result of `ns.ensemble`.
+    exact : Exact or pandas.Series, optional
+        Also mark the exact probability of each end, from the ensemble's starts. A Series gives
+        the probabilities directly, indexed by end.
+    patterns : array_like, list of str, or dict from name to pattern, optional
+        The stored patterns. Ends are then named and grouped as in `Ensemble.summary`.
+    tolerance : float, default 0
+        The share of bits in which an end may differ from a pattern and still count as that pattern.
+    most : int, default 10
+        The largest number of bars. The rarest ends share the last bar.
+    confidence : float, default 0.95
+        The confidence level of the intervals.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> network = ns.hebb(["-+-"])
+    >>> many = ns.ensemble(network, "---", runs=100, seed=0)
+    >>> ax = ns.plot.outcomes(many, ns.exact(network))
+    >>> sorted(label.get_text() for label in ax.get_yticklabels())
+    ['+-+', '-+-']
     """
     checks.instance("ensemble", ensemble, Ensemble, "the result of ns.ensemble")
     most, tail = checks.whole_number("most", most, least=2), tail_of(confidence)
     tolerance = checks.number("tolerance", tolerance, least=0, most=0.5)
-    table = _tally(ensemble, exact)
+    table = _count_ends(ensemble, exact)
     if patterns is not None:
         table = table.groupby(np.array(_kinds(ensemble.network, table, patterns, tolerance))).sum()
     total = len(ensemble.runs)
@@ -66,7 +92,7 @@ def outcomes(
 
     hits, rows = table["runs"].to_numpy(), np.arange(len(table))
     shares, (low, high) = hits / total, clopper_pearson(hits, total, tail)
-    ax = look.canvas(ax, (6, 1.5 + 0.4 * max(3, len(table))))
+    ax = look.prepare_axes(ax, (6, 1.5 + 0.4 * max(3, len(table))))
     bars = ax.barh(rows, shares, 0.7, color="#A6D4F2")
     reach = np.array([shares - low, high - shares]).clip(0)
     whiskers = ax.errorbar(shares, rows, xerr=reach, fmt="none", ecolor="black", capsize=4)
@@ -92,16 +118,16 @@ def outcomes(
     return ax
 
 
-def _tally(ensemble: Ensemble, exact: "Exact | Odds | None") -> pd.DataFrame:
-    """A row per end, sampled or not: its runs, those that were stale or cut short, and its odds."""
+def _count_ends(ensemble: Ensemble, exact: "Exact | Odds | None") -> pd.DataFrame:
+    """A row for each end: its count of runs, of stale and of unsettled runs, and its exact odds."""
     counts = ensemble.runs.groupby(["end", "outcome"]).size().unstack(fill_value=0)
     table = counts.reindex(columns=list(_NOTES), fill_value=0).assign(runs=counts.sum(axis=1))
     if exact is None:
         return table.assign(exact=0.0)
     if isinstance(exact, Exact):
         odds = _odds(ensemble, exact)
-        # A run that wanders in a closed set is named by its last state, and the set by them all.
-        wandering = table.index[table["limit"] > 0][:_MOST_QUESTIONS]
+        # A run in a closed set is named by its last state. Give it the name of the whole set.
+        wandering = table.index[table["limit"] > 0][:_MOST_STARTS]
         sets = {
             end: exact.absorption(end).index[0] for end in wandering if not exact.mean_time(end)
         }
@@ -127,9 +153,9 @@ def _odds(ensemble: Ensemble, exact: Exact) -> Odds:
     if isinstance(start, str):
         return exact.basins["share"]
     starts, counts = np.unique(np.atleast_2d(start), axis=0, return_counts=True)
-    if len(starts) > _MOST_QUESTIONS:
+    if len(starts) > _MOST_STARTS:
         raise TooLargeError(
-            f"exact odds are added up for at most {_MOST_QUESTIONS:,} different starts; got "
+            f"exact odds are added up for at most {_MOST_STARTS:,} different starts; got "
             f"{len(starts):,}. Leave out exact, or use start='random'"
         )
     parts = [exact.absorption(one) * count for one, count in zip(starts, counts, strict=True)]
@@ -155,7 +181,7 @@ def _kinds(
 
 def _label(rank: int, end: Odds, is_state: bool) -> str:
     name = str(end.name)
-    if is_state and len(name) > _LONGEST_END:  # numbered, as two may well begin alike
+    if is_state and len(name) > _LONGEST_END:  # numbered, as two may have the same beginning
         name = f"{'cycle' if '|' in name else 'end'} {rank + 1}: {name[:10]}…"
     notes = [
         note if end[outcome] == end["runs"] else f"some {note}"

@@ -1,4 +1,4 @@
 """Colours from Okabe and Ito's palette, which colour-blind readers can tell apart."""
 
-BLUE, PINK, ACCENT, GREY = "#0072B2", "#CC79A7", "#D55E00", "#8C8C8C"
-COLOURS = (BLUE, "#E69F00", "#009E73", PINK, "#56B4E9", "#000000")
+ACCENT, GREY = "#D55E00", "#8C8C8C"
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#000000")

@@ -20,14 +20,14 @@ from neurosim.plot.inputs import named_patterns
 from neurosim.results.run import Run, check_run
 
 _MOST_RISES_MARKED = 200
-_RASTER_SIDE, _LOOKS_PER_COLUMN, _RASTER_VALUES = 400, 8, 30_000_000
+_RASTER_SIDE, _SAMPLES_PER_COLUMN, _RASTER_VALUES = 400, 8, 30_000_000
 _GOLDEN = (5**0.5 - 1) / 2
 _MOST_LABELS = 30
 _MOST_TIMES = 4000
 
 
 def _last_time(run: Run, until: float | None) -> float:
-    """By default a little past a frozen run's last flip, so that its end can be seen."""
+    """The last time to show. By default it is just after a frozen run ends, to show its end."""
     if until is not None:
         return checks.number("until", until, positive=True)
     return (1.1 * run.time or 1.0) if run.frozen else run.time
@@ -37,8 +37,8 @@ def _known_until(run: Run, last: float) -> float:
     return min(last, run.time) if run.outcome == "limit" else last
 
 
-def _joining(run: Run) -> dict[str, Any]:
-    """A state holds until the next flip, but nothing is known between two samples."""
+def _drawstyle(run: Run) -> dict[str, Any]:
+    """Flips are joined by steps. Samples are joined by lines, as the time between is unknown."""
     return {"drawstyle": "default" if run._has_only_samples else "steps-post"}
 
 
@@ -59,15 +59,36 @@ def _energies(run: Run, last: float) -> tuple[Floats, Floats, Floats]:
 
 
 def energy(run: Run, *, until: float | None = None, ax: Axes | None = None, **style: Any) -> Axes:
-    """The energy over time, with a mark at each rise (unless there are hundreds).
+    """Plot the energy of a run over time.
 
-    `until` sets the last time shown, and `style` goes to matplotlib's `plot`: `label=`, `color=`.
+    A triangle marks each rise in energy, if there are at most 200.
+
+    Parameters
+    ----------
+    run : Run
+        The run to draw.
+    until : float, optional
+        The last time to show. By default the whole run is shown.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default a new figure is made.
+    **style
+        Passed to matplotlib's `plot`, such as `label=` or `color=`.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> run = ns.simulate(ns.hebb(["-+-"]), "---", clock=ns.Order([1]))
+    >>> ns.plot.energy(run, label="one flip").lines[0].get_ydata().round(2).tolist()
+    [0.33, -1.0, -1.0]
     """
     check_run(run)
     last = _last_time(run, until)
     times, energies, deltas = _energies(run, last)
-    ax = look.canvas(ax)
-    style = look.series(len(ax.lines)) | _joining(run) | normalize_kwargs(style, Line2D)
+    ax = look.prepare_axes(ax)
+    style = look.series(len(ax.lines)) | _drawstyle(run) | normalize_kwargs(style, Line2D)
     ax.plot(np.append(times, _known_until(run, last)), np.append(energies, energies[-1]), **style)
     rises = deltas > 0
     if 0 < rises.sum() <= _MOST_RISES_MARKED:
@@ -77,7 +98,7 @@ def energy(run: Run, *, until: float | None = None, ax: Axes | None = None, **st
             times[rises], energies[rises], s=24, c=palette.ACCENT, marker="^", zorder=3, label=label
         )
     longest = max(map(len, ax.get_legend_handles_labels()[1]), default=0)
-    look.legend_above(ax, columns=max(1, int(look.room(ax)[0] // (35 + 5.5 * longest))))
+    look.legend_above(ax, columns=max(1, int(look.size_in_points(ax)[0] // (35 + 5.5 * longest))))
     ax.set(xlabel="time", ylabel="energy")
     return ax
 
@@ -89,15 +110,37 @@ def overlaps(
     until: float | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """The overlap with each pattern over time: 1 is the pattern, and -1 its inverse.
+    """Plot the overlap of a run's state with each pattern, over time.
 
-    `patterns` may be a dict from names. Of more than six, the five that the run comes nearest to
-    are named, and the others are grey.
+    The overlap is also called the Mattis magnetisation. It is 1 when the state equals the pattern,
+    and -1 when it equals the inverse. At most 4,000 instants are drawn.
+
+    Parameters
+    ----------
+    run : Run
+        The run to draw.
+    patterns : array_like, list of str, or dict from name to pattern
+        If there are more than six, the legend names the five that the run comes nearest to, and
+        the others are grey.
+    until : float, optional
+        The last time to show. By default the whole run is shown.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> run = ns.simulate(ns.hebb(["-+-"]), "---", clock=ns.Order([1]))
+    >>> ns.plot.overlaps(run, {"memory": "-+-"}).lines[0].get_ydata().round(2).tolist()
+    [0.33, 1.0, 1.0]
     """
     names, rows = named_patterns(patterns, check_run(run).network.size)
     last = _last_time(run, until)
     times = _energies(run, last)[0]
-    if len(times) > _MOST_TIMES:  # at random, as even steps could fall in with a cycle
+    if len(times) > _MOST_TIMES:  # at random, as even steps could alias with a cycle
         inner = np.random.default_rng(0).choice(times, _MOST_TIMES, replace=False)
         times = np.union1d(inner, times[[0, -1]])
     values = run.overlaps(rows, times).to_numpy()
@@ -106,7 +149,7 @@ def overlaps(
     most = len(palette.COLOURS) - (len(rows) > len(palette.COLOURS))
     named, others = np.split(np.argsort(-nearness, kind="stable"), [most])
 
-    ax, style = look.canvas(ax, (6.4, 3.5)), _joining(run)
+    ax, style = look.prepare_axes(ax, (6.4, 3.5)), _drawstyle(run)
     entries = {}
     for number, k in enumerate(named if len(others) else np.sort(named)):
         (entries[names[k]],) = ax.plot(times, values[:, k], lw=2, **style | look.series(number))
@@ -119,16 +162,35 @@ def overlaps(
 
 
 def raster(run: Run, *, until: float | None = None, ax: Axes | None = None) -> Axes:
-    """Every neuron's state over time: a row per neuron, dark where it is high.
+    """Draw a raster plot: a row for each neuron, dark at the times when it is high.
 
-    Grey is an average, where a pixel covers many flips or many neurons.
+    A pixel that covers several flips or several neurons shows their average, in grey.
+
+    Parameters
+    ----------
+    run : Run
+        The run to draw.
+    until : float, optional
+        The last time to show. By default the whole run is shown.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> run = ns.simulate(ns.hebb(["-+-"]), "---", clock=ns.Order([1]))
+    >>> ns.plot.raster(run, until=2).get_xlim() == (0, 2)
+    True
     """
     check_run(run)
     size, last = run.network.size, _known_until(run, _last_time(run, until))
-    columns = max(1, min(_RASTER_SIDE, _RASTER_VALUES // (size * _LOOKS_PER_COLUMN)))
-    # Evenly spaced looks could fall in step with a cycle, and show it standing still.
-    looks = np.arange(columns * _LOOKS_PER_COLUMN)
-    times = (looks + (looks**2 * _GOLDEN + 0.5) % 1) * last / len(looks)
+    columns = max(1, min(_RASTER_SIDE, _RASTER_VALUES // (size * _SAMPLES_PER_COLUMN)))
+    # Evenly spaced samples could have the period of a cycle and make it look still (aliasing).
+    slots = np.arange(columns * _SAMPLES_PER_COLUMN)
+    times = (slots + (slots**2 * _GOLDEN + 0.5) % 1) * last / len(slots)
     if run._has_only_samples:
         known = np.union1d(run.samples["time"], run.time)
         times = known[known.searchsorted(times, "right") - 1]
@@ -136,7 +198,7 @@ def raster(run: Run, *, until: float | None = None, ax: Axes | None = None) -> A
     if size > _RASTER_SIDE:
         firsts = np.arange(_RASTER_SIDE) * size // _RASTER_SIDE
         shares = np.add.reduceat(shares, firsts) / np.diff(firsts, append=size)[:, None]
-    ax = look.canvas(ax, framed=True)
+    ax = look.prepare_axes(ax, framed=True)
     extent = (0, last or 1, size - 0.5, -0.5)
     ax.imshow(
         shares, look.LOW_HIGH, vmin=0, vmax=1, extent=extent, aspect="auto", interpolation="nearest"
@@ -152,10 +214,26 @@ def raster(run: Run, *, until: float | None = None, ax: Axes | None = None) -> A
 def state(
     what: Run | StateLike, *, shape: Sequence[int] | None = None, ax: Axes | None = None
 ) -> Axes:
-    """A state, a pattern or a run's last state as a picture, dark where a neuron is high.
+    """Draw one state as a picture, dark where a neuron is high.
 
-    A flat state with no `shape` (and none from its run's network) is drawn as a square if its size
-    allows, and otherwise as a strip.
+    Parameters
+    ----------
+    what : Run, array_like or str
+        A state or a pattern. For a run, its last state is drawn.
+    shape : (rows, columns), optional
+        By default, the shape of the array or of the run's network. A flat state is drawn as a
+        square if its size is a square number, and otherwise as one row.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> ns.plot.state("+--+").images[0].get_array().tolist()
+    [[1, 0], [0, 1]]
     """
     values = what.state.reshape(what.network.shape) if isinstance(what, Run) else what
     bits = pattern_bits("state", values)[0]
@@ -168,7 +246,7 @@ def state(
     if len(layout) == 1:
         side = math.isqrt(bits.size)
         layout = (side, side) if side * side == bits.size and shape is None else (1, bits.size)
-    ax = look.canvas(ax, (3, 3), framed=True)
+    ax = look.prepare_axes(ax, (3, 3), framed=True)
     aspect = max(1, layout[1] / layout[0] / 6)  # a long strip would be too thin to see
     ax.imshow(
         bits.reshape(layout), look.LOW_HIGH, vmin=0, vmax=1, aspect=aspect, interpolation="nearest"

@@ -14,10 +14,26 @@ _MOST_PICTURES = 400
 
 
 def gallery(rows: Mapping[str, StateLike], *, shape: Sequence[int] | None = None) -> Figure:
-    """A row of pictures for each named list of patterns or states. Save it with `.savefig(path)`.
+    """Draw a row of pictures for each named list of patterns or states.
 
-    Flat states take the `shape`, by default that of the first row of pictures. A single picture
-    of that shape needs no list.
+    Parameters
+    ----------
+    rows : dict from name to a list of patterns
+        At most 400 pictures in all. A single picture that has the `shape` needs no list.
+    shape : (rows, columns), optional
+        The shape for flat states. By default it is that of the first row that holds pictures.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> patterns = ns.example_patterns()
+    >>> figure = ns.plot.gallery({"stored": patterns, "inverse": -patterns})
+    >>> len(figure.axes)
+    10
+    >>> ns.plot.save(figure, "gallery.png")
     """
     if not isinstance(rows, Mapping) or not rows:
         raise TypeError("rows must be a dict from names to lists of patterns")

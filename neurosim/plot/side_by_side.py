@@ -34,7 +34,7 @@ def _show_stored(figure: SubFigure, patterns: StateLike, runs: list[Run]) -> Non
 
 
 def _common_time(runs: list[Run]) -> float:
-    """Long enough for the runs that settled; one that did not would squeeze them out of sight."""
+    """Long enough for the runs that settled. A long unsettled run would make them tiny."""
     settled = [1.1 * (run.time + (run.period or 0)) for run in runs if run.outcome != "limit"]
     unsettled = max((run.time for run in runs if run.outcome == "limit"), default=0)
     return max([*settled, min(unsettled, 20) if settled else unsettled]) or 1.0
@@ -43,9 +43,28 @@ def _common_time(runs: list[Run]) -> float:
 def comparison(
     runs: Mapping[str, Run], patterns: StateLike | None = None, *, until: float | None = None
 ) -> Figure:
-    """A row for each named run: its start, its states and energy up to `until`, and its end.
+    """Compare several runs, with a row for each: its start, raster plot, energy and end.
 
-    Given the stored `patterns`, it shows them and names each end. Save it with `.savefig(path)`.
+    Parameters
+    ----------
+    runs : dict from name to Run
+        The runs to compare.
+    patterns : array_like or list of str, optional
+        The stored patterns. They are drawn above the runs, and used to name each run's end.
+    until : float, optional
+        The last time to show. By default it is long enough for the runs that settled.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> rivals = ns.Network([[0, -1], [-1, 0]])
+    >>> clocks = {"in turn": ns.Sweep(), "together": ns.Synchronous()}
+    >>> runs = {name: ns.simulate(rivals, "++", clock=clock) for name, clock in clocks.items()}
+    >>> ns.plot.comparison(runs).axes[-1].get_xlabel()
+    'cycle of period 2'
     """
     listed = check_named_runs(runs)
     until = _common_time(listed) if until is None else until

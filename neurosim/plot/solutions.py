@@ -1,4 +1,4 @@
-"""The fitting picture for what `solve` found."""
+"""The picture that suits what `solve` found."""
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -7,13 +7,13 @@ from neurosim._support import checks
 from neurosim._support.arrays import Floats
 from neurosim.plot.cuts import cut
 from neurosim.plot.grids import assignment
-from neurosim.plot.look import LOW_HIGH, canvas
+from neurosim.plot.look import LOW_HIGH, prepare_axes
 from neurosim.plot.tours import tour
 from neurosim.problems import TSP, Assignment, MaxCut, Rooks
 from neurosim.problems.solving import Solution
 
 
-def _sketch(distances: Floats) -> Floats:
+def _classical_scaling(distances: Floats) -> Floats:
     """Points whose distances are near the given ones, by classical scaling."""
     centring = np.eye(len(distances)) - 1 / len(distances)
     values, vectors = np.linalg.eigh(-centring @ (distances + distances.T) ** 2 @ centring / 8)
@@ -21,16 +21,35 @@ def _sketch(distances: Floats) -> Floats:
 
 
 def solution(found: Solution, *, ax: Axes | None = None) -> Axes:
-    """A tour, a table of costs, a cut, a board or bits, whichever `solve` was given.
+    """Draw what `ns.solve` found, in the way that suits its problem.
 
-    Cities without coordinates are placed from their distances, and the axes say so.
+    The picture is a tour, a table of costs, a cut, a board of rooks, or the bits of a QUBO. Cities
+    without coordinates are placed from their distances, by classical multidimensional scaling, and
+    the axis labels say so.
+
+    Parameters
+    ----------
+    found : Solution
+        The result of `ns.solve`.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> found = ns.solve(ns.problems.TSP([[0, 3, 5], [3, 0, 4], [5, 4, 0]]), sweeps=100, seed=0)
+    >>> ns.plot.solution(found).get_title()
+    'length 12'
     """
     problem = checks.instance("found", found, Solution, "what ns.solve returns").problem
     if isinstance(problem, TSP):
-        is_sketch = problem.coordinates is None
-        places = _sketch(problem.distances) if is_sketch else problem.coordinates
+        is_estimated = problem.coordinates is None
+        places = _classical_scaling(problem.distances) if is_estimated else problem.coordinates
         ax = tour(places, found.answer, names=problem.names, ax=ax)
-        if is_sketch:
+        if is_estimated:
             ax.set(xlabel="x, estimated from the distances", ylabel="y, estimated")
         ax.set_title(f"length {found.cost:,.10g}")
         return ax
@@ -41,11 +60,11 @@ def solution(found: Solution, *, ax: Axes | None = None) -> Axes:
     if isinstance(problem, MaxCut):
         return cut(problem.weights, found.state, names=problem.names, ax=ax)
 
-    ax, width = canvas(ax, framed=True), int(np.ceil(np.sqrt(found.state.size)))
+    ax, width = prepare_axes(ax, framed=True), int(np.ceil(np.sqrt(found.state.size)))
     grid = np.full(-(-found.state.size // width) * width, np.nan)
     grid[: found.state.size] = found.state
     ax.imshow(grid.reshape(-1, width), cmap=LOW_HIGH, vmin=0, vmax=1)
-    ax.patch.set(hatch="///", edgecolor="#BBBBBB")  # or a cell past the last bit would pass for a 0
+    ax.patch.set(hatch="///", edgecolor="#BBBBBB")  # so that a spare cell does not look like a 0
     ax.locator_params(integer=True, min_n_ticks=1)
     if isinstance(problem, Rooks):
         ax.set(xlabel="column", ylabel="row", title=f"{width} rooks")

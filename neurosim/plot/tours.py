@@ -21,10 +21,30 @@ _FONT, _GAP = 10, 4  # points
 def tour(
     cities: Any, order: ArrayLike, *, names: Iterable[object] | None = None, ax: Axes | None = None
 ) -> Axes:
-    """The cities, and the round trip through them in `order`, which counts them from 0.
+    """Draw cities on a map, with a round trip through them.
 
-    `cities` has a row of x and y for each, or is a problem with `.coordinates` and `.names`. A city
-    that is missed, or visited again, is marked. Names are written where they fit.
+    An arrow shows the direction. A city that the trip misses, or visits again, is marked.
+
+    Parameters
+    ----------
+    cities : (n, 2) array_like, or an object with `coordinates` and `names`
+        The x and y of each city. A `problems.TSP` is such an object.
+    order : list of int
+        The cities in the order of the trip, counted from 0.
+    names : list, optional
+        A name for each city. Names are written where they fit, for up to 80 cities.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> ax = ns.plot.tour([[0, 0], [4, 0], [2, 1]], [0, 2, 1], names=["A", "B", "C"])
+    >>> ax.lines[0].get_xdata().tolist()
+    [0.0, 2.0, 4.0, 0.0]
     """
     given = getattr(cities, "coordinates", cities)
     if given is None:
@@ -39,7 +59,7 @@ def tour(
         "names", getattr(cities, "names", None) if names is None else names, len(places)
     )
 
-    ax = look.canvas(ax, (5.6, 5))
+    ax = look.prepare_axes(ax, (5.6, 5))
     size = np.clip(60 / len(places) ** 0.5, 1, 7)
     route = places[np.append(stops, stops[:1])]
     ax.plot(*route.T, "-", color=palette.COLOURS[0], lw=np.clip(size / 3, 0.6, 2))
@@ -53,7 +73,7 @@ def tour(
         if len(spots := places[marked]):
             ax.plot(*spots.T, marker, color=colour, mec="black", ms=9, label=label)
     _point_the_way(ax, route)
-    # Not margins, which an equal aspect takes back.
+    # `ax.margins` would not do: setting an equal aspect removes the margins again.
     spare = 0.05 * np.ptp(places, axis=0).max()
     ax.update_datalim([places.min(axis=0) - spare, places.max(axis=0) + spare])
     ax.autoscale_view()
@@ -71,14 +91,14 @@ def _point_the_way(ax: Axes, route: Floats) -> None:
     if legs.any():
         longest = np.hypot(*legs.T).argmax()
         tail, head = (tuple(route[longest] + share * legs[longest]) for share in (0.3, 0.55))
-        slender = "-|>,head_length=15,head_width=4"  # a squat head could point three ways
+        slender = "-|>,head_length=15,head_width=4"  # a wide head has no clear direction
         arrow = FancyArrowPatch(tail, head, arrowstyle=slender, lw=0)
         ax.add_artist(arrow).set(color=palette.COLOURS[0])
 
 
 def _write_names(ax: Axes, places: Floats, labels: list[str], route: Floats) -> None:
-    """Each at a corner of its city that is free of cities and names, and if possible of roads."""
-    room = np.array(look.room(ax))
+    """Put each name at a corner of its city, clear of cities, names and, if possible, legs."""
+    room = np.array(look.size_in_points(ax))
     scale = 1 / ((1.2 * np.ptp(places, axis=0) / room).max() or 1)  # points per unit
     middle = (places.min(axis=0) + places.max(axis=0)) / 2
     points, stops = (places - middle) * scale, (route - middle) * scale

@@ -98,7 +98,7 @@ def test_the_opening_cue_goes_to_two_memories_by_order_alone():
     ("changes", "headline", "story"),
     [
         ({}, "2 ends", "Settled"),
-        ({"loss": 1}, "1 end", "missed the news. The energy rose 1 time."),
+        ({"loss": 1}, "1 end", "to them were lost. The energy rose 1 time."),
         ({"clock": ns.Synchronous()}, "1 end", "cycle of period 2. The energy never rose."),
     ],
 )
@@ -117,13 +117,13 @@ def test_a_warm_run_is_cooled_so_that_it_ends():
 def test_patterns_that_the_rule_loses_are_named():
     alike = Settings(np.array([[[1] * 8 + [-1] * 8]] * 3))
     alike.patterns[2, 0, 0] = -1
-    assert "cannot hold pattern 2," in Recall(alike).warning()
+    assert "cannot store pattern 2," in Recall(alike).warning()
     assert not Recall(replace(alike, rule="projection")).warning()
 
 
 def test_many_lost_patterns_are_counted():
     nearly_blank = Settings((2 * np.eye(16, dtype=int) - 1).reshape(16, 4, 4))
-    assert "cannot hold 16 of the 16 patterns," in Recall(nearly_blank).warning()
+    assert "cannot store 16 of the 16 patterns," in Recall(nearly_blank).warning()
 
 
 def test_edits_leave_the_earlier_settings_alone():

@@ -255,7 +255,7 @@ def test_a_map_keeps_its_proportions_and_has_north_on_top():
     [
         (lambda run: replay([run] * 3), ValueError, "one run, or two.*got 3"),
         (lambda run: replay({}), ValueError, "got 0"),
-        (lambda run: replay({1: run, "1": run}), ValueError, "read differently"),
+        (lambda run: replay({1: run, "1": run}), ValueError, "differ as text"),
         (lambda run: replay("folder"), TypeError, "must be a Run"),
         (lambda run: replay([run, run.network]), TypeError, "each run must be a Run"),
         (lambda run: replay(run, run), TypeError, "Two runs go in one list"),
@@ -355,7 +355,7 @@ def test_the_command_explains_mistakes(pair, tmp_path, monkeypatch, capsys, argu
         ({"clock": ns.Sweep(), "temperature": 2}, "in turn; no delay; temperature 2; seed 7"),
         (
             {"clock": ns.Sweep(), "links": ns.Links(ns.Uniform(1, 2), announce="wake")},
-            "in turn; random delays from 1 to 2; news at every wake; seed 7",
+            "in turn; random delays from 1 to 2; messages at every wake; seed 7",
         ),
         (
             {"links": ns.Links([[0, 1], [2, 0]]), "temperature": ns.Steps([0, 1], [0, 3])},

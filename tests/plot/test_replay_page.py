@@ -238,7 +238,9 @@ def test_a_thinned_page_says_so_and_shows_only_what_it_knows(page, show, monkeyp
     network = tangle(49, shape=(7, 7))
     run = ns.simulate(network, "random", links=ns.Links(1), temperature=3, until=300, seed=0)
     show(run)
-    expect(page.locator(".note")).to_contain_text(re.compile("Thinned.*snapshots.*views are thin"))
+    expect(page.locator(".note")).to_contain_text(
+        re.compile("flip only before.*snapshots.*views of only")
+    )
     enter(page, "#neuron", run.flips["neuron"][49])
     expect(page.locator(".view")).to_contain_text("no view for this neuron")
     page.get_by_role("button", name="instead").click()

@@ -33,7 +33,7 @@ def layouts(network: Network, cities: Any) -> dict[str, dict[str, Any]]:
 
 
 def labels_of(network: Network, drawings: dict[str, dict[str, Any]]) -> list[str] | None:
-    """What the page calls the neurons, unless it goes by their numbers."""
+    """The names of the neurons on the page, or None if it uses their numbers."""
     if network.size > _MOST_LABELS:
         return None
     if network.labels is None and "map" in drawings:

@@ -29,12 +29,20 @@ _SCRIPTS = (
 
 @dataclass(frozen=True, repr=False)
 class Replay:
-    """A page that plays runs. A notebook shows it inline.
+    """A web page that plays runs, as `ns.plot.replay` returns it. A notebook shows it inline.
 
     Attributes
     ----------
     html : str
         The whole page, which needs no other file and no network.
+
+    Examples
+    --------
+    >>> run = ns.simulate(ns.hebb(["-+-"]), "---", clock=ns.Order([1]))
+    >>> page = ns.plot.replay(run)
+    >>> page.html.startswith("<!doctype html>")
+    True
+    >>> page.save("recall.html")
     """
 
     html: str
@@ -47,7 +55,13 @@ class Replay:
         return f'<iframe title="Replay" style="{style}" srcdoc="{html.escape(self.html)}"></iframe>'
 
     def save(self, path: PathLike) -> None:
-        """Write the page to a file that ends in .html. A failure leaves an earlier one whole."""
+        """Write the page to a file. If writing fails, an earlier file stays as it was.
+
+        Parameters
+        ----------
+        path : str or path
+            A file name that ends in .html or .htm.
+        """
         with replacing(check_page_path(path)) as stream:
             stream.write(self.html.encode())
 
@@ -59,17 +73,31 @@ def replay(
     title: str | None = None,
     cities: Any = None,
 ) -> Replay:
-    """A page that plays a run, or two side by side, with its messages, views and energy.
+    """Make a web page that plays a run, with its messages, its neurons' views and its energy.
 
     Parameters
     ----------
-    run_or_runs : Run, list of one or two, or dict from name to run
-        The default record is enough: wakes and messages are worked out from the seed.
-    path : file name ending in .html, optional
-        Where to save the page.
+    run_or_runs : Run, list of one or two runs, or dict from name to run
+        Two runs play side by side. The default `record="flips"` is enough, because the wakes and
+        messages are worked out again from the seed.
+    path : str or path, optional
+        Where to save the page. The name must end in .html or .htm.
     title : str, optional
-    cities : (n, 2) array, or an object with `coordinates` and `names`, optional
-        Draws a tour network on a map. Its units are binary, and its shape is (city, stop).
+        The heading of the page.
+    cities : (n, 2) array_like, or an object with `coordinates` and `names`, optional
+        Also draw a travelling-salesman network on a map. The network must have binary units and the
+        shape (n, n), with a row for each city and a column for each stop.
+
+    Returns
+    -------
+    Replay
+
+    Examples
+    --------
+    >>> rivals = ns.Network([[0, -1], [-1, 0]])
+    >>> run = ns.simulate(rivals, "++", clock=ns.Order([0, 1]), links=ns.Links(delay=2))
+    >>> ns.plot.replay(run, "rivals.html", title="A delay raises the energy")
+    <Replay of ... kB; .save('replay.html') writes it>
     """
     runs = _named(run_or_runs)
     heading = "Replay" if title is None else checks.instance("title", title, str, "'Two rivals'")
@@ -117,7 +145,7 @@ def _named(runs: Any) -> dict[str, Run]:
         runs = dict(zip(("Run A", "Run B") if len(runs) == 2 else ("",), runs, strict=True))
     named = {str(name): check_run(run, "each run") for name, run in runs.items()}
     if len(named) < len(runs):
-        raise ValueError(f"the names of two runs must read differently; got {list(runs)}")
+        raise ValueError(f"the names of two runs must differ as text; got {list(runs)}")
     return named
 
 

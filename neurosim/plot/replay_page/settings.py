@@ -19,14 +19,14 @@ _CLOCKS = {
 
 def settings_in_words(run: Run, batch: Batch) -> str:
     """The seed is named only if it decides something after the start."""
-    parts = [f"waking {_waking(run.clock)}", *_news(run.links)]
+    parts = [f"waking {_waking(run.clock)}", *_links_in_words(run.links)]
     hottest = batch.levels.temperatures.max()
     if hottest:
         is_scheduled = isinstance(run.temperature, Schedule)
         parts.append(
             f"{'a schedule of temperatures up to' if is_scheduled else 'temperature'} {hottest:g}"
         )
-    if hottest or run.processes or is_random(batch.channel) or _is_left_to_chance(run.clock):
+    if hottest or run.processes or is_random(batch.channel) or _is_random_clock(run.clock):
         parts.append(f"seed {run.seed}")
     return "; ".join(parts)
 
@@ -35,7 +35,7 @@ def _waking(clock: Clock) -> str:
     return "in a given order" if isinstance(clock, Order) else _CLOCKS.get(clock, f"by {clock}")
 
 
-def _is_left_to_chance(clock: Clock) -> bool:
+def _is_random_clock(clock: Clock) -> bool:
     match clock:
         case Periodic():
             return isinstance(clock.phase, str) or clock.jitter > 0
@@ -46,7 +46,7 @@ def _is_left_to_chance(clock: Clock) -> bool:
     return not isinstance(clock, Order)
 
 
-def _news(links: Links) -> Iterator[str]:
+def _links_in_words(links: Links) -> Iterator[str]:
     match links.delay:
         case float(delay):
             yield f"delay {delay:g}" if delay else "no delay"
@@ -59,4 +59,4 @@ def _news(links: Links) -> Iterator[str]:
     if links.loss:
         yield f"loss {100 * links.loss:g}%"
     if links.announce == "wake":
-        yield "news at every wake"
+        yield "messages at every wake"

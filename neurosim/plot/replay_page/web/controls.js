@@ -56,7 +56,7 @@ class Controls {
     action();
   }
 
-  /** Up to a speed that plays the whole run in a few seconds. */
+  /** Offers speeds up to one that plays the whole run in a few seconds. */
   offerSpeeds() {
     const speeds = [0.1, 0.25, 0.5, 1, 2, 4];
     while (this.player.end / (this.player.pace * speeds.at(-1)) > 10)

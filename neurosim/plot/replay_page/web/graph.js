@@ -2,7 +2,7 @@
 
 const MOST_WEIGHTS_WRITTEN = 6;
 const MOST_MESSAGES_DRAWN = 1500;
-const CROWDED_LINKS = 100; // one-way; past so many, they would hide the messages
+const CROWDED_LINKS = 100; // one-way links; more are drawn paler, or they would hide the messages
 
 class GraphDrawing {
   constructor(run, choose) {

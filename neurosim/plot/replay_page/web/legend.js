@@ -39,12 +39,12 @@ function legendRows(run, drawing, hasView) {
     [true, neuronSample("high", { square }), `neuron at ${symbols[1]}`],
     [true, neuronSample("", { square }), `at ${symbols[0]}`],
     [true, neuronSample("flipped", { square }), "just flipped"],
-    [true, neuronSample("awake", { square }), "woke, and stayed"],
+    [true, neuronSample("awake", { square }), "woke, and did not flip"],
   ];
   const unheard = [
     hasView && isSparse,
     neuronSample("unheard", { square }),
-    "a neuron that it does not hear",
+    "not linked to the chosen neuron",
   ];
   if (square) {
     const pin = svg("path", { class: "pin", d: "M-10 -10h11l-11 11z" });
@@ -69,7 +69,7 @@ function legendRows(run, drawing, hasView) {
     [
       true,
       messageMark([-3, 0], 0, 10, 1, symbols),
-      "a message, carrying its sender’s value to a listener",
+      "a message, carrying its sender’s value",
     ],
     [isLossy, cross, "a lost message"],
     ...shared,

@@ -28,11 +28,11 @@ class MapDrawing {
       const name = shorten(this.names[city], 12);
       const half = 0.3 * this.font * name.length;
       const gap = this.radius + 4 + 0.5 * this.font;
-      const clashes = (a, b) =>
+      const overlap = (a, b) =>
         Math.abs(a.x - b.x) < a.half + b.half && Math.abs(a.y - b.y) < this.font;
       const box = [y - gap, y + gap]
         .map((level) => ({ x: clip(x, half, width - half), y: level, half }))
-        .find((wanted) => !taken.some((other) => clashes(wanted, other)));
+        .find((wanted) => !taken.some((other) => overlap(wanted, other)));
       if (!box) return "";
       taken.push(box);
       return svg("text", { class: "caption", x: box.x, y: box.y, "font-size": this.font }, name);
@@ -60,7 +60,7 @@ class MapDrawing {
     return this.drawn.remark;
   }
 
-  /** A leg joins cities at consecutive stops. It is firm only if neither end has a rival. */
+  /** A leg joins cities at consecutive stops. It is doubtful if a city or stop is used twice. */
   legs(stopsOf, citiesAt) {
     const count = citiesAt.length;
     const isFirm = (stop) => citiesAt[stop].length === 1 && stopsOf[citiesAt[stop][0]].length === 1;

@@ -4,7 +4,7 @@ const ACT_VERBS = {
   clamp: "clamped",
   release: "released",
   silence: "silenced",
-  unsilence: "lifted the silence of",
+  unsilence: "stopped silencing",
   cut: "cut",
   mend: "mended",
 };
@@ -39,8 +39,8 @@ function* tellArrivals(run, messages) {
     if (!some.length) continue;
     const [from, to] = tellRoute(run, some);
     if (fate === "overtaken")
-      yield `${to} discarded old news from ${from}, which newer news had overtaken`;
-    else if (some.length > 1) yield `news from ${from} reached ${to}`;
+      yield `${to} discarded an old message from ${from}, because a newer one had arrived first`;
+    else if (some.length > 1) yield `messages from ${from} reached ${to}`;
     else yield `${to} heard that ${from} is\u00a0${run.symbols[some[0].high]}`;
   }
 }
@@ -59,9 +59,9 @@ function* tellWakes(run, { latest, state, clamped }) {
 
   if (own.length === 1 && all.length === 1) {
     const [field, truth] = [signed(flips.fields[own[0]]), signed(flips.trueFields[own[0]])];
-    const doubt = field === truth ? "" : ` (the true one was ${truth})`;
+    const aside = field === truth ? "" : ` (the true one was ${truth})`;
     const value = run.symbols[state[flips.neurons[own[0]]]];
-    yield `${who(flips, own)} woke, saw a field of ${field}${doubt} and flipped to\u00a0${value}`;
+    yield `${who(flips, own)} woke, saw a field of ${field}${aside} and flipped to\u00a0${value}`;
   } else if (own.length) {
     yield `${who(flips, own)} woke and flipped`;
   }
@@ -104,7 +104,7 @@ function* tellSending(run, { latest, chosen }) {
     yield `${what} from ${from} to ${to} will never arrive`;
   } else if (sent.length) {
     const isInstant = sent.every(({ due }) => due === latest);
-    yield isInstant ? `the news reached ${to} at once` : `the news set out for ${to}`;
+    yield isInstant ? `the news reached ${to} at once` : `the news is on its way to ${to}`;
   }
 }
 
@@ -119,7 +119,7 @@ function tellRise(run, { time, latest }) {
 
 function tellView(run, chosen, view) {
   const who = capital(names(run, [chosen]));
-  if (view.heard?.size === 0) return `${who} listens to nobody.`;
+  if (view.heard?.size === 0) return `${who} has no incoming links.`;
   if (!view.wrong.size) return `${who} is up to date.`;
   const about = (why) => [...view.wrong.keys()].filter((sender) => view.wrong.get(sender) === why);
   const reasons = { coming: "news is on its way", lost: "the news never came" };
@@ -135,22 +135,22 @@ function tellOmissions(run) {
   const snapshots = counted(run.snapshots.times.length, "snapshot");
   if (!run.hasFlips) {
     notes.push(
-      `This run logged no flips, so it is thinned to ${snapshots}, with no messages or marked rises.`,
+      `This run logged no flips, so the page has only ${snapshots}, with no messages or marked rises.`,
     );
   } else if (run.isThinned) {
     notes.push(
-      `Thinned to keep the file small: every flip is here before ${at(run.fullUntil)}, ` +
-        `and then ${snapshots}, with no messages or marked rises.`,
+      `To keep the file small, the page has every flip only before ${at(run.fullUntil)}. ` +
+        `After that it has ${snapshots}, with no messages or marked rises.`,
     );
   }
   if (run.wakesUntil < run.fullUntil) {
     notes.push(
-      `Wakes that changed nothing are thinned: none is shown after ${at(run.wakesUntil)}.`,
+      `Wakes that changed nothing are left out after ${at(run.wakesUntil)}.`,
     );
   }
   const kept = run.mail.listeners.length;
   if (kept < run.size && run.hasFlips && !run.viewsAreTrue) {
-    notes.push(`Messages and views are thinned to those of ${counted(kept, "neuron")}.`);
+    notes.push(`The page has the messages and views of only ${counted(kept, "neuron")}.`);
   }
   return notes.join(" ");
 }

@@ -1,4 +1,4 @@
-// One run on the page: the truth, the chosen neuron's view beside it, and the story so far.
+// One run on the page: its true state, the chosen neuron's view, and a text about the latest event.
 
 const DRAWINGS = { graph: GraphDrawing, grid: GridDrawing, map: MapDrawing };
 
@@ -106,7 +106,7 @@ class Panel {
       say(text.view, tellView(run, chosen, view));
     } else {
       const missing = isLate ? "no views at this time" : "no view for this neuron";
-      say(text.view, chosen === null ? "" : `This thinned page has ${missing}.`);
+      say(text.view, chosen === null ? "" : `To keep the file small, this page has ${missing}.`);
     }
   }
 }
