@@ -104,7 +104,7 @@ function* tellSending(run, { latest, chosen }) {
     yield `${what} from ${from} to ${to} will never arrive`;
   } else if (sent.length) {
     const isInstant = sent.every(({ due }) => due === latest);
-    yield isInstant ? `the news reached ${to} at once` : `the news is on its way to ${to}`;
+    yield isInstant ? `the news reached ${to} at once` : `the news was sent to ${to}`;
   }
 }
 
