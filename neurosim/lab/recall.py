@@ -228,7 +228,7 @@ class Recall:
         )
         outcome = {
             "fixed_point": f"Settled {when}: {end}.",
-            "stale": f"Froze {when}: {end}. Some neurons would flip, but messages to them were lost.",
+            "stale": f"Froze {when}: {end}. Some neurons would flip, but they missed messages.",
             "cycle": f"It never settles: it is in a {run.verdict}.",
             "limit": f"Not settled when it was stopped {when}.",
         }[run.outcome]

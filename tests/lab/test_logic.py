@@ -98,7 +98,7 @@ def test_the_opening_cue_goes_to_two_memories_by_order_alone():
     ("changes", "headline", "story"),
     [
         ({}, "2 ends", "Settled"),
-        ({"loss": 1}, "1 end", "to them were lost. The energy rose 1 time."),
+        ({"loss": 1}, "1 end", "missed messages. The energy rose 1 time."),
         ({"clock": ns.Synchronous()}, "1 end", "cycle of period 2. The energy never rose."),
     ],
 )
