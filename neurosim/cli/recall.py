@@ -12,7 +12,7 @@ from neurosim.memory.learning import MAX_REAL_NEURONS, shape_that_fits
 from neurosim.memory.readers import EXAMPLES
 from neurosim.model.clocks import NAMED_CLOCKS
 from neurosim.model.states import State
-from neurosim.results.storage import check_destination
+from neurosim.results.storage import check_destination, check_writable
 
 _RIDGES = (0.04, 0.01, 0)  # the widest basins first
 _ORDERS = 50
@@ -65,6 +65,7 @@ def run(arguments: argparse.Namespace) -> None:
     timings |= {name: (NAMED_CLOCKS[arguments.clock], kind) for name, kind in links.items()}
     for name in timings:
         check_destination(arguments.out / name)
+    check_writable(arguments.out / "recall.png")
     source = arguments.patterns or EXAMPLES
     reading = {name: getattr(arguments, name) for name in ("shape", "invert", "threshold")}
     patterns = ns.read_patterns(source, **reading)

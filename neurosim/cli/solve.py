@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 import neurosim as ns
 from neurosim.problems import QUBO, TSP, Assignment, MaxCut, Problem, Rooks
+from neurosim.results.storage import check_writable
 
 _READERS: dict[str, Any] = {"tsp": TSP, "assignment": Assignment, "maxcut": MaxCut, "qubo": QUBO}
 _PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
@@ -89,6 +90,8 @@ def run(arguments: argparse.Namespace) -> int:
     picture: Path | None = arguments.picture
     if picture and picture.suffix.lower() not in _PICTURES:
         raise ValueError(f"--picture must end in {', '.join(_PICTURES)}; got {picture}")
+    if picture:
+        check_writable(picture)
     problem = _problem(arguments.kind, arguments.file)
     solution, was_interrupted = _solve(problem, arguments)
     try:

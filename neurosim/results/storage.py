@@ -1,13 +1,16 @@
 """The folder that holds a saved result: a manifest in JSON, arrays in npz and frames in Parquet."""
 
+import errno
 import hashlib
 import json
+import logging
 import os
 import secrets
 import shutil
+import stat
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from itertools import chain
+from contextlib import contextmanager, suppress
+from itertools import chain, count
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -18,15 +21,16 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 PathLike = str | os.PathLike[str]
-Pieces = Mapping[str, Iterable[pd.DataFrame]]  # frames by name, each some rows at a time
+Pieces = Mapping[str, Iterable[pd.DataFrame]]  # each frame by name, as blocks of rows
 
 FORMATS = {"neurosim run": "run", "neurosim ensemble": "ensemble"}
 VERSION = 1
 MANIFEST = "run.json"
 ARRAYS = "arrays.npz"
-PARQUET_ERRORS = (TypeError, ValueError, NotImplementedError, OverflowError)  # of unfit values
+PARQUET_ERRORS = (TypeError, ValueError, NotImplementedError, OverflowError)  # unsupported values
 _ROWS_PER_GROUP = 1 << 19
-_FILE_BROWSER_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
+_MANIFEST_KEYS = {"format", "version", "run", "files", "checksum"}
+_FILE_BROWSER_FILES = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
 class SavedRunError(ValueError):
@@ -34,7 +38,7 @@ class SavedRunError(ValueError):
 
 
 class OccupiedError(FileExistsError, ValueError):
-    """Saving there would destroy something that is not a saved run."""
+    """Saving there would destroy something that the user made or changed."""
 
 
 class Contents(NamedTuple):
@@ -44,10 +48,36 @@ class Contents(NamedTuple):
     frames: dict[str, pd.DataFrame]
 
 
+def is_protected(path: Path) -> bool:
+    """Whether an existing file or folder is read-only. Without write bits it is so for root too."""
+    return not path.stat().st_mode & 0o222 or not os.access(path, os.W_OK)
+
+
+def _read_only_error(path: Path) -> PermissionError:
+    advice = "Nothing was saved. Make it writable, or save somewhere else"
+    return PermissionError(errno.EACCES, f"This is read-only. {advice}", str(path))
+
+
+def check_writable(path: PathLike) -> Path:
+    """Refuse a file or folder that is read-only, or that cannot be made. Returns its full path."""
+    # A rename asks only for the permission of the parent, so the system would not refuse for us.
+    target = Path(path).expanduser().resolve()
+    parent = next((place for place in target.parents if place.exists()), target)
+    if not parent.is_dir():
+        raise OccupiedError(f"cannot save in {parent}: it is a file, not a folder")
+    if target.exists() and is_protected(target):
+        raise _read_only_error(target)
+    if not (target.is_dir() or os.access(parent, os.W_OK)):
+        raise _read_only_error(parent)
+    return target
+
+
 @contextmanager
 def replacing(path: PathLike) -> Iterator[BinaryIO]:
-    """A stream that becomes the file once it is complete: a failure leaves an earlier one whole."""
-    file = Path(path).expanduser().resolve()
+    """Write a file atomically: it takes the place of an earlier one only when it is complete."""
+    file = check_writable(path)
+    if file.exists() and not file.is_file():
+        raise OccupiedError(f"will not overwrite {file}: it is not an ordinary file")
     file.parent.mkdir(parents=True, exist_ok=True)
     staging = file.with_name(f".{secrets.token_hex(8)}.partial")
     try:
@@ -125,23 +155,45 @@ def read(path: PathLike, frames: tuple[str, ...]) -> Contents:
     return Contents(FORMATS[manifest["format"]], manifest["run"], arrays, loaded)
 
 
+def _edited_files(folder: Path, manifest: dict[str, Any]) -> list[Path]:
+    """The files of a saved run that have changed since it was saved. Missing ones do not count."""
+    edited = [folder / MANIFEST] if manifest.keys() - _MANIFEST_KEYS else []
+    for name, digest in manifest["files"].items():
+        if (file := folder / name).exists() and not (file.is_file() and _digest(file) == digest):
+            edited.append(file)
+    return edited
+
+
 def check_destination(path: PathLike) -> set[str]:
-    """The files of the run already saved at `path`. Refuses any other occupant."""
+    """Refuse a folder in which saving would harm something. Returns the files of the run in it."""
     folder = Path(path).expanduser().resolve()
-    nearest = next(place for place in (folder, *folder.parents) if place.exists())
-    if not nearest.is_dir():
-        raise OccupiedError(f"cannot save in {nearest}: it is a file. A run is saved as a folder")
+    if folder.exists() and not folder.is_dir():
+        raise OccupiedError(f"cannot save in {folder}: it is a file. A run is saved as a folder")
     if Path.cwd().is_relative_to(folder):
         raise OccupiedError(
             f"cannot save to {folder}: saving replaces the folder, and you are working in it. "
             "Name a folder inside it"
         )
-    if nearest != folder or {entry.name for entry in folder.iterdir()} <= _FILE_BROWSER_LITTER:
+    check_writable(folder)
+    check_writable(_previous(folder).with_suffix(".partial"))  # the new run is built beside it
+    if not folder.exists() or {entry.name for entry in folder.iterdir()} <= _FILE_BROWSER_FILES:
         return set()
     try:
-        return {MANIFEST, *_read_manifest(folder)["files"]}
+        manifest = _read_manifest(folder)
     except SavedRunError as error:
         raise OccupiedError(f"will not overwrite: {error}. Choose a new or empty folder") from None
+    names = {MANIFEST, *manifest["files"]}
+    for entry in sorted(folder.iterdir()):
+        # The user's own entries move to the new folder, and only a writable folder can be moved.
+        is_folder = entry.is_dir() and not entry.is_symlink()
+        if (entry.name in names or is_folder) and is_protected(entry):
+            raise _read_only_error(entry)
+    if edited := _edited_files(folder, manifest):
+        raise OccupiedError(
+            f"will not overwrite {edited[0]}: it has changed since it was saved. "
+            "Rename or delete it, or save to another folder"
+        )
+    return names
 
 
 def _write_frame(file: Path, pieces: Iterable[pd.DataFrame]) -> None:
@@ -171,31 +223,76 @@ def _fill(folder: Path, contents: Contents, derived: Pieces) -> None:
             os.fsync(stream.fileno())
 
 
-def _finish_swap(folder: Path) -> None:
-    """Put the earlier run back if the new one is not in place, and otherwise clear it away."""
+@contextmanager
+def _unlocked(path: Path) -> Iterator[None]:
+    """Let the owner write to a read-only folder for a moment, even if it is renamed meanwhile."""
+    if path.is_symlink() or not path.is_dir() or os.access(path, os.W_OK):
+        yield
+        return
+    mode, handle = path.stat().st_mode, os.open(path, os.O_RDONLY)
+    try:
+        os.fchmod(handle, mode | stat.S_IWUSR)
+        yield
+    finally:
+        os.fchmod(handle, mode)
+        os.close(handle)
+
+
+def _finish_swap(folder: Path, approved: set[str] | None = None) -> None:
+    """Put the earlier run back if the new one is not in place, and otherwise clear it away.
+
+    `approved` names the earlier run's files, if `check_destination` has just checked them.
+    Nothing else is deleted: what cannot return to `folder` is kept in a visible folder beside it.
+    """
     previous = _previous(folder)
     if not previous.exists():
         return
-    if not folder.exists():
-        previous.rename(folder)
+    if not (folder / MANIFEST).exists():
+        if folder.is_dir() and not any(folder.iterdir()):  # as a script makes before it saves
+            folder.rmdir()
+        if not folder.exists():
+            previous.rename(folder)
         return
-    own = _read_manifest(previous)["files"] if (previous / MANIFEST).exists() else {}
-    for entry in list(previous.iterdir()):
-        if entry.name in own:
-            entry.unlink()
-        elif entry.name != MANIFEST and not (folder / entry.name).exists():
-            entry.rename(folder / entry.name)  # the user's
-    (previous / MANIFEST).unlink(missing_ok=True)
-    previous.rmdir()
+    own, disposable = _files_of_earlier_run(previous) if approved is None else (approved, approved)
+    with _unlocked(previous), _unlocked(folder):
+        # The manifest goes last, so that after a kill it still tells which files are ours.
+        for entry in sorted(previous.iterdir(), key=lambda entry: entry.name == MANIFEST):
+            if entry.name in disposable:
+                entry.unlink()
+            elif entry.name not in own and not os.path.lexists(folder / entry.name):
+                with suppress(PermissionError), _unlocked(entry):
+                    entry.rename(folder / entry.name)
+    if not any(previous.iterdir()):
+        previous.rmdir()
+        return
+    places = (folder.with_name(f"{folder.name}-recovered-{number}") for number in count(1))
+    kept = previous.rename(next(place for place in places if not os.path.lexists(place)))
+    logging.getLogger("neurosim").warning(
+        "neurosim: an earlier save to %s did not finish. What it had hidden is in %s", folder, kept
+    )
+
+
+def _files_of_earlier_run(previous: Path) -> tuple[set[str], set[str]]:
+    """The files of a run that an unfinished save left, and those of them that may be deleted."""
+    if not (previous / MANIFEST).exists():
+        return set(), set()
+    names = {entry.name for entry in previous.iterdir()}
+    try:
+        manifest = _read_manifest(previous)
+    except SavedRunError:
+        return names, set()
+    own = names & {MANIFEST, *manifest["files"]}
+    is_locked = any(map(is_protected, [previous, *(previous / name for name in own)]))
+    return own, set() if is_locked or _edited_files(previous, manifest) else own
 
 
 def write(path: PathLike, contents: Contents, derived: Pieces | None = None) -> None:
-    """Build the folder beside its place and swap it in: a failure leaves the earlier run whole.
+    """Build the folder beside its place and swap it in, so a failure leaves the earlier run whole.
 
-    The `derived` frames are never in memory as a whole.
+    The `derived` frames are written block by block, and are never in memory as a whole.
     """
     folder = Path(path).expanduser().resolve()
-    _finish_swap(folder)  # in case an earlier save was killed
+    _finish_swap(folder)  # in case an earlier save did not finish
     replaced = check_destination(folder)
     staging = folder.with_name(f".{folder.name}.{secrets.token_hex(4)}.partial")
     staging.mkdir(parents=True)
@@ -203,14 +300,17 @@ def write(path: PathLike, contents: Contents, derived: Pieces | None = None) -> 
         _fill(staging, contents, derived or {})
         if folder.exists():
             for file in staging.iterdir():
-                if file.name not in replaced and (folder / file.name).exists():
+                if not os.path.lexists(earlier := folder / file.name):
+                    continue
+                if file.name not in replaced:
                     raise OccupiedError(
-                        f"will not overwrite {folder / file.name}: it is not part of the run saved "
-                        "there. Move it away"
+                        f"will not overwrite {earlier}: it is not part of the run saved there. "
+                        "Move it away"
                     )
+                shutil.copymode(earlier, file)
             shutil.copymode(folder, staging)
             folder.rename(_previous(folder))
         staging.rename(folder)
     finally:
         shutil.rmtree(staging, ignore_errors=True)
-        _finish_swap(folder)
+        _finish_swap(folder, replaced)

@@ -7,7 +7,32 @@ from neurosim.studies import ensembles
 
 
 def load(path: storage.PathLike) -> Any:
-    """The `Run` or `Ensemble` saved in a folder. Nothing in it is unpickled or executed."""
+    """Open the `Run` or `Ensemble` that was saved in a folder.
+
+    Every file is compared with its checksum first. Nothing in the folder is unpickled or executed.
+
+    Parameters
+    ----------
+    path : str or path
+        The folder that was given to `save`.
+
+    Returns
+    -------
+    Run or Ensemble
+        Whichever was saved, with all its frames and settings.
+
+    Raises
+    ------
+    SavedRunError
+        If the folder is not a saved result, is damaged, or comes from a newer neurosim.
+
+    Examples
+    --------
+    >>> run = ns.simulate(ns.hebb(["-+-"]), "---", seed=0)
+    >>> run.save("my-run")
+    >>> ns.load("my-run").flips.equals(run.flips)
+    True
+    """
     contents = storage.read(path, run.KEPT_FRAMES)
     try:
         return run.restore(contents) if contents.kind == "run" else ensembles.restore(contents)

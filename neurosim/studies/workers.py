@@ -1,4 +1,4 @@
-"""The workers that a study's `jobs` asks for: how many, and whether they have finished."""
+"""The `jobs` option of a study: counting its workers, and waiting for them."""
 
 from collections.abc import Collection
 from concurrent.futures import FIRST_EXCEPTION, Future, wait
@@ -17,13 +17,13 @@ def check_jobs(jobs: object) -> int:
 def count_workers(jobs: object) -> int:
     if (count := check_jobs(jobs)) > 0:
         return count
-    import joblib  # only now, as it is slow to load
+    import joblib  # imported late, because it is slow to load
 
     return joblib.cpu_count()
 
 
 def have_finished(futures: Collection[Future[Any]], seconds: float) -> bool:
-    """Wait for them that long at most. The error of any is raised at once."""
+    """Wait up to `seconds` for all the futures. If one fails, its error is raised at once."""
     done, working = wait(futures, seconds, FIRST_EXCEPTION)
     for future in done:
         future.result()

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from neurosim._support import checks
 from neurosim.plot.replay_page.data import page_data
 from neurosim.results.run import Run, check_run
-from neurosim.results.storage import OccupiedError, PathLike, replacing
+from neurosim.results.storage import OccupiedError, PathLike, check_writable, replacing
 from neurosim.web import shared
 
 _SHARED_SCRIPTS = ("numbers.js", "elements.js", "player.js", "energy.js")
@@ -133,7 +133,7 @@ def check_page_path(path: PathLike) -> Path:
             f"a page's name must end in .html, so that it replaces no other kind of file; "
             f"got {file.name!r}"
         )
-    return file
+    return check_writable(file)
 
 
 def _named(runs: Any) -> dict[str, Run]:
