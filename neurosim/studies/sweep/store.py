@@ -1,53 +1,56 @@
-"""The folder in which a sweep keeps its finished points, a Parquet file for each."""
+"""The folder in which a sweep keeps its finished calls, with a Parquet file for each."""
 
-import hashlib
-import io
+import contextlib
 import json
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from neurosim.discrete.seeds import resolve_seed
-from neurosim.results.storage import PARQUET_ERRORS, OccupiedError, PathLike, replacing
-from neurosim.studies.sweep.fingerprint import fingerprint
+from neurosim.results.storage import OccupiedError, PathLike, check_writable, replacing
+from neurosim.studies.sweep import call_file
+from neurosim.studies.sweep.call_file import Finished
+from neurosim.studies.sweep.fingerprint import PYTHON, fingerprint
 
-FORMAT, VERSION, MANIFEST = "neurosim sweep", 1, "sweep.json"
-
-# Parquet's own checksums leave out its footer, which holds the names, types and number of rows.
-_SEAL, _BLANK = "neurosim sha256 ", "0" * 64
-
-
-def _sealed(content: bytes) -> bytes:
-    """The file with its own digest in the blank after the seal."""
-    digest = hashlib.sha256(content).hexdigest()
-    return content.replace(f"{_SEAL}{_BLANK}".encode(), f"{_SEAL}{digest}".encode())
-
-
-def _is_intact(content: bytes) -> bool:
-    """A file without a seal passes."""
-    blank = re.sub(f"(?<={_SEAL})[0-9a-f]{{64}}".encode(), _BLANK.encode(), content)
-    return _sealed(blank) == content
+FORMAT, VERSION, MANIFEST = "neurosim sweep", 2, "sweep.json"
 
 
 class Store:
+    """Opening a store writes nothing. It refuses a store of another seed or fingerprint."""
+
     def __init__(
         self, path: PathLike, function: Callable[..., Any], seed: int | None, trust: bool
     ) -> None:
-        self._folder, self._function = Path(path).expanduser(), function
-        prints, saved = fingerprint(function), self._read_manifest()
-        self.seed = resolve_seed(saved["seed"] if saved and seed is None else seed)
-        self._accepted: dict[str, list[str]] = {}  # the digests that each of its parts may have
-        if saved and not self._check_same(saved, prints, trust):
-            self._accepted = saved["function"]
-        self._accept(prints)
+        self.folder, self._function = Path(path).expanduser().absolute(), function
+        self._saved = saved = self._read_manifest()
+        self.seed = resolve_seed(saved.get("seed") if seed is None else seed)
+        if saved and saved["seed"] != self.seed:
+            raise ValueError(
+                f"the store {self.folder} was made with seed={saved['seed']}; got {self.seed}. "
+                "Use that seed, or another store"
+            )
+        self._first_version = saved.get("first_version", saved.get("version", VERSION))
+        # For each version of Python, the digests that each part of the function may have.
+        self._accepted: dict[str, dict[str, list[str]]] = saved.get("fingerprints", {})
+        self._at_start = fingerprint(function)
+        self.knows_function = PYTHON in self._accepted
+        known = self._accepted.get(PYTHON, {})
+        changed = [name for name, part in self._at_start.items() if part not in known.get(name, ())]
+        if self.knows_function and changed:
+            if not trust and any(self.folder.glob("*.parquet")):
+                raise self.refusal(f"these differ: {', '.join(sorted(changed))}")
+            self._accepted = {}
 
-    def _read_manifest(self) -> dict[str, Any] | None:
-        folder = self._folder
+    def refusal(self, evidence: str) -> ValueError:
+        return ValueError(
+            f"the store {self.folder} was made with another function; {evidence}. Use another "
+            "store, or pass trust_store=True if the finished points are still right"
+        )
+
+    def _read_manifest(self) -> dict[str, Any]:
+        folder = self.folder
         if not folder.exists() or (folder.is_dir() and not any(folder.glob("[!.]*"))):
-            return None
+            return {}
         try:
             saved = json.loads((folder / MANIFEST).read_bytes())
             is_ours = saved["format"] == FORMAT and isinstance(saved["version"], int)
@@ -60,60 +63,63 @@ class Store:
             )
         if saved["version"] > VERSION:
             raise ValueError(f"{folder} has format version {saved['version']}. Upgrade neurosim")
-        if not isinstance(saved.get("seed"), int) or not isinstance(saved.get("function"), dict):
+        digests = saved.get("function" if saved["version"] == 1 else "fingerprints")
+        if not isinstance(saved.get("seed"), int) or not isinstance(digests, dict):
             raise ValueError(f"{folder / MANIFEST} is damaged. Use another store")
         return saved
 
-    def _check_same(self, saved: dict[str, Any], prints: dict[str, str], trust: bool) -> set[str]:
-        """Returns the parts of the function that differ, which only trust allows."""
-        if saved["seed"] != self.seed:
-            raise ValueError(
-                f"the store {self._folder} was made with seed={saved['seed']}; got {self.seed}. "
-                "Use that seed, or another store"
-            )
-        changed = {name for name in prints if prints[name] not in saved["function"].get(name, ())}
-        if changed and not trust:
-            raise ValueError(
-                f"the store {self._folder} was made with another function; these differ: "
-                f"{', '.join(sorted(changed))}. Use another store, or pass trust_store=True if the "
-                "finished points are still right"
-            )
-        return changed
+    def check_writable(self, keys: Iterable[str]) -> None:
+        """Refuse now if these calls could not be kept once they are computed."""
+        for path in (
+            self.folder,
+            self.folder / MANIFEST,
+            *filter(Path.exists, map(self._file, keys)),
+        ):
+            check_writable(path)
 
-    def _accept(self, prints: dict[str, str]) -> None:
-        for name, digest in prints.items():
-            self._accepted[name] = sorted({*self._accepted.get(name, ()), digest})
-        manifest = {"format": FORMAT, "version": VERSION, "seed": self.seed}
-        self._write(
-            MANIFEST, json.dumps(manifest | {"function": self._accepted}, indent=2).encode()
-        )
+    def accept_function(self) -> None:
+        """Record the function as it was at the start, and as its calls have left it.
 
-    def _write(self, name: str, content: bytes) -> None:
-        with replacing(self._folder / name) as stream:
+        Calls may change its counters and caches, and a later sweep may begin from either state.
+        """
+        known = dict(self._accepted.get(PYTHON, {}))
+        for name, digest in (*self._at_start.items(), *fingerprint(self._function).items()):
+            known[name] = sorted({*known.get(name, ()), digest})
+        self._accepted, self.knows_function = self._accepted | {PYTHON: known}, True
+        manifest = {"format": FORMAT, "version": VERSION, "first_version": self._first_version}
+        manifest |= {"seed": self.seed, "fingerprints": self._accepted}
+        if manifest != self._saved:
+            with contextlib.suppress(PermissionError):  # a read-only store can still be read
+                self._write(self.folder / MANIFEST, json.dumps(manifest, indent=2).encode())
+                self._saved = manifest
+
+    def _write(self, file: Path, content: bytes) -> None:
+        check_writable(self.folder)
+        with replacing(file) as stream:
             stream.write(content)
 
-    def get(self, key: str) -> pd.DataFrame | None:
-        """A call's results, or None if it has none that can be read."""
-        try:
-            if not _is_intact(content := (self._folder / f"{key}.parquet").read_bytes()):
-                return None
-            saved = pd.read_parquet(io.BytesIO(content), page_checksum_verification=True)
-            saved.attrs.pop("seal", None)
-            return saved.drop(columns="seed")
-        except (OSError, KeyError, *PARQUET_ERRORS):
+    def _file(self, key: str) -> Path:
+        return self.folder / f"{key}.parquet"
+
+    def get(self, key: str) -> Finished | None:
+        """A stored call, or None if its file is missing or unreadable."""
+        if not (file := self._file(key)).exists():
             return None
+        if (frame := call_file.read_frame(content := file.read_bytes())) is None:
+            return None
+        if not call_file.is_unchanged(content, needs_seal=self._first_version > 1):
+            raise OccupiedError(
+                f"will not use or overwrite {file}: it has changed since it was saved. "
+                "Move it away or delete it, and that call will be computed again"
+            )
+        return call_file.decode(content, frame)
 
-    def put(self, key: str, seed: int, results: pd.DataFrame) -> None:
-        frame = results.assign(seed=seed)  # which also keeps the rows of a frame without columns
-        frame.attrs["seal"] = _SEAL + _BLANK
+    def put(self, key: str, seed: int, finished: Finished) -> None:
+        self._write(self._file(key), call_file.encode(finished, seed))
+
+    def is_older_than(self, key: str, file: PathLike) -> bool:
+        """Whether `file` exists, and was modified after this call was stored."""
         try:
-            content = frame.to_parquet(index=False, write_page_checksum=True)
-        except PARQUET_ERRORS as error:
-            raise ValueError(
-                f"with store=, results must be numbers, strings or lists of them: {error}"
-            ) from None
-        self._write(f"{key}.parquet", _sealed(content))
-
-    def close(self) -> None:
-        """Also accept the function as running it has left it, with its counters and caches."""
-        self._accept(fingerprint(self._function))
+            return Path(file).stat().st_mtime > self._file(key).stat().st_mtime
+        except (OSError, ValueError):  # most strings name no file
+            return False

@@ -1,15 +1,13 @@
-"""A function of yours over a grid of parameters."""
+"""`sweep`: the user's function at every point of a grid of parameters."""
 
 import contextlib
-import copy
 import itertools
+import logging
 import math
-import traceback
-import warnings
-from collections.abc import Callable, Generator, Iterable, Mapping
-from typing import Any, NamedTuple
+import os
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
-import joblib
 import numpy as np
 import pandas as pd
 from tqdm import tqdm
@@ -17,27 +15,14 @@ from tqdm import tqdm
 from neurosim._support import checks
 from neurosim.discrete import seeds
 from neurosim.results.storage import PathLike
-from neurosim.studies.sweep.fingerprint import digest
+from neurosim.studies.sweep import recheck
+from neurosim.studies.sweep.call_file import Finished, Result, as_frame
+from neurosim.studies.sweep.calls import Call, make_calls
+from neurosim.studies.sweep.keys import key_of
 from neurosim.studies.sweep.store import Store
 from neurosim.studies.workers import check_jobs
 
 MAX_CALLS = 1_000_000
-
-
-_Result = dict[str, Any] | pd.DataFrame
-
-
-class _Failure(NamedTuple):
-    error: Exception
-    trace: str
-
-
-class _Call(NamedTuple):
-    point: dict[str, Any]
-    seed: int
-
-    def key(self) -> str:
-        return digest([sorted(self.point.items()), self.seed])
 
 
 def sweep(
@@ -52,82 +37,154 @@ def sweep(
 ) -> pd.DataFrame:
     """Call `function(**point, seed=...)` at every point of a grid, and gather one tidy frame.
 
-    Its columns are the grid's, `seed`, and the results. A terminal shows a progress bar.
+    This is a parameter sweep, or full factorial design, with common random numbers: every point
+    gets the same seeds, so comparisons between points are paired. A terminal shows a progress bar.
 
     Parameters
     ----------
-    function
-        Returns a dict or a named tuple, for one row, or a DataFrame.
+    function : callable
+        Returns a dict or a named tuple, which becomes one row, or a DataFrame. It gets its own
+        copy of each value from the grid.
     grid : dict of lists
-        Every combination is a point.
-    seed, repeats
-        Each point is called `repeats` times. A call's seed depends on the repeat alone, so
-        comparisons between points are paired.
+        The values of each parameter. Every combination of them is a point.
+    seed : int, optional
+        The seeds of the calls are derived from it. The default is the store's seed, or a new one.
+    repeats : int
+        How many times to call the function at each point, each time with another seed.
     jobs : int
-        The number of processes, or -1 for all cores. It never changes the result. Inside
+        The number of processes, or -1 for all cores. Inside
         `joblib.parallel_config(backend="dask")`, the calls go to your Dask cluster.
-    store : folder, optional
-        Keeps each call as it finishes, so that a later sweep computes only what is missing. A
-        failing call then does not stop the others. A store of another function or seed is refused.
+    store : str or path, optional
+        A folder that keeps each call as it finishes, so that a later sweep can reuse it. A failing
+        call then does not stop the others. The store is refused if the seed or the function has
+        changed. To check that, two of the stored calls are computed again.
     trust_store : bool
-        Accept the store although the function has changed, as after mending a failing point.
+        Reuse the stored calls without checking the function, as after mending a failing point.
+
+    Returns
+    -------
+    DataFrame
+        The columns are the grid's parameters, `seed`, and the function's results.
+
+    Examples
+    --------
+    >>> def ending(delay, seed):
+    ...     pair = ns.Network([[0, -1], [-1, 0]])
+    ...     run = ns.simulate(pair, "++", clock=ns.Sweep(), links=ns.Links(delay), seed=seed)
+    ...     return {"outcome": run.outcome}
+    >>> ns.sweep(ending, {"delay": [0, 1]}, seed=0)[["delay", "outcome"]]
+       delay      outcome
+    0      0  fixed_point
+    1      1        cycle
     """
     if not callable(function):
         raise TypeError(f"function must be callable; got {checks.show(function)}")
     repeats, jobs = checks.whole_number("repeats", repeats, least=1), check_jobs(jobs)
     points, trust = _points(grid, repeats), checks.flag("trust_store", trust_store)
-    shelf = None if store is None else Store(store, function, seed, trust)
-    call_seeds = seeds.derive(shelf.seed if shelf else seeds.resolve_seed(seed), repeats).tolist()
-    calls = [_Call(point, call_seed) for point in points for call_seed in call_seeds]
+    opened = None if store is None else Store(store, function, seed, trust)
+    root_seed = opened.seed if opened else seeds.resolve_seed(seed)
+    call_seeds = seeds.derive(root_seed, repeats).tolist()
+    calls = dict(enumerate(Call(point, each) for point in points for each in call_seeds))
+    if opened:
+        finished = _resume(function, calls, jobs, opened, trust)
+    else:
+        finished = _compute(function, calls, jobs)
+    return _gather(list(calls.values()), [finished[place].result for place in calls])
 
-    results: list[_Result | None] = [shelf.get(call.key()) if shelf else None for call in calls]
-    missing = [index for index, result in enumerate(results) if result is None]
-    tasks = (joblib.delayed(_attempt)(function, index, calls[index]) for index in missing)
-    # A batch of calls comes back only when all are done, and Ctrl-C would lose the finished ones.
-    workers = joblib.Parallel(
-        jobs, return_as="generator_unordered", batch_size=1 if shelf else "auto"
-    )
-    failures: list[Exception] = []
-    with contextlib.ExitStack() as cleanup:
-        if shelf:
-            cleanup.callback(shelf.close)
-        done = len(calls) - len(missing)
-        bar = cleanup.enter_context(tqdm(total=len(calls), initial=done, disable=None, leave=False))
-        outcomes = workers(tasks)
-        cleanup.callback(_abandon, outcomes)
-        for index, outcome in outcomes:
+
+def _compute(
+    function: Callable[..., Any],
+    calls: Mapping[int, Call],
+    jobs: int,
+    keep: Callable[[int, Finished], None] | None = None,
+    reused: int = 0,
+) -> dict[int, Finished]:
+    """Make the calls. If their results are kept, a failure is raised only after all the others."""
+    finished, failures, total = {}, [], reused + len(calls)
+    with (
+        tqdm(total=total, initial=reused, disable=None, leave=False) as bar,
+        contextlib.closing(make_calls(function, calls, jobs, keep is not None)) as outcomes,
+    ):
+        for place, outcome in outcomes:
             try:
-                results[index] = _keep(outcome, calls[index], shelf)
+                if isinstance(outcome, Exception):
+                    raise outcome
+                if keep:
+                    keep(place, outcome)
+                finished[place] = outcome
             except Exception as error:
-                point, call_seed = calls[index]
-                error.add_note(f"in the sweep at {checks.show(point)}, seed={call_seed}")
-                if shelf is None:
+                error.add_note(f"in the sweep at {calls[place]}")
+                if not keep:
                     raise
                 failures.append(error)
             bar.update()
     if failures:
-        failures[0].add_note(
-            f"{len(failures)} of {len(calls)} calls failed; the rest are in {store}"
-        )
+        failures[0].add_note(f"{len(failures)} of {total} calls failed; the rest are in the store")
         raise failures[0]
-    return _gather(calls, [result for result in results if result is not None])
+    return finished
 
 
-def _abandon(outcomes: Generator[Any, None, None]) -> None:
-    with warnings.catch_warnings(action="ignore"):  # joblib warns of the calls that it cancels
-        outcomes.close()
+def _resume(
+    function: Callable[..., Any], calls: Mapping[int, Call], jobs: int, store: Store, trust: bool
+) -> dict[int, Finished]:
+    """Reuse the calls that the store has, and add the others to it."""
+    keys = {place: key_of(*call) for place, call in calls.items()}
+    stored = {place: found for place, key in keys.items() if (found := store.get(key))}
+    missing = {place: call for place, call in calls.items() if place not in stored}
+    if missing:
+        store.check_writable(keys[place] for place in missing)
+
+    def keep(place: int, finished: Finished) -> None:
+        store.put(keys[place], calls[place].seed, finished)
+
+    try:
+        chosen = {} if trust else _calls_to_check(calls, keys, stored, store)
+        _check_results(function, chosen, jobs, stored, store)
+        store.accept_function()
+        if stored:
+            logging.getLogger("neurosim").warning(
+                "neurosim: reusing %d of %d calls from %s (%d checked by computing them again)",
+                *(len(stored), len(calls), store.folder, len(chosen)),
+            )
+        return stored | _compute(function, missing, jobs, keep, len(stored))
+    finally:
+        if store.knows_function:
+            store.accept_function()
 
 
-def _keep(outcome: "_Result | _Failure", call: _Call, shelf: Store | None) -> _Result | None:
-    if isinstance(outcome, _Failure):
-        if outcome.error.__traceback__ is None:  # it has come from another process
-            outcome.error.add_note(outcome.trace)
-        raise outcome.error
-    if shelf is None:
-        return outcome
-    key = call.key()
-    shelf.put(key, call.seed, _as_frame(outcome))
-    return shelf.get(key)  # as a later sweep will see it
+def _calls_to_check(
+    calls: Mapping[int, Call], keys: Mapping[int, str], stored: Mapping[int, Finished], store: Store
+) -> dict[int, Call]:
+    """Two cheap stored calls, and one for each file in the grid that is newer than its results."""
+    chosen = recheck.choose_calls({place: found.seconds for place, found in stored.items()})
+    edited_files = {
+        value: place
+        for place in sorted(stored, key=lambda place: -stored[place].seconds)  # the cheapest wins
+        for value in calls[place].point.values()
+        if isinstance(value, str | os.PathLike) and store.is_older_than(keys[place], value)
+    }
+    return {place: calls[place] for place in sorted({*chosen, *edited_files.values()})}
+
+
+def _check_results(
+    function: Callable[..., Any],
+    calls: Mapping[int, Call],
+    jobs: int,
+    stored: Mapping[int, Finished],
+    store: Store,
+) -> None:
+    """Refuse the store if these calls now give other results than it holds."""
+    fresh = _compute(function, calls, jobs)
+    varying: set[str] = set()
+    for place, call in calls.items():
+        changed = recheck.differing_columns(stored[place].result, fresh[place].result)
+        if changed - varying:
+            # A column that differs even between two calls in a row is no evidence of a change.
+            again = _compute(function, {place: call}, jobs)[place]
+            varying |= recheck.differing_columns(fresh[place].result, again.result)
+        if changed - varying:
+            names = ", ".join(sorted(changed - varying))
+            raise store.refusal(f"at {call} it now gives other results for {names}")
 
 
 def _points(grid: Mapping[str, Iterable[Any]], repeats: int) -> list[dict[str, Any]]:
@@ -150,51 +207,11 @@ def _points(grid: Mapping[str, Iterable[Any]], repeats: int) -> list[dict[str, A
     return [dict(zip(grid, values, strict=True)) for values in itertools.product(*axes)]
 
 
-def _attempt(
-    function: Callable[..., Any], index: int, call: _Call
-) -> tuple[int, _Result | _Failure]:
-    """Hands a failure back, as joblib would drop the other calls if it were raised."""
-    try:
-        return index, _tidy(function(**call.point, seed=call.seed), call)
-    except Exception as error:
-        trace = traceback.format_exc()
-        try:
-            copy.copy(error)
-        except TypeError:  # it could not be rebuilt in another process
-            return index, _Failure(RuntimeError(repr(error)), trace)
-        return index, _Failure(error, trace)
-
-
-def _tidy(result: Any, call: _Call) -> _Result:
-    def renamed(name: object) -> str:
-        """Such as the seed of each run in an ensemble, beside that of the call."""
-        return f"result_{name}" if name == "seed" or name in call.point else str(name)
-
-    result = result._asdict() if hasattr(result, "_asdict") else result
-    if isinstance(result, pd.DataFrame):
-        # A named index, such as the ends of a summary, is data. Row numbers are not.
-        is_numbered = not any(result.index.names) and pd.api.types.is_integer_dtype(result.index)
-        result = result.reset_index(drop=is_numbered)
-    elif not isinstance(result, Mapping | pd.Series):
-        raise TypeError(
-            f"the function must return a dict or a DataFrame; got {checks.show(result)}"
-        )
-    if len(set(names := list(map(renamed, result.keys())))) < len(names):
-        raise ValueError(f"the function's results must have different names; got {names}")
-    if isinstance(result, pd.DataFrame):
-        return result.set_axis(names, axis=1)
-    return {renamed(name): value for name, value in result.items()}
-
-
-def _as_frame(result: _Result) -> pd.DataFrame:
-    return pd.DataFrame([result], index=[0]) if isinstance(result, dict) else result
-
-
-def _gather(calls: list[_Call], results: list[_Result]) -> pd.DataFrame:
+def _gather(calls: list[Call], results: list[Result]) -> pd.DataFrame:
     settings = pd.DataFrame([call.point | {"seed": call.seed} for call in calls])
     if all(isinstance(result, dict) for result in results):  # a frame for each would be slow
         return pd.concat([settings, pd.DataFrame(results, settings.index)], axis=1)
-    frames = list(map(_as_frame, results))
+    frames = list(map(as_frame, results))
     settings = settings.loc[settings.index.repeat([len(frame) for frame in frames])]
     joined = pd.concat([frame for frame in frames if len(frame)] or frames, ignore_index=True)
     return pd.concat([settings.reset_index(drop=True), joined.infer_objects()], axis=1)
