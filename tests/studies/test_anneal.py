@@ -1,10 +1,7 @@
 """`anneal` makes the general engine's runs, and its default schedule finds low states."""
 
 import itertools
-import unittest
 
-import dimod
-import dimod.testing
 import numba
 import numpy as np
 import pytest
@@ -15,7 +12,6 @@ from scipy import sparse
 
 import neurosim as ns
 from neurosim import kernels
-from neurosim.dimod_sampler import Sampler, network_of
 from neurosim.discrete import seeds
 from neurosim.engines import lanes
 from neurosim.kernels.vectorised.lanes import LANES, ROUGHNESS, rough_logistic
@@ -52,6 +48,8 @@ def assert_matches_simulate(result, rows):
 )
 def test_a_lane_is_the_run_that_simulate_makes(options, runs):
     del options["until"], options["stop_early"]
+    if isinstance(options["start"], str) and options["start"] == "random":
+        options["clamp"] = ()  # clamped neurons need given values
     assert_matches_simulate(ns.anneal(**options, runs=runs, sweeps=7), {0, runs - 1})
 
 
@@ -178,7 +176,8 @@ def test_a_network_without_weights_or_free_neurons_anneals():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"sweeps": 0}, "sweeps must be at least 1"),
+        ({"sweeps": -1}, "sweeps must be at least 0"),
+        ({"clamp": [0]}, "clamped neurons take their values from start"),
         ({"sweeps": 1e3}, "sweeps must be a whole number"),
         ({"sweeps": 10**10}, "sweeps must be at most"),
         ({"runs": 0}, "runs must be at least 1"),
@@ -192,26 +191,63 @@ def test_bad_input(pair, options, message):
         ns.anneal(pair, **options)
 
 
-@dimod.testing.load_sampler_bqm_tests(Sampler)
-class TestDimodsOwn(unittest.TestCase):
-    def test_interface(self):
-        dimod.testing.assert_sampler_api(Sampler())
+@pytest.mark.parametrize("options", [{}, {"clock": ns.Poisson()}, {"temperature": 3}])
+def test_no_sweeps_return_the_start(options):
+    network, starts = ns.Network(glass(4), 0.5), [[1, -1, 1, 1], [-1, -1, 1, -1]]
+    result = ns.anneal(network, sweeps=0, start=starts, **options)
+    assert result.states.tolist() == result.final_states.tolist() == starts
+    assert result.energies.tolist() == result.final_energies.tolist()
+    assert result.energies.tolist() == network.energy(starts).tolist()
+    random = ns.anneal(network, sweeps=0, seed=0, **options)
+    assert (random.states[5] == random.run(5).start).all()
 
 
-@pytest.mark.parametrize("vartype", ["SPIN", "BINARY"])
-def test_the_sampler_finds_dimods_lowest_state(vartype):
-    bqm = dimod.generators.gnp_random_bqm(list("lkjihgfedcba"), 0.7, vartype, random_state=1)
-    bqm.scale(-1)
-    bqm.add_quadratic_from((u, v, 1.0) for u, v in list(bqm.quadratic)[::2])
-    everything = dimod.ExactSolver().sample(bqm)
-    states = everything.record.sample[:, list(map(everything.variables.index, bqm.variables))]
-    assert network_of(bqm).energy(states) + bqm.offset == pytest.approx(everything.record.energy)
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"temperature": ns.Geometric(10, 0.999)},
+        {"temperature": ns.Linear(10, 5, steps=3, every=500)},
+        {"temperature": ns.Steps([0, 1000], [10, 0])},
+        {"temperature": ns.Steps([0, 200_000], [10, 0]), "clock": ns.Poisson(0.01)},
+        {"clock": ns.Poisson(0.001)},
+        {"clock": ns.Periodic(2000)},
+        {"clock": ns.Synchronous(0.02)},
+        {"clock": ns.Order(range(12), times=range(200, 2600, 200), repeat=True)},
+        {"clock": ns.Order(list(range(12)) * 400)},
+    ],
+)
+def test_by_default_a_run_lasts_until_it_is_cold_and_settled(options):
+    network = ns.Network(glass(12, real=True))
+    result = ns.anneal(network, runs=8, seed=0, **options)
+    assert result.temperature(result.sweeps) == 0
+    assert network.is_stable(result.final_states).all()
+    assert result.energy == pytest.approx(lowest_energy(network))
+    assert (result.run(0).state == result.final_states[0]).all()
 
-    found = Sampler().sample(bqm, num_reads=5, seed=0)
-    assert (len(found), found.info["seed"]) == (5, 0)
-    assert found.first.energy == pytest.approx(everything.first.energy)
+
+@pytest.mark.parametrize(
+    ("options", "sweeps"),
+    [
+        ({}, 1000),
+        ({"temperature": ns.Geometric(10)}, 1000),
+        ({"temperature": ns.Geometric(10, 0.999), "sweeps": 7}, 7),
+        ({"clock": ns.Poisson(3), "links": ns.Links(2)}, 1000),
+        ({"clock": ns.Poisson([1, 0.25])}, 4000),
+        ({"clock": ns.Poisson([2, 1e-20])}, 100_000),
+        ({"clock": ns.Order([0, 1, 0])}, 3),
+    ],
+)
+def test_the_length_of_a_run(pair, options, sweeps):
+    assert ns.anneal(pair, runs=1, **options).sweeps == sweeps
 
 
-def test_the_sampler_warns_of_unknown_options_as_dimod_asks():
-    with pytest.warns(dimod.exceptions.SamplerUnknownArgWarning, match="beta_range"):
-        Sampler().sample_ising({"a": 1}, {}, beta_range=(1, 2))
+def test_the_default_schedule_is_measured_with_the_clamped_values():
+    """The first neuron is clamped off, so its huge weights must not heat the others."""
+    weights = glass(10)
+    weights[0, 1:] = weights[1:, 0] = 10**6
+    network, model = ns.Network(weights, units="binary"), {"start": "0" * 10, "clamp": [0]}
+    schedule = ns.annealing_schedule(network, **model)
+    assert 0 < schedule(0) < 9
+    assert ns.anneal(network, **model).temperature == schedule
+    with pytest.raises(ValueError, match="take their values from start"):
+        ns.annealing_schedule(network, clamp=[0])

@@ -1,9 +1,10 @@
-"""`anneal`: many runs that cool, and the best state of each."""
+"""`anneal`: simulated annealing of many runs, with the best state of each."""
 
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from neurosim._support import checks, display
@@ -13,34 +14,100 @@ from neurosim.discrete.ticks import MAX_TIME
 from neurosim.kernels.vectorised.lanes import LANES
 from neurosim.model.clocks import Clock
 from neurosim.model.links import INSTANT, Links
-from neurosim.model.network import Network, NeuronsLike, check_network
+from neurosim.model.network import Network, NeuronsLike
 from neurosim.model.states import State, StateLike
 from neurosim.model.temperature import Schedule, Steps
 from neurosim.results.run import Run
 from neurosim.studies.annealing.best_states import SWEEP, Bests, play_sweeps
-from neurosim.studies.annealing.schedule import neuron_gaps, schedule_for
+from neurosim.studies.annealing.schedule import (
+    USUAL_SWEEPS,
+    default_sweeps,
+    neuron_gaps,
+    schedule_for,
+)
 from neurosim.studies.plan import Plan, check_room_for_states, plan_runs
 from neurosim.studies.workers import check_jobs
 
 
 def _check_sweeps(sweeps: object) -> int:
-    return checks.whole_number("sweeps", sweeps, least=1, most=MAX_TIME)
+    return checks.whole_number("sweeps", sweeps, least=0, most=MAX_TIME)
 
 
-def annealing_schedule(network: Network, sweeps: int = 1000, *, clamp: NeuronsLike = ()) -> Steps:
-    """The default schedule of `anneal`, which suits weights of any scale, or of several.
+def _plan_annealing(
+    network: Network, start: StateLike, runs: int | None, seed: int, **model: Any
+) -> Plan:
+    plan = plan_runs(network, start, runs, seed, **model, usual_runs=LANES)
+    if plan.options["clamp"] and isinstance(plan.start, str):
+        raise ValueError(
+            f"clamped neurons take their values from start; got clamp={checks.show(model['clamp'])}"
+            " and start='random'. Pass a state as start"
+        )
+    return plan
 
-    A few quenches measure each neuron's gap: the energy that its flip costs in a local minimum. A
-    neuron is best served by cooling linearly from about a third of its gap to a thirteenth. The
-    schedule shares the sweeps out among the neurons' ranges, and ends at temperature 0.
+
+def _default_schedule(plan: Plan, sweeps: int) -> Steps:
+    return schedule_for(neuron_gaps(plan.network, plan.options["clamp"], plan.start), sweeps)
+
+
+def annealing_schedule(
+    network: Network,
+    sweeps: int = USUAL_SWEEPS,
+    *,
+    start: StateLike = "random",
+    clamp: NeuronsLike = (),
+) -> Steps:
+    """Build the cooling schedule that `anneal` uses by default.
+
+    A few quenches (runs at temperature 0) measure each neuron's gap: the energy that its flip costs
+    in a local minimum. A neuron is best cooled linearly, from about a third of its gap to a
+    thirteenth. The schedule shares the sweeps among these ranges, so it suits weights of any scale,
+    or of several scales at once.
+
+    Parameters
+    ----------
+    network : Network
+    sweeps : int
+        The length of the schedule, in units of time.
+    start : "random", one state, or a state for each run
+        It gives the clamped neurons their values. The other neurons' values do not matter.
+    clamp : neurons, by number or label
+        Neurons that never change. `start` must then be given.
+
+    Returns
+    -------
+    Steps
+        Falling temperatures. The last sweep, and another 0.5% of the sweeps, are at temperature 0.
+
+    Examples
+    --------
+    >>> schedule = ns.annealing_schedule(ns.Network([[0, 10], [10, 0]]), sweeps=100)
+    >>> schedule([0, 50, 99]).round(1).tolist()
+    [3.1, 1.9, 0.0]
     """
-    count = _check_sweeps(sweeps)
-    return schedule_for(neuron_gaps(check_network(network), clamp), count)
+    model = {"clock": SWEEP, "links": INSTANT, "temperature": 0, "clamp": clamp}
+    plan = _plan_annealing(network, start, None, 0, **model)
+    return _default_schedule(plan, _check_sweeps(sweeps))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Annealing:
-    """The best and the last state of each run. Arrays have a row per run."""
+    """What `anneal` returns: the best and the last state of each run. Arrays have a row per run.
+
+    Attributes
+    ----------
+    seed : int
+        Pass it to `anneal` to repeat these runs.
+    sweeps : int
+        The length of each run, in units of time.
+
+    Examples
+    --------
+    >>> result = ns.anneal(ns.Network([[0, 1], [1, 0]], thresholds=-1), runs=3, seed=0)
+    >>> result.state.tolist(), result.energy
+    ([1, 1], -3.0)
+    >>> result.states.shape
+    (3, 2)
+    """
 
     seed: int
     sweeps: int
@@ -61,6 +128,7 @@ class Annealing:
 
     @property
     def network(self) -> Network:
+        """The network that was annealed."""
         return self._plan.network
 
     @property
@@ -75,7 +143,7 @@ class Annealing:
 
     @property
     def energies(self) -> Floats:
-        """Those of `states`."""
+        """The energies of `states`."""
         return checks.read_only(self._bests.energies)
 
     @cached_property
@@ -85,17 +153,17 @@ class Annealing:
 
     @property
     def final_energies(self) -> Floats:
-        """Those of `final_states`."""
+        """The energies of `final_states`."""
         return checks.read_only(self._bests.final_energies)
 
     @property
     def state(self) -> State:
-        """The best state of all."""
+        """The state with the lowest energy in all runs."""
         return self.states[self.energies.argmin()]
 
     @property
     def energy(self) -> float:
-        """The lowest energy of all."""
+        """The lowest energy in all runs."""
         return float(self.energies.min())
 
     @cached_property
@@ -105,7 +173,19 @@ class Annealing:
         return pd.DataFrame({"seed": self._plan.seeds} | energies)
 
     def run(self, k: int, **changes: Any) -> Run:
-        """Run number `k` in full. `changes`, such as `record=`, go to `simulate`."""
+        """Repeat one of the runs with `simulate`, which records its flips.
+
+        Parameters
+        ----------
+        k : int
+            The number of the run, from 0.
+        **changes
+            Options of `simulate` to add or replace, such as ``record=``.
+
+        Returns
+        -------
+        Run
+        """
         return self._plan.run(k, **{"until": self.sweeps, "stop_early": False} | changes)
 
 
@@ -113,7 +193,7 @@ def anneal(
     network: Network,
     *,
     runs: int | None = None,
-    sweeps: int = 1000,
+    sweeps: int | None = None,
     seed: int | None = None,
     jobs: int = 1,
     temperature: float | Schedule | None = None,
@@ -122,28 +202,54 @@ def anneal(
     start: StateLike = "random",
     clamp: NeuronsLike = (),
 ) -> Annealing:
-    """Cool many runs, and keep the lowest state that each has at the end of a sweep.
+    """Look for a network's lowest energy by simulated annealing, with Glauber dynamics.
 
-    With the default clock and links, 32 runs share each vector instruction. Either way a run is
-    the one that `simulate` makes from its seed.
+    It cools many independent runs, and keeps the lowest state that each has at the end of a sweep.
+    Each run makes the same flips as `simulate` does from that run's seed. It is fastest with the
+    default clock and links, because 32 runs then share each vector instruction.
 
     Parameters
     ----------
+    network : Network
     runs : int, optional
         By default 32, or one for each start.
-    sweeps : int
-        The length of a run, in units of time.
+    sweeps : int, optional
+        The length of a run, in units of time. The default clock updates each neuron once per unit.
+        With 0, the result holds the starts. The default is 1,000, or longer if that is needed to
+        finish the schedule or to give the neurons of a slow clock 1,000 updates each. With an
+        `Order` that does not repeat, the default is the time of its last wake.
+    seed : int, optional
+        By default a new one, which the result keeps.
+    jobs : int
+        The number of threads, or -1 for all cores. It never changes the result.
     temperature : number or schedule, optional
         By default `annealing_schedule(network, sweeps)`.
-    seed, jobs, clock, links, start, clamp
-        As for `ensemble`.
+    clock, links
+        As for `simulate`, but the default clock is `Sweep()`.
+    start : "random", one state, or a state for each run
+    clamp : neurons, by number or label
+        They keep their values from `start`, which must then be given.
+
+    Returns
+    -------
+    Annealing
+
+    Examples
+    --------
+    Three spins that all want to differ cannot all do so. The best states satisfy two of the pairs.
+
+    >>> triangle = ns.Network(np.eye(3) - 1)
+    >>> ns.anneal(triangle, seed=0).energy
+    -1.0
+    >>> ns.anneal(triangle, start="+++", clamp=[0, 1], seed=0).state.tolist()
+    [1, 1, -1]
     """
-    count, threads, root = _check_sweeps(sweeps), check_jobs(jobs), seeds.resolve_seed(seed)
-    heat = 0 if temperature is None else temperature
-    model: Any = {"clock": clock, "links": links, "temperature": heat, "clamp": clamp}
-    plan = plan_runs(network, start, runs, root, **model, usual_runs=LANES)
+    threads, root = check_jobs(jobs), seeds.resolve_seed(seed)
+    given = 0 if temperature is None else temperature
+    model = {"clock": clock, "links": links, "temperature": given, "clamp": clamp}
+    plan = _plan_annealing(network, start, runs, root, **model)
     check_room_for_states(plan)
+    count = default_sweeps(plan.batch(np.arange(1))) if sweeps is None else _check_sweeps(sweeps)
     if temperature is None:
-        schedule = annealing_schedule(network, count, clamp=plan.options["clamp"])
-        plan = plan._replace(options=plan.options | {"temperature": schedule})
+        plan = plan._replace(options=plan.options | {"temperature": _default_schedule(plan, count)})
     return Annealing(root, count, plan, play_sweeps(plan, count, threads))

@@ -1,6 +1,10 @@
-"""Plays runs sweep by sweep, in lanes if they fit, and keeps the best state of each."""
+"""Play runs sweep by sweep, and keep the state of lowest energy of each.
+
+Runs share vector instructions ("lanes") if their clock and links allow it.
+"""
 
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +18,11 @@ from neurosim.model.clocks import Sweep
 from neurosim.studies.plan import Plan, energies_of
 
 SWEEP = Sweep()
+_LEAST_LOOKS = 1000
 
 
 class Bests(NamedTuple):
-    """A row per run."""
+    """The best and the last state of each run, with their energies. Each has a row per run."""
 
     states: Bits
     energies: Floats
@@ -37,8 +42,10 @@ def _in_lanes(sweeps: int, plan: Plan, rows: Ints) -> Bests:
 def _on_the_engine(sweeps: int, plan: Plan, rows: Ints) -> Bests:
     engine, rounding = CompiledEngine(plan.batch(rows)), rounding_of(plan.network._integers)
     best, least = engine.states.copy(), np.full(len(rows), np.inf)
-    for sweep in range(1, sweeps + 1):
-        plan.advance_all(engine, sweep * TICKS_PER_UNIT)
+    # A slow clock changes little in one unit of time, so a long run is looked at once in each wait.
+    stride = max(1, min(int(engine.batch.timetable.pace / TICKS_PER_UNIT), sweeps // _LEAST_LOOKS))
+    for time in chain(range(stride, sweeps, stride), [sweeps]):
+        plan.advance_all(engine, time * TICKS_PER_UNIT)
         energies = energies_of(engine, slice(None))
         better = is_lower(energies, least, rounding)
         best[better], least[better] = engine.states[better], energies[better]
@@ -46,7 +53,7 @@ def _on_the_engine(sweeps: int, plan: Plan, rows: Ints) -> Bests:
 
 
 def play_sweeps(plan: Plan, sweeps: int, jobs: int) -> Bests:
-    if fits_lanes(plan.batch(np.arange(1))):
+    if sweeps and fits_lanes(plan.batch(np.arange(1))):
         parts = plan.in_batches(partial(_in_lanes, sweeps), jobs, -(-len(plan.seeds) // LANES))
     else:
         parts = plan.in_batches(partial(_on_the_engine, sweeps), jobs, plan.even_count(jobs))
