@@ -28,13 +28,13 @@ table = ns.sweep(cut_by_annealing, {"sweeps": [30, 300], "delay": DELAYS}, seed=
 figure, (whole, close) = ns.plot.figure(columns=2, panel=(5.5, 4))
 print(f"Edges cut, of {edges.sum()}: the mean of {RUNS} runs, and two standard errors")
 for sweeps, rows in table.groupby("sweeps"):
-    prompt = rows.iloc[0]
-    lost, error = prompt["cut"] - rows["cut"], np.hypot(prompt["error"], rows["error"])
+    undelayed = rows.iloc[0]
+    lost, error = undelayed["cut"] - rows["cut"], np.hypot(undelayed["error"], rows["error"])
     print(f"\n{sweeps} sweeps")
     for row in rows.itertuples():
         print(f"  delay {row.delay:<4g} {row.cut:6.1f} +- {2 * row.error:.1f}")
-    ruinous = rows["delay"][lost > 0.05 * prompt["cut"]]
-    print(f"  Over 5% is lost from a delay of {ruinous.min():g}.")
+    harmful_delays = rows["delay"][lost > 0.05 * undelayed["cut"]]
+    print(f"  Over 5% is lost from a delay of {harmful_delays.min():g}.")
 
     style = {"marker": "o", "markersize": 4, "capsize": 3, "label": f"{sweeps} sweeps"}
     whole.errorbar(rows["delay"], rows["cut"], 2 * rows["error"], **style)

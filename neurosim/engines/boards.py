@@ -1,4 +1,4 @@
-"""A board that is being played: the arrays on which `jump` works."""
+"""The arrays of one run on a board, which the rejection-free kernel advances."""
 
 import math
 from typing import Any
@@ -6,9 +6,19 @@ from typing import Any
 import numpy as np
 
 from neurosim._support.arrays import Floats, Ints, Singles, aligned_zeros
-from neurosim.kernels.vectorised.boards import PADDING, WIDTH, Board, Costs, Lines, Stage, jump
+from neurosim.kernels.vectorised.boards import (
+    PADDING,
+    WIDTH,
+    Board,
+    Costs,
+    Lines,
+    Stage,
+    play_rejection_free,
+)
 
-STRONGEST = 1024.0  # weights are cut off here, and rounded to 1 / this, so that sums never drift
+# Weights are limited to this size and rounded to multiples of its inverse. Their sums are then
+# exact in single precision, so they do not drift as neurons flip.
+STRONGEST = 1024.0
 _WIDEST_GAP = 256.0
 
 
@@ -20,7 +30,8 @@ def _padded(shape: tuple[int, ...], fill: float = 0, dtype: Any = np.float32) ->
 
 def _weights(costs: Floats) -> Singles:
     if costs.max(initial=0) > STRONGEST:
-        # Forbidden choices may be forced, so close up wide gaps and keep the differences beyond.
+        # An answer may have to use forbidden choices, so their differences still matter.
+        # Narrow the wide gaps between the values, which keeps those differences.
         values, places = np.unique(costs, return_inverse=True)
         costs = np.append(values[0], np.diff(values).clip(max=_WIDEST_GAP)).cumsum()[places]
     array = _padded(costs.shape)
@@ -29,14 +40,17 @@ def _weights(costs: Floats) -> Singles:
 
 
 def _lines(count: int, may_be_empty: bool) -> Lines:
-    highest_lift = 0.0 if may_be_empty else math.inf
-    return Lines(_padded((count,)), _padded((count,)), _padded((count,), PADDING), highest_lift)
+    max_adaptive_bias = 0.0 if may_be_empty else math.inf
+    return Lines(
+        _padded((count,)), _padded((count,)), _padded((count,), PADDING), max_adaptive_bias
+    )
 
 
 class BoardRun:
-    """The neurons feel the costs `felt`; of the full boards that they reach, `true` ranks the best.
+    """One run on a board. It keeps the best valid board that it passes through.
 
-    It starts empty, or with the row `start[column]` on in each column.
+    The neurons feel the costs `felt`, but boards are compared by the costs `true`. The board starts
+    empty, or with the neuron in row `start[column]` on in each column.
     """
 
     def __init__(self, true: Costs, felt: Costs, seed: int, start: Ints | None = None) -> None:
@@ -55,9 +69,9 @@ class BoardRun:
             backward=_weights(felt.steps.T),
             rows=_lines(height, may_be_empty=height > count),
             columns=_lines(count, may_be_empty=False),
-            holders=self.best.copy(),
+            active_rows=self.best.copy(),
             totals=_padded((count,), dtype=float),
-            chances=_padded((height,), dtype=float),
+            probabilities=_padded((height,), dtype=float),
             across=_padded((count,)),
         )
         board.inputs[:] *= -1
@@ -72,13 +86,13 @@ class BoardRun:
 
     @property
     def least(self) -> float:
-        """The true cost of `best`; infinite until a full board has been played."""
+        """The true cost of `best`; infinite until the run has reached a valid board."""
         return float(self._least[0])
 
     def play(self, stage: Stage, steps: int, flips: int) -> float:
-        """Make `flips` in each of `steps`, and return the time that they are expected to take."""
+        """Make `steps` steps of `flips` flips each. Return their mean time under Poisson clocks."""
         first, self.steps = self.steps, self.steps + steps
-        return jump(
+        return play_rejection_free(
             self.board,
             self._true,
             stage,

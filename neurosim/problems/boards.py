@@ -16,7 +16,7 @@ from neurosim.problems.formats import MAX_SIDE
 from neurosim.problems.problem import LARGEST_COST
 
 MAX_LINKS = 50_000_000
-STEPS_PER_SWEEP = 100  # a step is a flip for each row
+STEPS_PER_SWEEP = 100  # a step makes as many flips as the board has rows
 _DENSE_UP_TO = 1024  # neurons
 _COOLING_STAGES, _TIGHTENING = 21, (2, 4, 16)
 
@@ -24,8 +24,8 @@ _COOLING_STAGES, _TIGHTENING = 21, (2, 4, 16)
 def cost_table(name: str, values: Any) -> Floats:
     if sparse.issparse(values):
         raise TypeError(
-            f"{name} must be a full table, as a missing entry would count as free; got a sparse "
-            "matrix. Give the entries that are not allowed a large cost"
+            f"{name} must be a full table, because a missing entry would count as free; got a "
+            "sparse matrix. Give the entries that are not allowed a large cost"
         )
     array = checks.numeric_array(name, values)
     if array.ndim != 2 or not 1 <= min(array.shape) <= max(array.shape) <= MAX_SIDE:
@@ -69,7 +69,10 @@ def board_network(weights: Any, biases: Any, shape: tuple[int, ...], **options: 
 
 
 def columns_taken(board: Bits) -> Ints | None:
-    """Each row's column, or -1; None if two pieces share a line, or there is room for another."""
+    """The column of each row's piece, or -1 for an empty row.
+
+    It returns None if two pieces share a row or a column, or if there is room for another piece.
+    """
     by_row = board.sum(axis=1)
     if by_row.max() > 1 or board.sum(axis=0).max() > 1 or by_row.sum() < min(board.shape):
         return None
@@ -77,7 +80,7 @@ def columns_taken(board: Bits) -> Ints | None:
 
 
 def board_of(name: str, columns: ArrayLike, shape: tuple[int, ...], meaning: str) -> Bits:
-    """The inverse of `columns_taken`, for a user's answer."""
+    """The board that a user's answer stands for. It is the inverse of `columns_taken`."""
     given = checks.numeric_array(name, columns)
     if given.shape == shape[:1]:
         board = (given[:, None] == np.arange(shape[1])).astype(np.int8)
@@ -87,22 +90,27 @@ def board_of(name: str, columns: ArrayLike, shape: tuple[int, ...], meaning: str
 
 
 def stages(first: Any, last: Any, is_square: bool) -> list[Stage]:
-    """Geometric steps from `first` to `last`, and then ever stronger inhibition until none is left
-    to break. Each lists the temperature, the inhibition in rows and columns, and their rates."""
-    # Single precision hides the last bits, in which machines' logarithms differ.
+    """Cool geometrically from `first` to `last`, then raise the inhibition to force a valid board.
+
+    Each of the two lists five numbers: the temperature, the inhibition within rows and within
+    columns, and the rates at which the biases of rows and of columns adapt.
+    """
+    # Logarithms differ between machines in their last bits. Single precision rounds those away.
     cooling = np.geomspace(first, last, _COOLING_STAGES).astype(np.float32).tolist()
     tightening = [np.multiply(cooling[-1], [1, more, more, 1, 1]).tolist() for more in _TIGHTENING]
     result = [
-        Stage(heat, (row, column), (row / 2 * is_square, column / 2), (row_rate, column_rate))
-        for heat, row, column, row_rate, column_rate in cooling + tightening
+        Stage(
+            temperature, (row, column), (row / 2 * is_square, column / 2), (row_rate, column_rate)
+        )
+        for temperature, row, column, row_rate, column_rate in cooling + tightening
     ]
-    # With these weights every flip removes a clash or fills a gap, whatever the costs and lifts.
+    # With these weights every flip removes a conflict or fills a gap, whatever the other inputs.
     strong = STRONGEST**2
     return [*result, Stage(1.0, (4 * strong, 4 * strong), (strong, strong), (0.0, 0.0))]
 
 
 def cool(run: BoardRun, schedule: list[Stage], length: int, until: int) -> Iterator[int]:
-    """Play `until` sweeps of a course that takes `length`, and yield how many now and then."""
+    """Play the first `until` sweeps of a cooling of `length`, and yield the count so far."""
     flips, per_stage = run.height, length * STEPS_PER_SWEEP // len(schedule)
     stride = 1 + 500 // flips  # small boards report less often than they could
     for sweeps in [*range(stride, until, stride), until]:
@@ -115,5 +123,5 @@ def cool(run: BoardRun, schedule: list[Stage], length: int, until: int) -> Itera
 
 
 def affordable_sweeps(rows: int) -> int:
-    """About three seconds' worth."""
+    """The number of sweeps that a board with this many rows makes in about three seconds."""
     return 30_000_000 // (rows * (60 + rows))

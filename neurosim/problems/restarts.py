@@ -1,4 +1,4 @@
-"""The classic answer to a run that cycles or settles on nonsense: start again."""
+"""Random restarts: start again when a run cycles, or settles on a state that is no answer."""
 
 from typing import Any
 
@@ -25,16 +25,43 @@ def restart(
     clock: Clock = SWEEP,
     **options: Any,
 ) -> pd.DataFrame:
-    """Run from random starts until a run settles on a valid answer, or `attempts` have failed.
+    """Run from random starts until one run settles on a valid answer (random restarts).
 
-    A cycle is detected, and ends its attempt at once; that needs a clock with nothing random in it.
-    `network` is by default `problem.network()`, and `options` go to `simulate`.
+    A run that enters a cycle ends at once, and the next attempt starts. Cycles are detected only
+    with a clock that has nothing random in it, such as the default.
 
-    Returns a row per attempt: outcome, period, valid, cost, time, seed and answer. `valid` says
-    whether it settled on an answer. `cost` and `answer` are of the last valid state that it had, if
-    only in passing.
+    Parameters
+    ----------
+    problem : Rooks, Assignment, TSP, MaxCut or QUBO
+    network : Network, optional
+        By default `problem.network()`.
+    attempts : int
+        The largest number of runs to make.
+    seed : int, optional
+    clock : Clock
+        By default `Sweep()`.
+    **options
+        Other options of `simulate`, except `start` and `clamp`.
+
+    Returns
+    -------
+    DataFrame
+        A row per attempt, with the columns outcome, period, valid, cost, time, seed and answer.
+        `valid` says whether the run settled on an answer. `cost` and `answer` describe the last
+        valid state of the run, even if the run only passed through it.
+
+    Examples
+    --------
+    >>> attempts = ns.problems.restart(ns.problems.Rooks(4), seed=0)
+    >>> attempts[["outcome", "valid"]].to_numpy().tolist()
+    [['fixed_point', True]]
     """
     check_problem(problem)
+    if "start" in options or np.size(options.get("clamp", ())):
+        raise ValueError(
+            "restart gives every neuron a random start, so it takes no start and no clamp. "
+            "To keep some neurons at given values, use ns.anneal or ns.simulate"
+        )
     network = problem.network() if network is None else check_network(network)
     count, rows = checks.whole_number("attempts", attempts, least=1), []
     for run_seed in seeds.derive(seeds.resolve_seed(seed), count).tolist():

@@ -1,7 +1,7 @@
-"""`solve`: ever longer coolings, until the budget is spent.
+"""`solve`: longer and longer annealing attempts, until the budget is spent.
 
-The attempts and their lengths follow from the seed alone, and a budget only says where that
-sequence is cut. That is why a timed solve can be repeated, on any number of threads.
+The seed alone decides the attempts and their lengths. The budget only says where that sequence
+stops. That is why a timed solve can be repeated, on any number of threads.
 """
 
 import math
@@ -27,22 +27,42 @@ _REPORT_EVERY = 0.1  # seconds
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Solution:
-    """The best state that the neurons reached, and what it stands for.
+    """What `solve` returns: the best state that the neurons reached, and its answer.
 
-    `solve(problem, sweeps=solution.sweeps, seed=solution.seed)` gives the same one again.
+    `solve(problem, sweeps=solution.sweeps, seed=solution.seed)` gives the same solution again.
+
+    Attributes
+    ----------
+    problem : Problem
+    seed : int
+    sweeps : int
+        The number of sweeps made, over all attempts.
+    seconds : float
+        How long the search went on after it had its first answer.
+
+    Examples
+    --------
+    >>> costs = pd.DataFrame([[9, 2], [6, 4]], index=["Ann", "Bo"], columns=["cook", "wash"])
+    >>> solution = ns.solve(ns.problems.Assignment(costs), seed=0)
+    >>> solution.answer.tolist(), solution.cost
+    ([1, 0], 8.0)
+    >>> solution.table
+      person  task  cost
+    0    Ann  wash   2.0
+    1     Bo  cook   6.0
     """
 
     problem: Problem
     seed: int
     sweeps: int
-    seconds: float  # since the first answer
-    _highs: Ints
+    seconds: float
+    _active_neurons: Ints
 
     @cached_property
     def state(self) -> State:
-        """A state of `problem.network()`."""
+        """The state of `problem.network()` that stands for the answer."""
         bits = np.zeros(math.prod(self.problem.shape), np.int8)
-        bits[self._highs] = 1
+        bits[self._active_neurons] = 1
         return checks.read_only(self.problem.coding.values(bits))
 
     @property
@@ -64,7 +84,7 @@ class Solution:
 
     @property
     def table(self) -> pd.DataFrame:
-        """The answer in the problem's own names."""
+        """The answer as a table, with the names that the problem uses."""
         return self.problem.table(self.answer)
 
     def __repr__(self) -> str:
@@ -80,14 +100,18 @@ class Solution:
 
 
 class _Search:
-    """Threads take the attempts in order. Only an unbroken stretch from the first one counts."""
+    """Hands out the attempts to threads in order, and collects what they find.
+
+    An attempt counts only if all attempts before it have finished. The result is therefore one that
+    a single thread would have reached too.
+    """
 
     def __init__(self, problem: Problem, seed: int, budget: float) -> None:
         self._problem, self._seed, self._budget = problem, seed, budget
         self._lengths: list[int] = []
         self._finds: dict[int, Find] = {}
         self._lock, self._attempts = threading.Lock(), self._plan()
-        self.first_answer = math.inf  # when it came
+        self.first_answer = math.inf  # the time at which it was found
         self.is_stopped = False
 
     def _plan(self) -> Iterator[tuple[int, int, int]]:
@@ -115,7 +139,7 @@ class _Search:
                     return
 
     def best(self) -> Find:
-        """With the sweeps of all the attempts that count."""
+        """The best result of the attempts that count, with the total of their sweeps."""
         finds: list[Find] = []
         for number, length in enumerate(self._lengths[:]):
             if number in self._finds:
@@ -135,18 +159,35 @@ def solve(
     jobs: int = 1,
     progress: Callable[[Solution], object] | None = None,
 ) -> Solution:
-    """Let the neurons look for the best answer, by single updates alone. It is always a valid one.
+    """Search for a problem's best answer by simulated annealing, with restarts.
+
+    The neurons change one at a time. Tours and assignments use rejection-free Monte Carlo. The
+    answer always meets the constraints, but there is no proof that it is the optimum.
 
     Parameters
     ----------
-    seconds, sweeps : optional
-        The budget; it stops at whichever is spent first. Seconds count from the first answer, so
-        compiling takes none. The default is a number of sweeps that takes a few seconds, or up to
-        half a minute for over 120 cities.
+    problem : Rooks, Assignment, TSP, MaxCut or QUBO
+    seconds : float, optional
+        A time limit. It counts from the first answer, so time spent on compiling is not included.
+    sweeps : int, optional
+        A limit on the work. If both limits are given, the search stops at the first one that it
+        reaches. With neither, it takes up to a few seconds, or half a minute for over 120 cities.
+    seed : int, optional
+        By default a new one, which the solution keeps.
     jobs : int
         The number of threads, or -1 for all cores. For the same sweeps it never changes the result.
     progress : function, optional
-        Is given the best `Solution` so far, ten times a second, at the end and on Ctrl-C.
+        It is called with the best `Solution` so far: ten times a second, at the end, and on Ctrl-C.
+
+    Returns
+    -------
+    Solution
+
+    Examples
+    --------
+    >>> corners = ns.problems.TSP.from_coordinates([(0, 0), (3, 4), (3, 0), (0, 4)])
+    >>> ns.solve(corners, seed=0).cost
+    14.0
     """
     check_problem(problem)
     root, threads = seeds.resolve_seed(seed), count_workers(jobs)

@@ -1,7 +1,7 @@
-"""How `solve` cools a tour board: all of it, and then stretches of stops with the rest clamped.
+"""How `solve` anneals a tour: first the whole board, then short stretches with the rest clamped.
 
-The whole board settles the route's outline. A stretch is cooled at the scale of its own cities,
-which in a tight cluster is far below that of the outline.
+Cooling the whole board decides the outline of the route. Each stretch of stops is then cooled at
+the scale of its own distances. In a tight cluster, that scale is far below the outline's.
 """
 
 import math
@@ -19,15 +19,16 @@ from neurosim.kernels import draw
 from neurosim.kernels.vectorised.boards import Costs, Stage
 from neurosim.problems import boards
 
-# Temperature, inhibition within a city and within a stop, and the rates of their lifts, in units of
-# the distance between near cities. On a clustered map they start as many times larger as it is
-# clustered, so that whole clusters move as cities would, and end at these powers of that. They were
-# fitted on random maps: even, clustered, and with outliers.
+# The first and last settings of a cooling: the temperature, the inhibition within a city and within
+# a stop, and the rates at which their biases adapt. The unit is the distance between near cities.
+# On a clustered map the first settings are multiplied by the clustering (see `_scales`), so that
+# whole clusters can move like single cities. The last are multiplied by _LAST_POWERS of it.
+# All were fitted on random maps: even ones, clustered ones, and ones with outliers.
 _FIRST, _LAST = [0.22, 0.77, 2.0, 0.012, 0.55], [0.145, 4.2, 2.5, 0.012, 0.55]
 _LAST_POWERS = [0.5, 1, 1, 0.7, 0.7]
-_STAYING = 2.1  # the distance felt from a city to itself at the next stop
+_SELF_DISTANCE = 2.1  # what the neurons feel between a city and itself at the next stop
 _SHORTEST, _LONGEST = 6, 30  # stops in a stretch
-_PATIENCE = 2.0  # sweeps of its own for a stretch of 16
+_STRETCH_SWEEPS = 2.0  # for a stretch of 16 stops; it grows with the square of the length
 _WIDE_GAP = 4  # a gap between distances is wide if it is this many times the range below it
 _LARGEST_REWARD = 3  # for taking a leg, in the same units as _FIRST
 _MOST_CLUSTERED = 100  # beyond it, single precision would lose the finer scale
@@ -36,7 +37,7 @@ _MOST_CLUSTERED = 100  # beyond it, single precision would lose the finer scale
 def _without_huge_entries(distances: Floats) -> Floats:
     """Lower the entries that mean "no road", so that they do not set the scale of the search.
 
-    They are the entries above a wide gap, if the roads below that gap join nearly all cities.
+    They are the entries above a wide gap, if the roads below that gap join most of the cities.
     They stay well above every road, and keep their order.
     """
     size = len(distances)
@@ -54,17 +55,21 @@ def _without_huge_entries(distances: Floats) -> Floats:
 
 
 def _scales(distances: Floats) -> tuple[Floats, float, float]:
-    """Distances counted from where the nearest would begin on an even map; the distance between
-    near cities; and how many times longer the legs between clusters are."""
+    """Measure the scales of a map. It returns three things.
+
+    - The distances, shifted so that the nearest cities are as far apart as on an even map.
+    - The typical distance between near cities.
+    - The clustering: how many times longer than that the legs between clusters are.
+    """
     others = distances + np.diag(np.full(len(distances), np.inf))
     ranked = np.sort(others, axis=1)[:, : min(8, len(others) - 1)]
-    # Every tour pays for a lone, far city, so it must set neither scale.
+    # Every tour has to visit an outlier, so its long legs must not affect either scale.
     nearest = np.minimum(ranked, np.sort(ranked, axis=0)[len(ranked) * 9 // 10 - 1]).mean(axis=0)
-    closest = 0.8 * (nearest.mean() - nearest[0])  # as the spacing of the next ones implies
+    closest = 0.8 * (nearest.mean() - nearest[0])  # estimated from the spacing of the next nearest
     others -= nearest[0] - closest
     near = closest + nearest[:4].mean() - nearest[0]
     pairs = squareform(np.minimum(others, others.T), checks=False)
-    joins = linkage(pairs.clip(0), "single")  # the shortest tree that joins the cities
+    joins = linkage(pairs.clip(0), "single")  # the minimum spanning tree
     is_lone = joins[:, :2].min(axis=1) < len(others)
     bridges = np.where(is_lone, np.minimum(joins[:, 2], 2 * near), joins[:, 2])
     long = np.average(bridges, weights=(bridges / bridges.max()) ** 2) if bridges.any() else 0
@@ -73,7 +78,10 @@ def _scales(distances: Floats) -> tuple[Floats, float, float]:
 
 
 def _prepare(true: Costs, seed: int, start: Ints | None = None) -> tuple[BoardRun, list[Stage]]:
-    """What the neurons feel differs from the true costs by the same amount for every tour."""
+    """A board whose neurons feel reduced costs, and the stages in which to cool it.
+
+    Subtracting an amount for leaving or reaching a city changes every tour's length equally.
+    """
     others, near, clustering = _scales(_without_huge_entries(true.steps))
     kept = min(2, len(others) - 1)
     leaving = np.sort(others, axis=1)[:, :kept].mean(axis=1)
@@ -81,7 +89,7 @@ def _prepare(true: Costs, seed: int, start: Ints | None = None) -> tuple[BoardRu
     steps, cells = (others - leaving[:, None] - arriving) / near, true.cells.copy()
     # A city with a single road would make that road worth more than any penalty.
     steps = steps.clip(min=-_LARGEST_REWARD * clustering)
-    np.fill_diagonal(steps, _STAYING * clustering**0.6)
+    np.fill_diagonal(steps, _SELF_DISTANCE * clustering**0.6)
     if not true.wraps:
         cells[0] -= arriving
         cells[-1] -= leaving
@@ -97,7 +105,7 @@ def _length(distances: Floats, tour: Ints) -> float:
 
 
 def _recool(distances: Floats, tour: Ints, stops: Ints, seed: int, sweeps: int) -> Ints:
-    """The shortest tour met while these stops are warmed and cooled."""
+    """Warm and cool these stops with the others clamped, and return the shortest tour met."""
     cities, cells = tour[stops], np.zeros((len(stops), len(stops)))
     cells[0] = distances[tour[stops[0] - 1], cities]
     cells[-1] = distances[cities, tour[(stops[-1] + 1) % len(tour)]]
@@ -113,7 +121,10 @@ def _recool(distances: Floats, tour: Ints, stops: Ints, seed: int, sweeps: int) 
 def attempt(
     distances: Floats, seed: int, length: int, until: int
 ) -> Iterator[tuple[int, float, Ints]]:
-    """Now and then: the sweeps played, the length of the best tour, and its city at each stop."""
+    """Play the first `until` sweeps of an attempt that lasts for `length`.
+
+    It regularly yields the sweeps played, the length of the best tour, and that tour's cities.
+    """
     size = len(distances)
     outline = -(-length // 2) if size > _SHORTEST else length
     run, schedule = _prepare(Costs(np.zeros_like(distances), distances, True), seed)
@@ -128,14 +139,16 @@ def attempt(
     for number in count(0, 3):
         longest = _SHORTEST + draw(seed, number) % (min(_LONGEST, size - 1) - _SHORTEST + 1)
         stops = _SHORTEST + draw(seed, number + 1) % (longest - _SHORTEST + 1)
-        effort = math.ceil(_PATIENCE * (stops / 16) ** 2)
-        work += effort * stops
+        stretch_sweeps = math.ceil(_STRETCH_SWEEPS * (stops / 16) ** 2)
+        work += stretch_sweeps * stops
         if (done := min(until, (work - 1) // size)) > sweeps:
             sweeps = done
             yield sweeps, least, tour
         if sweeps >= until:
             return
         key = draw(seed, number + 2)
-        other = _recool(distances, tour, (key % size + np.arange(stops)) % size, key, effort)
+        other = _recool(
+            distances, tour, (key % size + np.arange(stops)) % size, key, stretch_sweeps
+        )
         if (cost := _length(distances, other)) <= least:
             tour, least = other, cost

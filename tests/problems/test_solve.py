@@ -35,7 +35,7 @@ def awkward_tables(rows, columns):
 
 
 @pytest.mark.parametrize("wraps", [True, False])
-def test_jumps_follow_the_law_and_pace_of_poisson_clocks(wraps):
+def test_rejection_free_flips_follow_the_law_and_pace_of_poisson_clocks(wraps):
     """One neuron changes at a time, and each state holds for as long as `exact` says."""
     cells, steps = (
         np.array([[0, 1, 2], [1, 0, 1], [3, 0, 2]]) / 4,
@@ -221,6 +221,12 @@ def test_a_budget_only_cuts_one_sequence(problem):
     sign = -1 if isinstance(problem, MaxCut) else 1
     costs = [sign * ns.solve(problem, sweeps=sweeps, seed=1).cost for sweeps in range(1, 40, 3)]
     assert (np.diff(costs) <= 1e-9).all()
+
+
+@pytest.mark.parametrize("options", [{"clamp": [0]}, {"start": "1001"}])
+def test_restarts_refuse_to_fix_any_neuron(options):
+    with pytest.raises(ValueError, match="no start and no clamp"):
+        ns.problems.restart(Rooks(2), **options)
 
 
 def test_rooks_stop_at_the_first_placement():
