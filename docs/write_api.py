@@ -31,7 +31,6 @@ PAGES = {
 
 # Members that only serve the rest of the package, by the class or base that has them.
 INTERNAL = {
-    "Sample": "space",
     "Problem": "attempt attempt_lengths bits caption coding growth most_usual_sweeps usual_sweeps",
 }
 RESULTS = {"Run", "Ensemble", "Exact", "Sample", "Annealing", "Solution", "Learning", "Replay"}

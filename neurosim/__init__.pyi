@@ -53,6 +53,7 @@ from .studies.exact.orders import parting as parting
 from .studies.exact.orders import witnesses as witnesses
 from .studies.loading import load as load
 from .studies.oscillation import oscillation as oscillation
+from .studies.sampling.convergence import NotConvergedError as NotConvergedError
 from .studies.sampling.sample import Sample as Sample
 from .studies.sampling.sample import sample as sample
 from .studies.sweep.sweep import sweep as sweep

@@ -1,7 +1,7 @@
 """Does a Boltzmann machine still follow Boltzmann's law when news is late, or neurons act together?
 
-Any finite sample is some way from the law. The floor is that distance without delay or synchrony,
-so only what rises well above it is bias.
+Noise keeps any finite sample at some distance from the law. The floor is that distance without
+delay or synchrony. Only a distance well above the floor shows bias.
 """
 
 import numpy as np

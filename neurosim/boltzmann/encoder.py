@@ -1,7 +1,8 @@
 """The encoder of Ackley, Hinton and Sejnowski (1985).
 
-Two groups of visible neurons have one neuron on each, at the same place. They are linked only
-through a few hidden neurons, so the machine has to invent a code for the place.
+There are two groups of visible neurons. In each pattern, one neuron is on in each group, at the
+same position. The groups are linked only through a few hidden neurons, so the machine has to invent
+a code for the position.
 """
 
 from typing import Any
@@ -16,7 +17,7 @@ from neurosim.model.network import Network, check_network
 from neurosim.model.temperature import Steps
 from neurosim.studies.sampling.state_space import StateSpace
 
-# Neurons in one visible group and the hidden one: each cycle tries all their states.
+# The most neurons in one visible group plus the hidden ones. Each cycle lists all their states.
 MAX_JUDGED = 14
 
 _DECAY = 0.005  # steps of a fixed size would let the weights grow until the machine freezes
@@ -57,10 +58,14 @@ class _Task:
         self._is_right = (self.answers[:, :, : 2 * size] == wanted).all(axis=2)
 
     def examine(self, network: Network) -> tuple[Ints, Flags, Flags]:
-        """For each pattern: its best answer among those that show it, whether no other of them
-        ties with that, and whether it beats every wrong answer from the left and from the right."""
+        """Three arrays with an entry for each pattern.
+
+        The first is the answer of lowest energy among those that show the pattern. The second says
+        whether it is the only one with that energy. The third says whether it is lower than every
+        wrong answer; it has a row for the left group clamped, and one for the right.
+        """
         rows = self.answers.reshape(-1, network.size)
-        energies = network._symmetric_integers.energies(rows).reshape(self._is_right.shape)
+        energies = network.energy(rows == 1).reshape(self._is_right.shape)
         right = np.where(self._is_right, energies, np.inf)
         lowest = right.min(axis=1, keepdims=True)
         is_completed = ((energies > lowest) | self._is_right).all(axis=1)
@@ -78,12 +83,32 @@ class _Task:
 
 
 def learn_encoder(size: int = 4, hidden: int = 2, **changes: Any) -> Learning:
-    """Teach an encoder by the published protocol, with a little weight decay added.
+    """Teach the encoder of Ackley, Hinton and Sejnowski (1985), by default the 4-2-4 encoder.
 
-    `changes` go to `learn`; `decay=0` gives the protocol alone, which now and then gets stuck.
-    The neurons are the left group, the right group and the hidden ones. The history counts the
-    different `codes`, and the patterns that are `completed` from either side (see `codes`). It is
-    `solved`, and learning stops, once all codes differ and all patterns are completed from both.
+    It follows their protocol, and adds a little weight decay. Learning stops once the encoder is
+    solved: all patterns have different codes, and each is completed from both sides (see `codes`).
+
+    Parameters
+    ----------
+    size : int
+        The number of neurons in each of the two visible groups, and so of patterns.
+    hidden : int
+        The number of hidden neurons.
+    **changes
+        Options for `learn`, such as `seed`. `decay=0` gives the published protocol alone, which
+        sometimes gets stuck.
+
+    Returns
+    -------
+    Learning
+        The neurons are the left group, then the right group, then the hidden ones. The history has
+        three more columns: the number of different `codes`, the number of patterns `completed`
+        from the left plus those completed from the right, and whether the encoder is `solved`.
+
+    Examples
+    --------
+    >>> ns.boltzmann.learn_encoder(seed=1).solved
+    True
     """
     task = _Task(size, hidden)
     options: dict[str, Any] = {"connections": task.connections, "watch": task.watch}
@@ -92,10 +117,28 @@ def learn_encoder(size: int = 4, hidden: int = 2, **changes: Any) -> Learning:
 
 
 def codes(network: Network, size: int = 4) -> pd.DataFrame:
-    """What an encoder has learnt, with a row per pattern: code, from_left, from_right.
+    """The hidden code that an encoder has learnt for each pattern, found by listing all states.
 
-    `code` is the hidden state of lowest energy with the pattern clamped, and missing if two tie.
-    The others say whether, with only that group clamped, the lowest energy completes the pattern.
+    Parameters
+    ----------
+    network : Network
+        The left group, then the right group, then the hidden neurons.
+    size : int
+        The number of neurons in each visible group.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row per pattern. `code` is the hidden state of lowest energy when the pattern is clamped.
+        It is missing if two states tie. `from_left` says whether the pattern is completed from the
+        left: with only the left group clamped, every state of lowest energy shows the pattern on
+        the right group too. `from_right` says the same for the other direction.
+
+    Examples
+    --------
+    >>> encoder = ns.boltzmann.learn_encoder(seed=1).network
+    >>> sorted(ns.boltzmann.codes(encoder)["code"])
+    ['00', '01', '10', '11']
     """
     hidden = check_network(network).size - 2 * checks.whole_number("size", size, least=2)
     if hidden < 1:

@@ -36,7 +36,8 @@ class Fit:
         self._hidden, self._temperature = network.size - rows.shape[1], temperature
         starts = np.pad(rows, ((0, 0), (0, self._hidden)))
         self._space = space = listed_space(network, free, starts)
-        # Hidden neurons are the lowest bits of a state's number, so a pattern's states adjoin.
+        # Hidden neurons are the lowest bits of a state's number, so the states that show one
+        # pattern come one after another.
         self._numbers = numbers = space.numbers(starts, np.arange(len(rows))) >> self._hidden
         self._listed = np.bincount(numbers)[numbers] / np.bincount(space.blocks)[space.blocks]
 
@@ -50,10 +51,33 @@ class Fit:
 def divergence(
     network: Network, patterns: StateLike, *, inputs: NeuronsLike = (), temperature: float = 1
 ) -> float:
-    """What learning lowers: the Kullback-Leibler divergence of the machine from the patterns.
+    """The Kullback-Leibler divergence of a machine from some patterns. Learning lowers it.
 
-    It is in bits, and 0 if under Boltzmann's law the first neurons show each pattern as often as it
-    is listed. Given `inputs`, it compares the other visible neurons for each input, and averages.
+    It is 0 if, under Boltzmann's law, the visible neurons show each pattern as often as it is
+    listed. It is found exactly, by listing every state of up to 20 free neurons.
+
+    Parameters
+    ----------
+    network : Network
+        Its first neurons are the visible ones, and the rest are hidden.
+    patterns : a row per pattern, of -1/+1, 0/1 or bools
+    inputs : visible neurons, by number or label
+        If given, the other visible neurons are compared for each setting of the inputs, and the
+        results are averaged. That is the conditional divergence.
+    temperature : number above 0
+
+    Returns
+    -------
+    float
+        The divergence in bits.
+
+    Examples
+    --------
+    A machine without weights can only guess the answer to XOR, which costs one bit.
+
+    >>> blank = ns.Network(np.zeros((3, 3)))
+    >>> round(ns.boltzmann.divergence(blank, ns.boltzmann.XOR, inputs=[0, 1]), 6)
+    1.0
     """
     rows, size = visible_rows(patterns), check_network(network).size
     if rows.shape[1] > size:

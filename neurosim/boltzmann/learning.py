@@ -10,7 +10,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from neurosim._support import checks
-from neurosim._support.arrays import Flags, Floats, Ints
+from neurosim._support.arrays import Bits, Flags, Floats, Ints
+from neurosim.boltzmann.cycle import Phases, Update
 from neurosim.boltzmann.fit import Fit, check_inputs, visible_rows
 from neurosim.discrete import seeds
 from neurosim.discrete.matrices import LARGEST, square_matrix
@@ -20,9 +21,9 @@ from neurosim.model.links import INSTANT, Links, check_links
 from neurosim.model.network import Network, NeuronsLike
 from neurosim.model.states import StateLike
 from neurosim.model.temperature import Schedule, check_temperature, levels_of
-from neurosim.studies.plan import Plan
 from neurosim.studies.sampling import time_averages
-from neurosim.studies.sampling.sample import MAX_CORRELATED, check_window
+from neurosim.studies.sampling.averaging import check_window
+from neurosim.studies.sampling.sample import MAX_CORRELATED
 
 MAX_CYCLES, MAX_VALUES = 1_000_000, 20_000_000  # the second counts the starts of one cycle
 RULES, FREE_STARTS = ("gradient", "sign"), ("patterns", "random")
@@ -35,7 +36,16 @@ _MOST_SCORED = 14  # neurons for which the history has the exact divergence
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Learning:
-    """A machine that has learnt, and how it went. Its visible neurons come first."""
+    """A Boltzmann machine that has learnt, and the history of its learning.
+
+    `learn` returns it. `network` is the machine, with its visible neurons first.
+
+    Examples
+    --------
+    >>> learning = ns.boltzmann.learn(["++", "--"], cycles=20, seed=0)
+    >>> learning.cycles, list(learning.history)
+    (20, ['cycle', 'mismatch', 'largest_weight', 'divergence'])
+    """
 
     network: Network
     seed: int
@@ -50,16 +60,17 @@ class Learning:
 
     @property
     def solved(self) -> bool | None:
-        """What `watch` last gave as "solved", or None if it gave no such thing."""
+        """The last value that `watch` gave for "solved", or None if it gave none."""
         verdict = self._rows[-1].get("solved")
         return None if verdict is None else bool(verdict)
 
     @cached_property
     def history(self) -> pd.DataFrame:
-        """A row per cycle: cycle, mismatch, largest_weight, what `watch` gave, and divergence.
+        """A row per cycle: cycle, mismatch, largest_weight, the columns of `watch`, and divergence.
 
-        `mismatch` is the mean size of the differences between the phases. The other columns are of
-        the machine after the cycle. Only one of up to 14 neurons has its exact `divergence`.
+        `mismatch` is the mean size of the differences between the two phases. The other columns
+        describe the machine after the cycle. `divergence` is exact, so it is there only for a
+        machine of up to 14 neurons.
         """
         frame = pd.DataFrame(self._rows)
         if self._fit and "divergence" not in frame:
@@ -118,7 +129,7 @@ def _first_matrix(initial: float | Network, learnable: Flags, blank: Network, se
 
 
 def _check_noise(noise: ArrayLike) -> Floats:
-    """The chance of a change for a low bit, and for a high one."""
+    """The probability that noise changes a low bit, and that it changes a high one."""
     chances = np.asarray(checks.number_or_list("noise", noise, least=0, most=1))
     if chances.shape not in ((), (2,)):
         raise ValueError(
@@ -140,24 +151,30 @@ def _window(burn_in: float | None, until: float, every: float | None) -> time_av
     return time_averages.Window(begin, end, step)
 
 
-def _statistics(plan: Plan, window: time_averages.Window) -> Floats:
-    """<s_i s_j> over the runs of a phase, with <s_i> on the diagonal."""
-    size, runs = plan.network.size, len(plan.seeds)
-    totals = np.zeros((size, size))
-    for engine in map(plan.engine, plan.batches(np.arange(runs))):
-        average = time_averages.PooledProducts(engine)
-        time_averages.follow(plan, engine, [average], window)
-        totals += average.totals(window.length)
-    return (totals + totals.T) / (2 * runs * window.length)
+def _blank_machine(
+    rows: Bits, hidden: int, units: str, labels: Iterable[str] | None, initial: object
+) -> Network:
+    """A network with the machine's neurons and no weights."""
+    size = rows.shape[1] + checks.whole_number("hidden", hidden, least=0)
+    checks.number("the number of visible and hidden neurons", size, most=MAX_CORRELATED)
+    if labels is None and isinstance(initial, Network) and initial.size == size:
+        labels = initial.labels
+    return Network(np.zeros((size, size)), units=units, labels=labels)
 
 
-def _starts(shown: Ints, chances: Floats, size: int, seed: int) -> Flags:
-    """For each phase and run. They are random, but for the clamped phase's noisy patterns."""
-    streams, (runs, visible) = seeds.streams([seed]), shown.shape
-    starts = seeds.tosses(streams.start, 2 * runs * size).reshape(2, runs, size) == 1
-    changes = seeds.uniforms(streams.corruption, shown.size).reshape(shown.shape) < chances[shown]
-    starts[0, :, :visible] = shown != changes
-    return starts
+def _repeated(rows: Bits, repeats: int | None, size: int) -> Ints:
+    """The pattern for each run of the clamped phase."""
+    repeats = -(-_RUNS_PER_PHASE // len(rows)) if repeats is None else repeats
+    runs = len(rows) * checks.whole_number("repeats", repeats, least=1)
+    checks.number("patterns times repeats times neurons", runs * size, most=MAX_VALUES)
+    return rows.repeat(repeats, axis=0).astype(np.int64)
+
+
+def _fit_if_small(blank: Network, rows: Bits, unclamped: Flags, phases: Phases) -> Fit | None:
+    """What scores the machine, at the temperature with which a run ends."""
+    last_heat = float(levels_of(phases.temperature).at(np.array(phases.window.end)))
+    is_scored = blank.size <= _MOST_SCORED and last_heat > 0
+    return Fit(blank, rows, unclamped, last_heat) if is_scored else None
 
 
 def learn(
@@ -190,17 +207,21 @@ def learn(
 ) -> Learning:
     """Teach a Boltzmann machine to show some patterns on its visible neurons.
 
-    A cycle runs the machine with each pattern clamped, and as often free. Every weight then moves
-    towards the clamped phase's <s_i s_j>, and every bias towards its <s_i>.
+    This is the Boltzmann learning rule of Ackley, Hinton and Sejnowski. A cycle has two phases. In
+    the clamped (positive) phase, the visible neurons are held at each pattern. In the free
+    (negative) phase, they are not. Each weight then changes by the clamped <s_i s_j> minus the free
+    one, and each bias by the same difference of <s_i>. By default the free runs are short and start
+    at the patterns, as in contrastive divergence.
 
     Parameters
     ----------
     patterns : a row per pattern, of -1/+1, 0/1 or bools
-        One that is listed twice should be twice as likely.
+        A pattern that is listed twice is learnt as twice as likely.
     hidden : int
-        The number of neurons that follow the visible ones.
+        The number of hidden neurons. They come after the visible ones.
     inputs : visible neurons, by number or label
-        They are clamped in both phases, so that the machine learns the rest given them.
+        They are clamped in both phases, so the machine learns the other visible neurons as
+        their outputs.
     connections : symmetric (N, N) array or sparse matrix, optional
         The weights that may be learnt; by default all. The diagonal is ignored.
     biases : bool
@@ -208,24 +229,30 @@ def learn(
     units, labels
         As for `Network`. Spins learn more reliably than binary units.
     initial : number or Network, optional
-        The first weights are uniform within this distance of 0, or are this network's. By default
-        0.5 for spins, and 2 for binary units.
+        The first weights are drawn uniformly between minus and plus this number, or are copied from
+        this network. By default 0.5 for spins, and 2 for binary units.
+    cycles : int
+        The number of learning cycles, unless `watch` stops the learning earlier.
     rule, rate
-        "gradient" moves by `rate` times the difference; "sign" by `rate` in its direction. The
-        default rate is 0.5 for spins, and 4 for binary units.
+        "gradient" changes a weight by `rate` times the difference between the phases. "sign"
+        changes it by `rate`, in the direction of that difference. The default rate is 0.5 for
+        spins, and 4 for binary units.
     halving : number or None
         The rate falls as 1 / (1 + cycles played / `halving`). None keeps it constant.
     decay : number from 0 to 1
-        The share of itself that each learnt weight and bias loses in a cycle.
+        Weight decay: each learnt weight and bias shrinks by this share in every cycle.
     repeats : int, optional
-        Runs for each pattern in each phase. By default enough for 32 in all.
+        Runs for each pattern in each phase. By default enough for 32 runs in a phase.
     noise : number, or a pair
-        The probability that a clamped bit is wrong; or of clearing a high, and setting a low one.
+        The probability that a clamped bit is wrong. A pair gives the probability that a high bit is
+        made low, and then the probability that a low bit is made high.
     free_start : "patterns" or "random"
-        Where the free runs begin. Once a machine's wells are deep, short runs from random values
-        fill them by their width and not their depth, which can undo the learning.
+        Where the free runs begin. A short run from a random state ends in the minimum with the
+        largest basin, which may not be the lowest. Once the minima are deep, this can undo the
+        learning.
     temperature, burn_in, until, clock, links
-        As for `sample`. A schedule anneals each run.
+        Each run is averaged from `burn_in` to `until`, as by `sample` with its own `until`. A
+        schedule anneals each run.
     every : number, optional
         Look at the states only at this interval after `burn_in`. By default all time counts.
     watch : function, optional
@@ -233,67 +260,68 @@ def learn(
     stop_early : bool
         Stop once `watch` gives a true "solved".
     seed : int, optional
-        More cycles only extend the same learning.
+        With the same seed, more cycles continue the same learning.
+
+    Returns
+    -------
+    Learning
+        The machine and its history.
+
+    Examples
+    --------
+    >>> learning = ns.boltzmann.learn(["++", "--"], cycles=20, seed=0)
+    >>> bool(learning.network.weights[0, 1] > 1)
+    True
     """
     rows = visible_rows(patterns)
-    visible = rows.shape[1]
-    size = visible + checks.whole_number("hidden", hidden, least=0)
-    checks.number("the number of visible and hidden neurons", size, most=MAX_CORRELATED)
+    blank = _blank_machine(rows, hidden, units, labels, initial)
     checks.whole_number("cycles", cycles, least=1, most=MAX_CYCLES)
-    repeats = -(-_RUNS_PER_PHASE // len(rows)) if repeats is None else repeats
-    runs = len(rows) * checks.whole_number("repeats", repeats, least=1)
-    checks.number("patterns times repeats times neurons", runs * size, most=MAX_VALUES)
-    if labels is None and isinstance(initial, Network) and initial.size == size:
-        labels = initial.labels
-    blank = Network(np.zeros((size, size)), units=units, labels=labels)
-    unclamped = check_inputs(blank, inputs, visible)
-    given = np.flatnonzero(~unclamped)
-    learnable, chances = _learnable(connections, biases, size), _check_noise(noise)
-    kept = 1 - checks.number("decay", decay, least=0, most=1) * learnable
-    is_signed = checks.choice("rule", rule, RULES) == "sign"
+    unclamped = check_inputs(blank, inputs, rows.shape[1])
+    phases = Phases(
+        shown=_repeated(rows, repeats, blank.size),
+        inputs=np.flatnonzero(~unclamped),
+        noise=_check_noise(noise),
+        starts_from_patterns=checks.choice("free_start", free_start, FREE_STARTS) == "patterns",
+        window=_window(burn_in, until, every),
+        clock=check_clock(clock),
+        links=check_links(links),
+        temperature=check_temperature(temperature),
+    )
     usual_initial, usual_rate = _USUAL[units]
-    rate = usual_rate if rate is None else checks.number("rate", rate, positive=True)
-    halving = np.inf if halving is None else checks.number("halving", halving, positive=True)
+    update = Update(
+        learnable=_learnable(connections, biases, blank.size),
+        is_signed=checks.choice("rule", rule, RULES) == "sign",
+        rate=usual_rate if rate is None else checks.number("rate", rate, positive=True),
+        halving=np.inf if halving is None else checks.number("halving", halving, positive=True),
+        decay=checks.number("decay", decay, least=0, most=1),
+    )
     stop_early = checks.flag("stop_early", stop_early)
-    is_from_patterns = checks.choice("free_start", free_start, FREE_STARTS) == "patterns"
     if watch is not None and not callable(watch):
         raise TypeError(f"watch must be a function of a network; got {checks.show(watch)}")
-    window = _window(burn_in, until, every)
-    heat = check_temperature(temperature)
-    last_heat = float(levels_of(heat).at(np.array(window.end)))
-    fit = Fit(blank, rows, unclamped, last_heat) if size <= _MOST_SCORED and last_heat else None
-    model = {"clock": check_clock(clock), "links": check_links(links), "temperature": heat}
-    phases = model | {"clamp": np.arange(visible)}, model | {"clamp": given}
+    fit, root = _fit_if_small(blank, rows, unclamped, phases), seeds.resolve_seed(seed)
 
-    root, shown = seeds.resolve_seed(seed), rows.repeat(repeats, axis=0).astype(np.int64)
-    copied = np.arange(size) if is_from_patterns else given
-    above, counted = np.triu_indices(size, 1), np.triu(learnable)
-    matrix = _first_matrix(usual_initial if initial is None else initial, learnable, blank, root)
+    matrix = _first_matrix(
+        usual_initial if initial is None else initial, update.learnable, blank, root
+    )
     network, history, matrices = _machine(matrix, blank), [], []
     for cycle, cycle_seed in enumerate(map(int, seeds.derive(root, cycles)), start=1):
-        starts = _starts(shown, chances, size, cycle_seed)
-        starts[1][:, copied] = starts[0][:, copied]
-        run_seeds = seeds.derive(cycle_seed, 2 * runs).reshape(2, runs)
-        clamped, free = (
-            _statistics(Plan(network, *phase), window)
-            for phase in zip(starts, phases, run_seeds, strict=True)
-        )
-        gaps = (clamped - free) * learnable
-        pace = rate / (1 + (cycle - 1) / halving)
-        matrix = kept * matrix + pace * (np.sign(gaps) if is_signed else gaps)
+        gaps = phases.gaps(network, cycle_seed)
+        matrix = update.apply(matrix, gaps, cycle)
         network = _machine(matrix, blank)
-
-        row = {
-            "cycle": cycle,
-            "mismatch": np.abs(gaps[counted]).mean(),
-            "largest_weight": np.abs(matrix[above]).max(initial=0),
-        }
-        history.append(row | _watched(watch, network))
+        history.append(_progress(cycle, matrix, gaps, update.learnable) | _watched(watch, network))
         if fit:
             matrices.append(matrix)
         if stop_early and history[-1].get("solved"):
             break
     return Learning(network, root, history, fit, matrices)
+
+
+def _progress(cycle: int, matrix: Floats, gaps: Floats, learnable: Flags) -> dict[str, Any]:
+    return {
+        "cycle": cycle,
+        "mismatch": np.abs(gaps[np.triu(learnable)]).mean(),
+        "largest_weight": np.abs(np.triu(matrix, 1)).max(),
+    }
 
 
 def _watched(watch: Callable[[Network], Any] | None, network: Network) -> dict[str, Any]:

@@ -322,6 +322,7 @@ def test_one_hidden_neuron_cannot_encode_four_patterns():
         (lambda: bias(THREE, delay=[-1]), "at least 0"),
         (lambda: bias(THREE, delay=np.ones((3, 3))), "or a list of them"),
         (lambda: bias(THREE, links=ns.Links()), "use distance"),
+        (lambda: bias(THREE, rnus=3), "bias.. got an unexpected keyword argument 'rnus'"),
         (lambda: distance(law(THREE)), "must be a Sample"),
         (lambda: distance(ns.sample(THREE, temperature=ns.Geometric(1), until=1)), "a number"),
         (lambda: divergence(THREE, ["++++"]), "at most 3 values"),

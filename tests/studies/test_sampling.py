@@ -236,7 +236,7 @@ def test_ctrl_c_stops_the_work(jobs, monkeypatch):
         ({"clamp": "a"}, ValueError, "Pass a state as start"),
         ({"until": 0}, ValueError, "later than burn_in"),
         ({"until": 5, "burn_in": 7}, ValueError, "burn_in=7 and until=5"),
-        ({"until": None}, TypeError, "until must be a number"),
+        ({"until": "long"}, TypeError, "until must be a number"),
         ({"burn_in": -1}, ValueError, "burn_in must be at least 0"),
         ({"runs": 0}, ValueError, "at least 1"),
         ({"runs": 10**12}, ValueError, "at most 20,000,000 runs"),

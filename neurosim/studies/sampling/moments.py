@@ -9,7 +9,10 @@ from neurosim._support.arrays import Floats, Ints
 
 
 class Moments(NamedTuple):
-    """Rows may fall into groups that are meant to differ. Only scatter within them is error."""
+    """The count, mean and sum of squares of some rows.
+
+    Rows may fall into groups that are meant to differ. Only scatter within a group counts as error.
+    """
 
     rows: int = 0
     mean: Floats = np.zeros(())
@@ -17,7 +20,10 @@ class Moments(NamedTuple):
     groups: int = 1
 
     def merge(self, other: "Moments", *, apart: bool = False) -> "Moments":
-        """Those of both sets of rows, without the cancellation of a plain sum of squares."""
+        """The moments of both sets of rows. With `apart`, the two sets are different groups.
+
+        This is Chan's formula, which avoids the rounding errors of a plain sum of squares.
+        """
         if not self.rows:
             return other
         rows, gap = self.rows + other.rows, other.mean - self.mean
@@ -27,7 +33,7 @@ class Moments(NamedTuple):
         return Moments(rows, mean, squares + np.square(gap) * (self.rows * other.rows / rows))
 
     def pooled(self, labels: Ints) -> "Moments":
-        """From those of each run, along the first axis, to those of all. Runs group by `labels`."""
+        """Pool the moments of runs, which lie along the first axis. Equal labels form a group."""
         _, groups, counts = np.unique(labels, return_inverse=True, return_counts=True)
         means = self.mean.reshape(len(labels), -1)
         shares: Any = sparse.csr_array((1 / counts[groups], (groups, np.arange(len(labels)))))

@@ -1,159 +1,105 @@
 """`sample`: where a warm network spends its time."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cached_property, reduce
-from itertools import chain, pairwise
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from neurosim._support import checks, display
-from neurosim._support.arrays import Floats, Ints
+from neurosim._support.arrays import Ints
 from neurosim.discrete import seeds
-from neurosim.discrete.ticks import duration, to_tick
-from neurosim.engines.compiled import CompiledEngine
+from neurosim.discrete.ticks import MAX_TIME, duration
 from neurosim.model.clocks import POISSON, Clock
 from neurosim.model.links import INSTANT, Links
 from neurosim.model.network import Network, NeuronsLike
 from neurosim.model.states import StateLike
 from neurosim.model.temperature import Schedule
 from neurosim.studies.exact.limits import TooLargeError
-from neurosim.studies.plan import Plan, plan_runs
-from neurosim.studies.sampling import time_averages
-from neurosim.studies.sampling.moments import Moments
+from neurosim.studies.plan import plan_runs
+from neurosim.studies.sampling.averaging import Averager, Estimate, check_window
+from neurosim.studies.sampling.convergence import Measurement, converge, measure
 from neurosim.studies.sampling.state_space import StateSpace
 from neurosim.studies.workers import check_jobs
 
-DEFAULT_RUNS = 32
+DEFAULT_RUNS, DEFAULT_UNTIL = 32, 1000
 MAX_CORRELATED = 2000  # neurons
-SHORTEST_WINDOW = 1e-6
-
-_PIECES, _PARTS_OF_ONE_RUN = 32, 4  # behind a standard error
-_CHEAP = 1024  # so few averages are taken along with the means; more wait until they are asked for
-_VALUES_PER_ENGINE, _VALUES_IN_ALL = 1 << 18, 1 << 23
-_NEURONS_PER_ENGINE = 1 << 15  # keeps each call of compiled code short, for Ctrl-C
-_MOST_SHARES, _WAKES_PER_SHARE = 16, 1 << 18
-
-
-def check_window(burn_in: object, until: object) -> tuple[float, float]:
-    """The times between which to count. By default the first tenth is left out."""
-    end = duration("until", until)
-    begin = end / 10 if burn_in is None else duration("burn_in", burn_in)
-    if end - begin < SHORTEST_WINDOW:
-        raise ValueError(
-            f"until must be later than burn_in, by at least {SHORTEST_WINDOW:g}, as only the time "
-            f"between them counts; got burn_in={begin:g} and until={end:g}"
-        )
-    return begin, end
-
-
-class _Quantity(NamedTuple):
-    width: int  # averages per run
-    average: Callable[[CompiledEngine, Ints], time_averages.TimeAverage]
-
-
-class _Estimate(NamedTuple):
-    """Averages over short pieces, and over parts: whole runs, or the quarters of a single one.
-
-    Pieces are many, which makes their error steady. Parts are long, so theirs also sees slow drift,
-    and runs that are stuck in different places.
-    """
-
-    pieces: Moments = Moments()
-    parts: Moments = Moments()
-
-    def merge(self, other: "_Estimate", space: StateSpace) -> "_Estimate":
-        """Runs that are clamped to different values are meant to differ."""
-        pairs = zip(self, other, strict=True)
-        return _Estimate(
-            *(mine.merge(theirs, apart=space.block_count > 1) for mine, theirs in pairs)
-        )
-
-    @property
-    def mean(self) -> Floats:
-        return self.parts.mean
-
-    @property
-    def error(self) -> Floats:
-        return np.maximum(self.pieces.error, self.parts.error)
-
-
-def _play_runs(
-    quantities: list[_Quantity], edges: list[int], per_part: int, plan: Plan, rows: Ints
-) -> list[_Estimate]:
-    """Estimates that keep a row for each run."""
-    engine, estimates = plan.engine(rows), [_Estimate() for _ in quantities]
-    plan.advance_all(engine, edges[0])
-    totals: list[Any] = [0.0] * len(quantities)
-    for number, (begin, end) in enumerate(pairwise(edges), start=1):
-        opened = [quantity.average(engine, rows) for quantity in quantities]
-        time_averages.follow(plan, engine, opened, time_averages.Window(begin, end))
-        for k, average in enumerate(opened):
-            averages, (pieces, parts) = average.close(end - begin), estimates[k]
-            pieces, totals[k] = pieces.merge(Moments(1, averages)), totals[k] + averages
-            if number % per_part == 0:
-                parts, totals[k] = parts.merge(Moments(1, totals[k] / per_part)), 0.0
-            estimates[k] = _Estimate(pieces, parts)
-    return estimates
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sample:
     """Averages over all runs and over the time from `burn_in` to `until`, with standard errors.
 
-    A large table is made when it is first asked for, by playing the same runs again.
+    `sample` returns it. A large table is made only when you first ask for it, by playing the same
+    runs again.
+
+    Examples
+    --------
+    >>> found = ns.sample(ns.Network([[0, 1], [1, 0]]), seed=0)
+    >>> found.runs_agree, found.burn_in, found.until
+    (True, 100.0, 1000.0)
+    >>> found.frequencies.round(1).to_dict()
+    {'--': 0.4, '-+': 0.1, '+-': 0.1, '++': 0.4}
     """
 
     seed: int
-    burn_in: float
-    until: float
-    space: StateSpace
-    _plan: Plan
-    _jobs: int
-    _known: dict[str, _Estimate] = field(default_factory=dict)
+    _runs: Averager
+    _found: Measurement
 
     def __repr__(self) -> str:
         runs = len(self.seeds)
         return (
             f"<Sample of {runs:,} run{'s' * (runs > 1)} of {self.network.size:,} neurons, "
             f"t = {self.burn_in:,g} to {self.until:,g}, temperature={self.temperature}: "
-            f"energy {self.energy:.6g} +/- {self.energy_error:.2g}, seed={self.seed}>"
+            f"energy {self.energy:.6g} +/- {self.energy_error:.2g}, runs {self._verdict}, "
+            f"seed={self.seed}>"
         )
 
     def _repr_html_(self) -> str:
         facts = {"runs": len(self.seeds), "time": f"{self.burn_in:,g} to {self.until:,g}"}
         facts |= {"temperature": self.temperature, "seed": str(self.seed)}
         facts |= {"energy": f"{self.energy:.6g} ± {self.energy_error:.2g}"}
+        facts |= {"agreement": f"runs {self._verdict}"}
         return display.card("Sample", facts, pd.concat([self.means, self.mean_errors], axis=1))
 
     @property
+    def burn_in(self) -> float:
+        """The time from which the runs count."""
+        return self._found.burn_in
+
+    @property
+    def until(self) -> float:
+        """The time at which the runs end."""
+        return self._found.until
+
+    @property
     def network(self) -> Network:
-        return self._plan.network
+        """The network that was sampled."""
+        return self._runs.plan.network
 
     @property
     def temperature(self) -> float | Schedule:
-        return self._plan.options["temperature"]
+        """The temperature of the runs."""
+        return self._runs.plan.options["temperature"]
 
     @property
     def seeds(self) -> Ints:
-        """`simulate` with one of these, and `stop_early=False`, repeats its run."""
-        return self._plan.seeds
+        """The seed of each run. `simulate` repeats a run from its seed, with `stop_early=False`."""
+        return self._runs.plan.seeds
 
     @property
     def energy(self) -> float:
         """The mean energy."""
-        return float(self._estimate("energy").mean) * time_averages.energy_unit(self.network)
+        return float(self._estimate("energy").mean) * self._runs.energy_unit
 
     @property
     def energy_error(self) -> float:
         """The standard error of `energy`."""
-        return float(self._estimate("energy").error) * time_averages.energy_unit(self.network)
+        return float(self._estimate("energy").error) * self._runs.energy_unit
 
     @property
     def means(self) -> "pd.Series[float]":
-        """<s_i> for each neuron, by label if the network has labels."""
+        """The mean value <s_i> of each neuron, by label if the network has labels."""
         return pd.Series(self._estimate("means").mean, self._neurons, name="mean", copy=True)
 
     @property
@@ -163,7 +109,7 @@ class Sample:
 
     @property
     def correlations(self) -> pd.DataFrame:
-        """<s_i s_j>. The means are not taken off, and it is not Pearson's coefficient."""
+        """The mean products <s_i s_j>. They are not covariances or Pearson's coefficients."""
         neurons = self._neurons
         return pd.DataFrame(self._estimate("correlations").mean, neurons, neurons, copy=True)
 
@@ -176,75 +122,85 @@ class Sample:
     def frequencies(self) -> "pd.Series[float]":
         """The share of time in each state, indexed like `Exact.stationary()`."""
         shares = self._estimate("frequencies").mean
-        return pd.Series(shares, self.space.index, name="frequency", copy=True)
+        return pd.Series(shares, self._space.index, name="frequency", copy=True)
 
     @property
     def frequency_errors(self) -> "pd.Series[float]":
         """The standard errors of `frequencies`."""
-        return pd.Series(self._estimate("frequencies").error, self.space.index, name="error")
+        return pd.Series(self._estimate("frequencies").error, self._space.index, name="error")
+
+    @property
+    def r_hat(self) -> float:
+        """The largest split R-hat of the energy and the means. It is near 1 if the runs agree."""
+        return self._found.r_hat
+
+    @property
+    def runs_agree(self) -> bool:
+        """Whether the runs, and the halves of each run, agree on the energy and the means."""
+        return self._found.runs_agree
+
+    @property
+    def _verdict(self) -> str:
+        return f"{'agree' if self.runs_agree else 'disagree'} (R-hat {self.r_hat:.2f})"
+
+    @property
+    def _space(self) -> StateSpace:
+        return self._runs.space
 
     @cached_property
     def _neurons(self) -> "pd.Index[Any]":
         return pd.Index(self.network.labels or range(self.network.size), name="neuron")
 
-    def _estimate(self, name: str) -> _Estimate:
-        size, space = self.network.size, self.space
+    def _estimate(self, name: str) -> Estimate:
+        size, known = self.network.size, self._found.estimates
         if name == "frequencies":
-            space.check_listable("Clamp some, or ask for .means or .correlations")
+            self._space.check_listable("Clamp some, or ask for .means or .correlations")
         if name == "correlations" and size > MAX_CORRELATED:
             raise TooLargeError(
                 f"correlations cover at most {MAX_CORRELATED:,} neurons; got {size:,}. "
                 "Ask for .means or .energy, or simulate with record=ns.Samples(every=...)"
             )
-        if name not in self._known:
-            quantities = {
-                "energy": _Quantity(1, lambda engine, _: time_averages.Energy(engine)),
-                "means": _Quantity(size, lambda engine, _: time_averages.Means(engine)),
-                "correlations": _Quantity(
-                    size**2, lambda engine, _: time_averages.Products(engine)
-                ),
-                "frequencies": _Quantity(
-                    space.size, lambda engine, rows: time_averages.Visits(engine, space, rows)
-                ),
-            }
-            cheap = [key for key, each in quantities.items() if each.width <= max(_CHEAP, size)]
-            names = cheap if name in cheap else [name]
-            self._known.update(zip(names, self._play([quantities[n] for n in names]), strict=True))
-        return self._known[name]
+        if name not in known:
+            known |= self._runs.play([name], self.burn_in, self.until).estimates
+        return known[name]
 
-    def _play(self, quantities: list[_Quantity]) -> list[_Estimate]:
-        runs, begin, end = len(self.seeds), to_tick(self.burn_in), to_tick(self.until)
-        space, width = self.space, sum(quantity.width for quantity in quantities)
-        labels = np.broadcast_to(space.blocks, runs)
-        parts = _PARTS_OF_ONE_RUN if np.bincount(labels).min() == 1 else 1
-        pieces = 1 << ((_PIECES - 1) // runs).bit_length()  # halve the runs until there are enough
-        pieces = max(pieces, _PARTS_OF_ONE_RUN if space.block_count > 1 else 1)
-        edges = [begin + (end - begin) * k // pieces for k in range(pieces + 1)]
-        most = max(1, min(_VALUES_PER_ENGINE // width, _NEURONS_PER_ENGINE // self.network.size))
 
-        def merged(first: list[_Estimate], second: list[_Estimate]) -> list[_Estimate]:
-            return [one.merge(other, space) for one, other in zip(first, second, strict=True)]
+def first_window(burn_in: float | None, until: float | None) -> tuple[float, float]:
+    """The user's window, with the defaults filled in."""
+    if until is None:
+        begin = 0 if burn_in is None else duration("burn_in", burn_in)
+        until = DEFAULT_UNTIL if begin < DEFAULT_UNTIL else min(2 * begin, MAX_TIME)
+    return check_window(burn_in, until)
 
-        def play(plan: Plan, rows: Ints) -> list[_Estimate]:
-            by_run = _play_runs(quantities, edges, pieces // parts, plan, rows)
-            return [_Estimate(*(each.pooled(labels[rows]) for each in pair)) for pair in by_run]
 
-        def play_share(plan: Plan, share: Ints) -> list[_Estimate]:
-            cuts = (np.array_split(rows, -(-len(rows) // most)) for rows in plan.batches(share))
-            return reduce(merged, (play(plan, rows) for rows in chain.from_iterable(cuts)))
-
-        # Even a few runs are shared out among threads, in a way that does not depend on `jobs`.
-        wakes = runs * end / self._plan.batch(np.arange(1)).timetable.gap
-        room = runs // (4 * space.block_count - 3)  # a share needs runs that are clamped alike
-        shares = min(room, _VALUES_IN_ALL // width, _MOST_SHARES, int(wakes / _WAKES_PER_SHARE))
-        return reduce(merged, self._plan.in_batches(play_share, self._jobs, max(1, shares)))
+def prepare_runs(
+    network: Network,
+    seed: int,
+    *,
+    temperature: float | Schedule,
+    clock: Clock,
+    links: Links,
+    runs: int | None = None,
+    clamp: NeuronsLike = (),
+    start: StateLike = "random",
+    jobs: int = 1,
+) -> Averager:
+    """Check the arguments of `sample` that say which runs to play."""
+    model: Any = {"clock": clock, "links": links, "temperature": temperature, "clamp": clamp}
+    plan = plan_runs(network, start, runs, seed, **model, usual_runs=DEFAULT_RUNS)
+    if isinstance(plan.start, str) and plan.options["clamp"]:
+        raise ValueError(
+            f"clamped neurons take their values from start; got clamp={checks.show(clamp)} "
+            "and start='random'. Pass a state as start"
+        )
+    return Averager(plan, check_jobs(jobs))
 
 
 def sample(
     network: Network,
     *,
     temperature: float | Schedule = 1,
-    until: float = 1000,
+    until: float | None = None,
     burn_in: float | None = None,
     runs: int | None = None,
     seed: int | None = None,
@@ -254,35 +210,61 @@ def sample(
     start: StateLike = "random",
     jobs: int = 1,
 ) -> Sample:
-    """Average over time and over runs: states, neurons, pairs of neurons and the energy.
+    """Measure a network at equilibrium: its states, means, correlations and energy.
 
-    No log is kept, so a longer `until` takes no more memory.
+    The method is Gibbs sampling, also called Glauber dynamics. It averages over time and over
+    runs, and goes on until runs from scattered starts agree on the energy and the means (split
+    R-hat). Its budget for that is 500 million wakes. No log is kept, so memory does not grow.
+
+    You get a plain time average instead, with no promise of equilibrium, if you give your own
+    `until`, a schedule, temperature 0, or a `start` with nothing clamped. `Sample.runs_agree`
+    then says whether the runs agree.
 
     Parameters
     ----------
-    until, burn_in : number
-        Only the time between them counts. `burn_in` is by default a tenth of `until`.
+    network : Network
+    temperature : number or schedule
+    until : number, optional
+        The time at which the runs end. By default 1,000, or later if equilibrium needs it.
+    burn_in : number, optional
+        The time before it does not count. By default a tenth of `until`. If the runs have to go on
+        for longer to reach equilibrium, at least a tenth of that time is left out.
     runs : int, optional
         By default 32, or one for each start. Their seeds are those that `ensemble` would use.
+    seed, clock, links
+        As for `simulate`.
     clamp : neurons, by number or label
         They keep their values from `start`, which must then be given.
     start : "random", one state, or a state for each run
     jobs : int
         The number of threads, or -1 for all cores. It never changes the result.
-    temperature, seed, clock, links
-        As for `simulate`.
+
+    Returns
+    -------
+    Sample
+        The averages and their standard errors.
+
+    Raises
+    ------
+    NotConvergedError
+        If equilibrium is promised, and the runs do not agree within the budget.
+
+    Examples
+    --------
+    Two spins that want to agree have a mean energy of -tanh(1 / T).
+
+    >>> found = ns.sample(ns.Network([[0, 1], [1, 0]]), temperature=2, seed=0)
+    >>> bool(abs(found.energy + np.tanh(1 / 2)) < 4 * found.energy_error)
+    True
     """
-    root, window = seeds.resolve_seed(seed), check_window(burn_in, until)
+    root, window = seeds.resolve_seed(seed), first_window(burn_in, until)
     model: Any = {"clock": clock, "links": links, "temperature": temperature, "clamp": clamp}
-    plan = plan_runs(network, start, runs, root, **model, usual_runs=DEFAULT_RUNS)
-    is_random = isinstance(plan.start, str)
-    if is_random and plan.options["clamp"]:
-        raise ValueError(
-            f"clamped neurons take their values from start; got clamp={checks.show(clamp)} "
-            "and start='random'. Pass a state as start"
-        )
-    bits = np.atleast_2d(np.zeros(network.size) if is_random else plan.start).astype(np.int8)
-    space = StateSpace(network, network._free_of(plan.options["clamp"]), bits)
-    result = Sample(root, *window, space, plan, check_jobs(jobs))
-    result._estimate("energy")
-    return result
+    averager = prepare_runs(network, root, runs=runs, start=start, jobs=jobs, **model)
+    plan = averager.plan
+    heat = plan.options["temperature"]
+    is_warm = not isinstance(heat, Schedule) and heat > 0
+    # With a clamp, `start` has to be given, so it is no sign that the user cares about the start.
+    follows_start = not isinstance(plan.start, str) and not plan.options["clamp"]
+    if until is None and is_warm and not follows_start:
+        return Sample(root, averager, converge(averager, *window, root))
+    return Sample(root, averager, measure(averager, *window))

@@ -15,21 +15,22 @@ MAX_STATES = 2**20
 
 
 class StateSpace:
-    """A block of states for each way in which `starts` set the clamped neurons.
+    """A block of states for each setting of the clamped neurons that occurs in `starts`.
 
-    A block counts up in binary, as the index of `Exact.stationary` does.
+    Within a block the free neurons count up in binary, as in the index of `Exact.stationary`.
+    `blocks` gives the block of each start, and `settings` one start for each block.
     """
 
     def __init__(self, network: Network, free: Flags, starts: Bits) -> None:
         self.network, self.free = network, free
         firsts, self.blocks = distinct_rows(np.packbits(starts & ~free, axis=1))
-        self._settings, self._free_count = starts[firsts], int(free.sum())
+        self.settings, self._free_count = starts[firsts], int(free.sum())
         self.block_count, self.size = len(firsts), len(firsts) << self._free_count
 
     def check_listable(self, remedy: str) -> None:
         most = min(MAX_STATES, MAX_VALUES // self.network.size)
         if self.size > most:
-            times = f"{len(self._settings):,} x " if len(self._settings) > 1 else ""
+            times = f"{len(self.settings):,} x " if len(self.settings) > 1 else ""
             raise TooLargeError(
                 f"a table of states may have {most:,} rows; {self._free_count:,} free neurons "
                 f"need {times}2^{self._free_count}. {remedy}"
@@ -38,7 +39,7 @@ class StateSpace:
     @cached_property
     def states(self) -> Bits:
         """Indexed by block, state and neuron."""
-        states = self._settings[:, None].repeat(1 << self._free_count, axis=1)
+        states = self.settings[:, None].repeat(1 << self._free_count, axis=1)
         states[:, :, self.free] = every_state(self._free_count)
         return states
 
@@ -51,13 +52,13 @@ class StateSpace:
 
     def numbers(self, states: Bits, starts: Ints) -> Ints:
         """The numbers of `states`, which come from these rows of the starts."""
-        blocks = self.blocks[starts] if len(self._settings) > 1 else 0
+        blocks = self.blocks[starts] if len(self.settings) > 1 else 0
         return (blocks << self._free_count) + states @ self.place_values
 
     def energies(self, network: Network) -> Floats:
-        """Indexed by block and state, under any weights for the same neurons."""
+        """The energies, by block and state. `network` may be any network on the same neurons."""
         rows = self.states.reshape(-1, network.size)
-        return network._symmetric_integers.energies(rows).reshape(self.states.shape[:2])
+        return np.reshape(network.energy(rows == 1), self.states.shape[:2])
 
     @cached_property
     def index(self) -> "pd.Index[str]":

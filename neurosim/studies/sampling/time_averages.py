@@ -1,7 +1,8 @@
 """Averages over time, worked out from flips as they come.
 
-Over a window of length L, a quantity that changes in jumps adds up to its last value times L, less
-each jump times its time. So a flip costs only as much as it changes, and a quiet wake nothing.
+Take a quantity that changes in jumps, and a window of length L. Its integral over the window is its
+last value times L, minus the sum of each jump times the time of that jump. The code calls this sum
+`owed`. So a flip costs work only for what it changes, and a wake without a flip costs none.
 """
 
 import math
@@ -12,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from neurosim._support.arrays import Floats, Ints, Sums
+from neurosim.discrete.matrices import total_weights
 from neurosim.engines.compiled import CompiledEngine
 from neurosim.kernels import Flips, Rule, Wiring
 from neurosim.kernels.jit import compiled_when_busy
@@ -19,6 +21,10 @@ from neurosim.kernels.rule import apply_change, change_to
 from neurosim.model.network import Network
 from neurosim.studies.plan import Plan
 from neurosim.studies.sampling.state_space import StateSpace
+
+# Less scatter than this is no sign that runs disagree. In the energy it may be rounding, and in a
+# bit it may be a few brief flips of a neuron that is nearly constant.
+_ENERGY_RESOLUTION, _BIT_RESOLUTION = 1e-6, 0.005
 
 
 @compiled_when_busy(lambda counts, flips, times, *rest: len(times) * (1 + rest[-1].shape[2]))
@@ -64,9 +70,19 @@ def _accumulate_states(
     )
 )
 def _accumulate_energy(
-    counts: Ints, flips: Flips, times: Floats, wiring: Wiring, rule: Rule, sums: Sums, owed: Floats
+    counts: Ints,
+    flips: Flips,
+    times: Floats,
+    wiring: Wiring,
+    rule: Rule,
+    sums: Sums,
+    owed: Floats,
+    changes: Floats,
 ) -> None:
-    """It keeps true sums of its own: the engine's are on views, which may be stale."""
+    """Also write the change of energy at each flip into `changes`.
+
+    This keeps its own true sums. The engine's sums come from views, which may be stale.
+    """
     first = 0
     for run in range(len(counts)):
         totals, debt = sums[run], 0.0
@@ -74,9 +90,32 @@ def _accumulate_energy(
             neuron, jump = flips.neurons[k], change_to(rule, flips.highs[k])
             own = jump * int(rule.own[neuron])
             field = (int(totals[neuron]) + own / 2) / rule.scales[neuron] - rule.thresholds[neuron]
-            debt -= jump * field * times[k]
+            changes[k] = -jump * field
+            debt += changes[k] * times[k]
             apply_change(wiring, rule, neuron, jump, totals)
         owed[run] += debt
+        first += counts[run]
+
+
+@compiled_when_busy(lambda counts, flips, changes, *_: len(changes))
+def _accumulate_blocks(
+    counts: Ints, flips: Flips, changes: Floats, begin: int, length: float, steps: Floats
+) -> None:
+    """`steps` holds the difference between each block's average and that of the block before.
+
+    A jump counts in part for the block in which it comes, and in full from the next block on.
+    """
+    first = 0
+    for run in range(len(counts)):
+        table = steps[run]
+        for k in range(first, first + counts[run]):
+            place = (flips.ticks[k] - begin) / length
+            block = min(int(place), len(table) - 2)
+            passed, column, jump = place - block, 1 + flips.neurons[k], 2.0 * flips.highs[k] - 1.0
+            table[block, 0] += changes[k] * (1 - passed)
+            table[block + 1, 0] += changes[k] * passed
+            table[block, column] += jump * (1 - passed)
+            table[block + 1, column] += jump * passed
         first += counts[run]
 
 
@@ -93,6 +132,8 @@ class TimeAverage(ABC):
 
 
 class Means(TimeAverage):
+    """s_i for every i."""
+
     def __init__(self, engine: CompiledEngine) -> None:
         coding, (runs, size) = engine.batch.network._coding, engine.states.shape
         self._low, self._values = coding.low, coding.values(engine.states).astype(float)
@@ -120,14 +161,17 @@ class Products(Means):
 
 
 class PooledProducts(Means):
-    """s_i s_j of all runs together, which spares a matrix for each. `totals` gives them."""
+    """s_i s_j, added up over all runs in one matrix to save memory. `totals` gives the sums."""
 
     def __init__(self, engine: CompiledEngine) -> None:
         super().__init__(engine)
         self._pairs = np.zeros((1, engine.states.shape[1], engine.states.shape[1]))
 
     def totals(self, length: int) -> Floats:
-        """Over time and runs, with the values on the diagonal. Whole sums keep ties exact."""
+        """The sums over time and runs, with the sums of s_i on the diagonal.
+
+        They are whole numbers, so two phases of learning that tie do so exactly.
+        """
         singles = self._singles(length)
         products = self._values.T @ singles - self._pairs[0]
         np.fill_diagonal(products, singles.sum(axis=0))
@@ -135,7 +179,7 @@ class PooledProducts(Means):
 
 
 class Visits(TimeAverage):
-    """Being in each state of a space. `rows` are the engine's runs among the space's starts."""
+    """The share of time in each state. `rows` says which of the space's starts the runs have."""
 
     def __init__(self, engine: CompiledEngine, space: StateSpace, rows: Ints) -> None:
         self._place_values, self._numbers = space.place_values, space.numbers(engine.states, rows)
@@ -150,30 +194,58 @@ class Visits(TimeAverage):
 
 
 def energy_unit(network: Network) -> float:
-    """A power of two in step with the weights, in which squares of energies stay finite."""
-    return math.ldexp(1.0, math.frexp(max(network._integers.rule.margins.max(), 1e-250))[1])
+    """A power of two near the largest possible field. In this unit, squared energies are finite."""
+    fields = total_weights(network._numerators) / network.divisor + np.abs(network.thresholds)
+    return math.ldexp(1.0, math.frexp(max(fields.max(), 1e-250))[1])
+
+
+class BlockAverages:
+    """The energy and each neuron's bit, averaged over each of `count` equal blocks of a window.
+
+    The energy is in the first column, in the given unit. `Energy` passes the flips on to it.
+    """
+
+    def __init__(self, engine: CompiledEngine, window: "Window", count: int, unit: float) -> None:
+        runs, size = engine.states.shape
+        self._window, self._count = window, count
+        self._steps = np.zeros((runs, count + 1, 1 + size))
+        self._steps[:, 0, 0] = engine.batch.network.energy(engine.states == 1) / unit
+        self._steps[:, 0, 1:] = engine.states
+        self.resolutions = np.append(_ENERGY_RESOLUTION, np.full(size, _BIT_RESOLUTION))
+
+    def accumulate(self, counts: Ints, flips: Flips, energy_changes: Floats) -> None:
+        begin, length = self._window.begin, self._window.length / self._count
+        _accumulate_blocks(counts, flips, energy_changes, begin, length, self._steps)
+
+    def close(self) -> Floats:
+        """The averages, indexed by run, block and column."""
+        for block in range(1, self._count):  # several times as fast as cumsum along this axis
+            self._steps[:, block] += self._steps[:, block - 1]
+        return self._steps[:, :-1]
 
 
 class Energy(TimeAverage):
-    """In units of `energy_unit`."""
+    """The energy, in the unit that `energy_unit` gave."""
 
-    def __init__(self, engine: CompiledEngine) -> None:
-        self._unit = energy_unit(engine.batch.network)
+    def __init__(self, engine: CompiledEngine, unit: float, blocks: BlockAverages | None) -> None:
+        self._unit, self._blocks = unit, blocks
         self._integers, self._states = engine.batch.network._symmetric_integers, engine.states
         self._sums, self._owed = self._integers.sums(engine.states), np.zeros(len(engine.states))
 
     def accumulate(self, counts: Ints, flips: Flips, times: Floats) -> None:
-        integers, times = self._integers, times / self._unit
+        wiring, rule, changes = self._integers.wiring, self._integers.rule, np.empty(len(times))
         _accumulate_energy(
-            counts, flips, times, integers.wiring, integers.rule, self._sums, self._owed
+            counts, flips, times / self._unit, wiring, rule, self._sums, self._owed, changes
         )
+        if self._blocks:
+            self._blocks.accumulate(counts, flips, changes / self._unit)
 
     def close(self, length: int) -> Floats:
         return self._integers.energies(self._states, self._sums) / self._unit - self._owed / length
 
 
 class Window(NamedTuple):
-    """The ticks that count: all from `begin` to `end`, or one look after `every` so many."""
+    """The ticks that count: all from `begin` to `end`, or only the last of `every` so many."""
 
     begin: int
     end: int
@@ -192,7 +264,7 @@ class Window(NamedTuple):
 def follow(
     plan: Plan, engine: CompiledEngine, averages: Sequence[TimeAverage], window: Window
 ) -> None:
-    """Play to the end of the window."""
+    """Play to the end of the window, and pass every flip to the averages."""
 
     def accumulate(counts: Ints, flips: Flips) -> None:
         times = window.before(flips.ticks)
