@@ -194,6 +194,7 @@ def check_hidden_units(scope, printed):
 
 def check_sampling_bias(scope, printed):
     for table in scope["tables"].values():
+        assert table["runs_agree"].all()
         assert table["biased"].is_monotonic_increasing
         assert table["biased"].iloc[[0, -1]].tolist() == [False, True]
     table = scope["tables"]["synchrony"]

@@ -35,7 +35,10 @@ def lattice(side):
 def assert_follows(found, chances):
     spins = np.array([[1 if sign == "+" else -1 for sign in state] for state in chances.index])
     assert found.runs_agree
-    assert (abs(found.means - chances @ spins) <= REACH * found.mean_errors + RESOLUTION).all()
+    # A neuron that seldom flips may not flip at all, and then has an error of 0.
+    one_flip = 2 / (len(found.seeds) * (found.until - found.burn_in))
+    allowed = REACH * (found.mean_errors + one_flip) + RESOLUTION
+    assert (abs(found.means - chances @ spins) <= allowed).all()
     energies = found.network.energy(spins)
     allowed = REACH * found.energy_error + RESOLUTION * np.ptp(energies)
     assert abs(found.energy - chances @ energies) <= allowed
