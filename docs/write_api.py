@@ -21,7 +21,7 @@ PAGES = {
     "exact.md": ["studies.exact"],
     "diagnosis.md": ["studies.blame", "studies.oscillation"],
     "processes.md": ["simulation.live"],
-    "patterns.md": ["memory.patterns", "memory.readers", "memory.report"],
+    "patterns.md": ["memory.patterns", "memory.examples", "files", "memory.report"],
     "memories.md": ["memory", "memory.report.stability", "theory"],
     "boltzmann.md": ["boltzmann", "studies.sampling"],
     "optimisation.md": ["problems", "studies.annealing", "dimod_sampler"],
@@ -29,10 +29,6 @@ PAGES = {
     "replay.md": ["plot.replay_page"],
 }
 
-# Members that only serve the rest of the package, by the class or base that has them.
-INTERNAL = {
-    "Problem": "attempt attempt_lengths bits caption coding growth most_usual_sweeps usual_sweeps",
-}
 RESULTS = {"Run", "Ensemble", "Exact", "Sample", "Annealing", "Solution", "Learning", "Replay"}
 CONSTANTS = {"XOR": "The truth table of XOR: a row of x1, x2 and xor for each pair of inputs."}
 
@@ -109,10 +105,9 @@ def member_names(cls: type) -> Iterator[str]:
 
 def members(cls: type) -> Iterator[str]:
     """The section on a class, or nothing if it only keeps its arguments."""
-    hidden = " ".join(INTERNAL.get(base.__name__, "") for base in bases(cls)).split()
     rows, attributes = [], []
     for name in dict.fromkeys(member_names(cls)):
-        if name.startswith("_") or name in hidden:
+        if name.startswith("_"):
             continue
         found = [each for each in definitions(cls, name) if hasattr(each, "__get__")]
         value = getattr(cls, name, None)

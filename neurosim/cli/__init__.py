@@ -7,7 +7,9 @@ import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
+
+from neurosim.files.wording import COMMAND_LINE, worded_for
 
 CLOCKS = ("poisson", "periodic", "sweep", "shuffled", "synchronous")
 RULES = ("auto", "hebb", "storkey", "projection")
@@ -32,6 +34,48 @@ def _share(text: str) -> float:
     return share
 
 
+def _add_file_options(parser: argparse.ArgumentParser, formats: str) -> argparse._ArgumentGroup:
+    group = parser.add_argument_group("how to read the file (by default its content decides)")
+    add = group.add_argument
+    add("--format", type=str.lower, help=formats)
+    add("--item", help="which array, sheet or problem: its name, or its number from 1")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether the first row has titles")
+    names = group.add_mutually_exclusive_group().add_argument
+    names("--name-column", metavar="COLUMN", help="the column of names: its title or its number")
+    names(
+        "--no-name-column",
+        dest="name_column",
+        action="store_const",
+        const=False,
+        help="every column holds data",
+    )
+    return group
+
+
+def _add_pattern_options(parser: argparse.ArgumentParser) -> None:
+    add = _add_file_options(parser, "such as table, text-art, picture or idx").add_argument
+    add("--shape", type=_shape, metavar="ROWSxCOLUMNS", help="folds rows, resizes pictures")
+    add("--invert", action="store_true", help="swap marks and background, as for light on dark")
+    add("--threshold", type=_share, help="the lightness, from 0 to 1, below which a pixel is dark")
+
+
+def _add_problem_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
+    group = _add_file_options(parser, "matrix, pairs, coordinates, or one such as gset or coo")
+    add = group.add_argument
+    add(
+        "--metric", type=str.lower, help="for coordinates: euclidean, manhattan, lat-lon or lon-lat"
+    )
+    add("--negative", choices=("no-road", "distance"), help="what a negative distance means")
+    return group
+
+
+def file_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The options for reading that the user gave, as keyword arguments."""
+    names = "format item header name_column shape invert threshold metric negative maximize"
+    given = {name: getattr(arguments, name, None) for name in names.split()}
+    return {name: value for name, value in given.items() if value is not None}
+
+
 def _add_recall(commands: _Commands) -> None:
     recall = commands.add_parser(
         "recall",
@@ -44,7 +88,7 @@ def _add_recall(commands: _Commands) -> None:
         "patterns",
         nargs="*",
         metavar="PATTERNS",
-        help="text art, CSV, .npy, pictures or folders of them (default: five shapes)",
+        help="pictures, text art, tables, arrays, or folders of them (default: five shapes)",
     )
     add(
         "--rule",
@@ -72,51 +116,63 @@ def _add_recall(commands: _Commands) -> None:
     add("--delay", type=float, help=f"of every message in the delayed run (default: {DELAY:g})")
     add("--loss", type=_share, help=f"share of messages lost in the lossy run (default: {LOSS:g})")
     add("--seed", type=int, help="fixes the cue and the runs (default: drawn, and printed)")
-    add("--shape", type=_shape, metavar="ROWSxCOLUMNS", help="folds rows, resizes pictures")
-    add("--invert", action="store_true", help="swap marks and background, as for light on dark")
-    add("--threshold", type=_share, help="the lightness, from 0 to 1, below which a pixel is dark")
     add("--out", type=Path, default=Path("results/recall"), help="(default: results/recall)")
+    _add_pattern_options(recall)
 
 
 def _add_solve(commands: _Commands) -> None:
-    add = commands.add_parser(
+    solve = commands.add_parser(
         "solve",
         help="let the neurons solve a tour, an assignment, a cut or a QUBO",
         description="Read a problem, cool its network again and again, and print the best answer. "
         "Ctrl-C keeps the best so far.",
-    ).add_argument
+    )
+    add = solve.add_argument
     add("kind", type=str.lower, choices=KINDS, metavar="KIND", help=", ".join(KINDS))
-    add("file", metavar="FILE", help="TSPLIB, OR-Library, Gset or a table; for rooks, a number")
+    add(
+        "file",
+        metavar="FILE",
+        help="a table, an array, or a file such as TSPLIB or Gset; for rooks, a number",
+    )
     add("--seconds", type=float, help="how long to search (default: by the size)")
     add("--sweeps", type=int, help="or how much work to do; with --seed it fixes the answer")
     add("--seed", type=int, help="(default: drawn, and printed)")
     add("--jobs", type=int, default=1, help="threads, or -1 for all cores (default: 1)")
     add("--picture", type=Path, metavar="FILE", help="draw the answer, as .png, .svg or .pdf")
+    direction = _add_problem_options(solve).add_mutually_exclusive_group().add_argument
+    flag: Any = {"dest": "maximize", "action": "store_const"}
+    direction(
+        "--maximize", "--maximise", **flag, const=True, help="look for a QUBO's largest value"
+    )
+    direction("--minimize", "--minimise", **flag, const=False, help="or for its smallest")
 
 
 def _add_replay(commands: _Commands) -> None:
-    add = commands.add_parser(
+    replay = commands.add_parser(
         "replay",
         help="turn a saved run into a page that plays it",
         description="Write one HTML file that plays a saved run, or two side by side. "
         "It works offline and can be mailed.",
-    ).add_argument
+    )
+    add = replay.add_argument
     add("runs", nargs="+", type=Path, metavar="SAVED_RUN", help="one folder, or two")
     add("--title", help="shown above the page")
     add("--cities", type=Path, metavar="FILE", help="draws a tour network on the map in this file")
     add("--out", type=Path, help="(default: the first folder's name, ending in .html)")
+    _add_problem_options(replay)
 
 
 def _add_lab(commands: _Commands) -> None:
-    add = commands.add_parser(
+    lab = commands.add_parser(
         "lab",
         help="open a live page on which to try delay, loss and temperature",
         description="Serve the lab to this computer only. It needs the extra [lab].",
-    ).add_argument
+    )
+    add = lab.add_argument
     add("patterns", nargs="*", metavar="PATTERNS", help="as for recall (default: five shapes)")
-    add("--shape", type=_shape, metavar="ROWSxCOLUMNS", help="folds rows, resizes pictures")
     add("--port", type=int, default=0, help="(default: any free one)")
     add("--no-browser", action="store_true", help="only print the address")
+    _add_pattern_options(lab)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -131,11 +187,12 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a name that it cannot show must cost no answer
+    if isinstance(sys.stdout, io.TextIOWrapper):  # print the answer even if a name cannot be shown
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         command = importlib.import_module(f"neurosim.cli.{arguments.command}")
-        return command.run(arguments) or 0
+        with worded_for(COMMAND_LINE):
+            return command.run(arguments) or 0
     except BrokenPipeError:  # as after `| head`; the results are saved by then
         sys.stdout = None
     except (ValueError, OSError, MemoryError) as error:

@@ -4,9 +4,12 @@ import argparse
 import importlib.util
 import signal
 
+from neurosim.cli import file_options
+from neurosim.files.patterns import load
+from neurosim.files.wording import COMMAND_LINE, worded_for
 from neurosim.lab import drawings
 from neurosim.lab.recall import Settings, warm_up
-from neurosim.memory.readers import EXAMPLES
+from neurosim.memory.examples import EXAMPLES
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -15,9 +18,12 @@ def run(arguments: argparse.Namespace) -> None:
             'the lab needs an extra. In your clone of neurosim, run: pip install ".[lab]"\n'
             "Install by path, as the neurosim on PyPI is an unrelated project"
         )
-    patterns = None
-    if arguments.patterns or arguments.shape:
-        patterns = drawings.read(arguments.patterns or EXAMPLES, arguments.shape)
+    patterns, options = None, file_options(arguments)
+    if arguments.patterns or options != {"invert": False}:
+        with worded_for(COMMAND_LINE._replace(pixels=drawings.SUGGESTED_PIXELS)):
+            found = load(arguments.patterns or EXAMPLES, **options)
+        patterns = drawings.fitted(found.values)
+        print(found.description)
     settings = Settings.opening(patterns)
 
     from neurosim.lab import server

@@ -6,15 +6,17 @@ from collections import Counter
 import numpy as np
 
 import neurosim as ns
-from neurosim.cli import DELAY, LOSS
+from neurosim.cli import DELAY, LOSS, file_options
 from neurosim.discrete.seeds import resolve_seed
-from neurosim.memory.learning import MAX_REAL_NEURONS, shape_that_fits
-from neurosim.memory.readers import EXAMPLES
+from neurosim.files.limits import shape_that_fits
+from neurosim.files.patterns import RECALL_FIGURE, load
+from neurosim.memory.examples import EXAMPLES
+from neurosim.memory.learning import MAX_REAL_NEURONS
 from neurosim.model.clocks import NAMED_CLOCKS
 from neurosim.model.states import State
 from neurosim.results.storage import check_destination, check_writable
 
-_RIDGES = (0.04, 0.01, 0)  # the widest basins first
+_RIDGES = (0.04, 0.01, 0)  # in this order, because a larger ridge gives wider basins
 _ORDERS = 50
 
 
@@ -27,7 +29,7 @@ def _lost(network: ns.Network, patterns: State) -> str:
 
 
 def _store(patterns: State, rule: str) -> tuple[ns.Network, str]:
-    """The network, and what to say of its rule."""
+    """The network, and a sentence about the rule that stored the patterns."""
     name = "hebb" if rule == "auto" else rule
     # Projection leaves a zero field where two patterns differ in one pixel.
     network = getattr(ns, name)(patterns, tie="keep" if name == "projection" else "high")
@@ -40,7 +42,7 @@ def _store(patterns: State, rule: str) -> tuple[ns.Network, str]:
         fitting = "x".join(map(str, shape_that_fits(network.shape, MAX_REAL_NEURONS)))
         return network, f"{verdict} Projection would hold more, and fits with --shape {fitting}."
     for ridge in _RIDGES:
-        del network  # before the next takes as much memory
+        del network  # free its memory before the next one is built
         network = ns.projection(patterns, tie="keep", ridge=ridge)
         if not _lost(network, patterns):
             break
@@ -65,10 +67,13 @@ def run(arguments: argparse.Namespace) -> None:
     timings |= {name: (NAMED_CLOCKS[arguments.clock], kind) for name, kind in links.items()}
     for name in timings:
         check_destination(arguments.out / name)
-    check_writable(arguments.out / "recall.png")
-    source = arguments.patterns or EXAMPLES
-    reading = {name: getattr(arguments, name) for name in ("shape", "invert", "threshold")}
-    patterns = ns.read_patterns(source, **reading)
+    patterns, description, files = load(arguments.patterns or EXAMPLES, **file_options(arguments))
+    figure = arguments.out / RECALL_FIGURE
+    check_writable(figure)
+    if figure.exists() and any(map(figure.samefile, files)):
+        raise ValueError(
+            f"{figure} is one of the patterns, and would be replaced. Use another --out"
+        )
     if not 0 <= arguments.pattern < len(patterns):
         raise ValueError(
             f"--pattern must be from 0 to {len(patterns) - 1}; got {arguments.pattern}"
@@ -88,10 +93,9 @@ def run(arguments: argparse.Namespace) -> None:
     }
     for name, run in runs.items():
         run.save(arguments.out / name)
-    ns.plot.save(ns.plot.comparison(runs, patterns), arguments.out / "recall.png")
+    ns.plot.save(ns.plot.comparison(runs, patterns), figure)
 
-    hint = " (--shape would draw them as pictures)" if len(network.shape) == 1 else ""
-    print(f"Patterns stored: {len(patterns)}, of size {' x '.join(map(str, network.shape))}{hint}.")
+    print(description)
     print(about_rule)
     if (different := len(np.unique(patterns, axis=0))) < len(patterns):
         print(f"Some patterns are identical; the number of different ones is {different}.")

@@ -4,6 +4,8 @@ import argparse
 from pathlib import Path
 
 import neurosim as ns
+from neurosim.cli import file_options
+from neurosim.files.wording import option
 from neurosim.plot.replay_page.page import check_page_path, replay
 
 
@@ -27,7 +29,11 @@ def run(arguments: argparse.Namespace) -> None:
     if len(set(names)) < len(names):
         names = [f"{letter}: {folder}" for letter, folder in zip("AB", folders, strict=True)]
     runs = [_load(folder) for folder in folders]
-    cities = arguments.cities and ns.problems.TSP.read(arguments.cities)
+    options = file_options(arguments)
+    if options and not arguments.cities:
+        raise ValueError(f"{option(*options.popitem())} applies only to the file after --cities")
+    if cities := arguments.cities and ns.problems.TSP.read(arguments.cities, **options):
+        print(f"{cities._summary}. {cities._hint}".strip())
     title = " and ".join(names) if arguments.title is None else arguments.title
     shown = dict(zip(names, runs, strict=True)) if len(runs) == 2 else runs
     replay(shown, out, title=title, cities=cities)

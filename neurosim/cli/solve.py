@@ -1,6 +1,7 @@
 """What `neurosim solve` does, given its parsed arguments."""
 
 import argparse
+import inspect
 import textwrap
 from collections.abc import Iterable
 from contextlib import suppress
@@ -11,6 +12,8 @@ import numpy as np
 from tqdm import tqdm
 
 import neurosim as ns
+from neurosim.cli import file_options
+from neurosim.files.wording import option
 from neurosim.problems import QUBO, TSP, Assignment, MaxCut, Problem, Rooks
 from neurosim.results.storage import check_writable
 
@@ -19,9 +22,15 @@ _PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 _WIDEST_BOARD, _MOST_CITIES_DONE_WELL = 40, 250
 
 
-def _problem(kind: str, file: str) -> Problem:
+def _problem(kind: str, file: str, options: dict[str, Any]) -> Problem:
+    known = inspect.signature(_READERS[kind].read).parameters if kind in _READERS else ()
+    for name, value in options.items():
+        if name not in known:
+            raise ValueError(f"{option(name, value)} does not apply to `solve {kind}`")
     if kind != "rooks":
-        return _READERS[kind].read(file)
+        problem: Problem = _READERS[kind].read(file, **options)
+        print(f"{problem._summary}.\n{problem._hint}".strip(), end="\n\n", flush=True)
+        return problem
     if not file.isdecimal():
         raise ValueError(f"rooks takes the side of the board in place of a file; got {file!r}")
     return Rooks(int(file))
@@ -52,7 +61,7 @@ def _in_words(problem: Problem, answer: Any) -> str:
         parts += [_listed("Left undone", undone)] * bool(undone)
     if isinstance(problem, TSP) and len(answer) > _MOST_CITIES_DONE_WELL:
         parts += [
-            f"\nNeurons order over {_MOST_CITIES_DONE_WELL} cities poorly, "
+            f"\nWith over {_MOST_CITIES_DONE_WELL} cities, neurons find poor tours "
             "unless they are given many --seconds. A dedicated solver is the better tool."
         ]
     return "\n".join(parts)
@@ -61,7 +70,7 @@ def _in_words(problem: Problem, answer: Any) -> str:
 def _solve(problem: Problem, arguments: argparse.Namespace) -> tuple[ns.Solution, bool]:
     """The best solution, and whether Ctrl-C cut the search short."""
     budget = {name: getattr(arguments, name) for name in ("seconds", "sweeps", "seed", "jobs")}
-    sweeps = arguments.sweeps or (None if arguments.seconds else problem.usual_sweeps())
+    sweeps = arguments.sweeps or (None if arguments.seconds else problem._usual_sweeps())
     seen: list[ns.Solution] = []
     layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
     with tqdm(
@@ -92,11 +101,11 @@ def run(arguments: argparse.Namespace) -> int:
         raise ValueError(f"--picture must end in {', '.join(_PICTURES)}; got {picture}")
     if picture:
         check_writable(picture)
-    problem = _problem(arguments.kind, arguments.file)
+    problem = _problem(arguments.kind, arguments.file, file_options(arguments))
     solution, was_interrupted = _solve(problem, arguments)
     try:
         print(_in_words(problem, solution.answer))
-        print(f"\n{problem.caption}: {problem.measure} {solution.cost:.12g}")
+        print(f"\n{problem._caption}: {problem.measure} {solution.cost:.12g}")
         print(
             f"{'Interrupted' if was_interrupted else 'Stopped'} after {solution.seconds:.1f} s. "
             f"To repeat this: --seed {solution.seed} --sweeps {solution.sweeps}",

@@ -1,22 +1,31 @@
-"""Patterns as the lab shows them, takes them in and hands them out."""
+"""How the lab shows patterns, reads them from uploads, and writes them for download."""
 
 import math
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 import neurosim as ns
 from neurosim._support import checks
 from neurosim._support.arrays import Bits
-from neurosim.memory.learning import shape_that_fits
+from neurosim.files.limits import shape_that_fits
+from neurosim.files.wording import Interface, in_a_command, worded_for
 from neurosim.model.states import State
-from neurosim.results.storage import PathLike
 
 MAX_NEURONS, MAX_PATTERNS, MAX_UPLOAD_BYTES = 1024, 60, 10_000_000
+SUGGESTED_PIXELS = 144
+
+
+def _in_the_lab(name: str, value: Any) -> str:
+    """The page has a field for the size. The other options belong to the command."""
+    if name == "shape":
+        return f"the size {'x'.join(map(str, (1, *value)[-2:]))}"
+    return f"`neurosim lab FILE {in_a_command(name, value)}`"
 
 
 def art(picture: State | Bits) -> str:
@@ -41,7 +50,7 @@ def painted(picture: State, cells: Sequence[int], high: bool) -> State:
 
 
 def parse_size(text: str) -> tuple[int, int] | None:
-    """`"20x14"` as rows and columns; None if nothing is typed."""
+    """Turn a text such as "20x14" into rows and columns. An empty text gives None."""
     if not text.strip():
         return None
     if not (match := re.fullmatch(r"\s*([1-9]\d{0,5})\s*[xX\u00d7,]\s*([1-9]\d{0,5})\s*", text)):
@@ -53,7 +62,7 @@ def parse_size(text: str) -> tuple[int, int] | None:
 
 def _check_size(shape: tuple[int, ...]) -> None:
     if not 2 <= math.prod(shape) <= MAX_NEURONS:
-        fitting = "x".join(map(str, shape_that_fits(shape, 144)))
+        fitting = "x".join(map(str, shape_that_fits(shape, SUGGESTED_PIXELS)))
         raise ValueError(
             f"the lab takes patterns of 2 to {MAX_NEURONS:,} pixels; got "
             f"{' x '.join(map(str, shape))}. Pictures are resized if you give a size, such as "
@@ -62,7 +71,7 @@ def _check_size(shape: tuple[int, ...]) -> None:
 
 
 def fitted(patterns: State) -> State:
-    """Pictures within the lab's limits. Flat patterns are folded as nearly square as they go."""
+    """Check the lab's limits. Flat patterns are folded into pictures that are nearly square."""
     if len(patterns) > MAX_PATTERNS:
         raise ValueError(
             f"the lab stores at most {MAX_PATTERNS} patterns; got {len(patterns):,}. Choose fewer"
@@ -74,7 +83,10 @@ def fitted(patterns: State) -> State:
 
 
 def _folded(flat: State) -> State:
-    """Wide, unless rows are clearly more like the next when tall: a wrong fold garbles them."""
+    """Fold wide, unless neighbouring rows are clearly more alike in the tall fold.
+
+    A wrong fold scrambles a picture, and so makes its neighbouring rows differ.
+    """
     count, size = flat.shape
     short = max(side for side in range(1, math.isqrt(size) + 1) if size % side == 0)
     wide, tall = flat.reshape(count, short, -1), flat.reshape(count, -1, short)
@@ -85,18 +97,15 @@ def _folded(flat: State) -> State:
     return tall if if_tall.mean() - if_wide.mean() > by_chance else wide
 
 
-def read(paths: PathLike | Iterable[PathLike], shape: Sequence[int] | None = None) -> State:
-    return fitted(ns.read_patterns(paths, shape=shape))
-
-
 def read_uploads(files: Mapping[str, bytes], shape: Sequence[int] | None = None) -> State:
-    """Errors name a file as its owner knows it, without the folder in which it was put."""
+    """An error names a file as it was uploaded, without the temporary folder that holds it."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         try:
             for name, content in files.items():
                 (folder / Path(name).name).write_bytes(content)
-            return read(folder, shape)
+            with worded_for(Interface(_in_the_lab, SUGGESTED_PIXELS)):
+                return fitted(ns.read_patterns(folder, shape=shape))
         except (ValueError, OSError) as error:
             message = str(error).replace(scratch + os.sep, "").replace(scratch, "these files")
             raise ValueError(message) from None

@@ -1,6 +1,5 @@
 """Learning rules: from patterns to a network with zero diagonal and thresholds."""
 
-import math
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from neurosim._support import checks
 from neurosim._support.arrays import Bits, Floats
 from neurosim._support.chunks import blocks, product, run_in_thread
+from neurosim.files.limits import shape_that_fits
 from neurosim.model.network import Network
 from neurosim.model.states import StateLike, pattern_bits
 
@@ -17,12 +17,6 @@ MAX_NEURONS, MAX_REAL_NEURONS = 32_768, 10_000
 MAX_VALUES, MAX_REAL_VALUES = 1_000_000_000, 200_000_000
 
 _ROUNDING_NOISE = 1e-13
-
-
-def shape_that_fits(shape: tuple[int, ...], most: int) -> tuple[int, ...]:
-    """About the same proportions, with at most so many values."""
-    shrink = (most / math.prod(shape)) ** (1 / len(shape))
-    return tuple(min(most, max(1, int(side * shrink + 1e-9))) for side in shape)
 
 
 def _signs(

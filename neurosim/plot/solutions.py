@@ -47,7 +47,8 @@ def solution(found: Solution, *, ax: Axes | None = None) -> Axes:
     problem = checks.instance("found", found, Solution, "what ns.solve returns").problem
     if isinstance(problem, TSP):
         is_estimated = problem.coordinates is None
-        places = _classical_scaling(problem.distances) if is_estimated else problem.coordinates
+        roads = problem.distances.clip(max=problem.distances[problem.allowed].max())
+        places = _classical_scaling(roads) if is_estimated else problem.coordinates
         ax = tour(places, found.answer, names=problem.names, ax=ax)
         if is_estimated:
             ax.set(xlabel="x, estimated from the distances", ylabel="y, estimated")

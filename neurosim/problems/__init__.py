@@ -1,4 +1,4 @@
-"""Optimisation problems: each builds a network, and reads an answer out of a state."""
+"""Optimisation problems. Each one builds a network, and turns a state of it into an answer."""
 
 from neurosim.problems.assignment import Assignment, Rooks
 from neurosim.problems.problem import Problem

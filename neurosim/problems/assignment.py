@@ -1,4 +1,4 @@
-"""People to tasks at the least cost, and its special case with no costs: rooks on a board."""
+"""The assignment problem, and its special case without costs: rooks on a chessboard."""
 
 from collections.abc import Iterable, Iterator
 from typing import Self
@@ -8,16 +8,18 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from neurosim._support import checks
-from neurosim._support.arrays import Bits, Floats, Ints
+from neurosim._support.arrays import Bits, Flags, Floats, Ints
 from neurosim.engines.boards import BoardRun
+from neurosim.files.costs import read_costs
+from neurosim.files.limits import MAX_SIDE
+from neurosim.files.loading import Readable
+from neurosim.files.options import Options
 from neurosim.kernels.vectorised.boards import Costs
 from neurosim.model.network import Network
 from neurosim.model.states import UNITS, State, StateLike
 from neurosim.model.temperature import Geometric
-from neurosim.problems import boards
-from neurosim.problems.formats import MAX_SIDE, read_costs
-from neurosim.problems.problem import Find, Problem, axes_of, names_of
-from neurosim.results.storage import PathLike
+from neurosim.problems import boards, inputs
+from neurosim.problems.problem import Find, Problem
 
 # Temperature, inhibition in rows and in columns, and their rates; see `boards.stages`.
 _FIRST, _LAST = (0.3, 2.4, 2.4, 0.6, 0.6), (0.01, 0.2, 0.2, 0.02, 0.02)
@@ -27,25 +29,26 @@ _HOTTEST = 16  # a hotter start enlarges the unit instead, because a board's wei
 
 
 class _Matching(Problem):
-    coding = UNITS["binary"]
+    _coding = UNITS["binary"]
     costs: Floats
-    _meaning: str
+    allowed: Flags
+    _meaning: str  # completes "an answer must ..."
 
     def decode(self, state: StateLike) -> Ints | None:
-        return boards.columns_taken(self.bits(state))
+        return boards.columns_taken(self._bits(state))
 
     def _board(self, answer: ArrayLike) -> Bits:
         return boards.board_of("answer", answer, self.shape, self._meaning)
 
     def encode(self, answer: ArrayLike) -> State:
-        """The state that stands for an answer."""
-        return self.coding.values(self._board(answer).ravel())
+        return self._coding.values(self._board(answer).ravel())
 
     def cost(self, answer: ArrayLike) -> float:
-        return float(self.costs[self._board(answer) == 1].sum())
+        taken = self._board(answer) == 1
+        return float(self.costs[taken].sum()) if self.allowed[taken].all() else np.inf
 
-    def attempt(self, seed: int, length: int, until: int) -> Iterator[Find]:
-        # The kernel fills every one of its columns, so those are the shorter side.
+    def _attempt(self, seed: int, length: int, until: int) -> Iterator[Find]:
+        # The kernel fills every one of its columns, so its columns must be the shorter side.
         neurons = np.arange(self.costs.size).reshape(self.shape)
         neurons = neurons.T if self.shape[0] > self.shape[1] else neurons
         cells, no_steps = self.costs.ravel()[neurons], np.empty((0, 0))
@@ -55,7 +58,7 @@ class _Matching(Problem):
         for sweeps in boards.cool(run, course, length, until):
             yield Find(sweeps, run.least, neurons[np.arange(len(cells)), run.best])
 
-    def most_usual_sweeps(self) -> int:
+    def _most_usual_sweeps(self) -> int:
         return min(1000, boards.affordable_sweeps(max(self.shape)))
 
 
@@ -79,18 +82,39 @@ def _search_scales(cells: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 class Rooks(_Matching):
-    """Place `n` rooks so that none attacks another. An answer gives each row's column."""
+    """The rooks problem: place `n` rooks on a board so that none attacks another.
 
-    least_score = 0
+    An answer gives the column of the rook in each row.
+
+    Parameters
+    ----------
+    n : int
+        The side of the board, from 1 to 1,000.
+
+    Examples
+    --------
+    >>> rooks = ns.problems.Rooks(3)
+    >>> rooks.decode("010100001").tolist()
+    [1, 0, 2]
+    >>> rooks.decode("110000001") is None
+    True
+    """
+
+    _least_score = 0
     _meaning = "give each row a column of its own"
 
     def __init__(self, n: int) -> None:
         side = checks.whole_number("n", n, least=1, most=MAX_SIDE)
         self.shape = (side, side)
         self.costs = np.broadcast_to(0.0, self.shape)
+        self.allowed = np.broadcast_to(True, self.shape)
+
+    @property
+    def _caption(self) -> str:
+        return f"Rooks({self.shape[0]})"
 
     def __repr__(self) -> str:
-        return f"Rooks({self.shape[0]})"
+        return self._caption
 
     def network(self) -> Network:
         """A 0/1 neuron per square, weights of -2 along rows and columns, and thresholds of -1."""
@@ -102,15 +126,33 @@ class Rooks(_Matching):
 
 
 class Assignment(_Matching):
-    """Give each person a task of their own, at the least total cost.
+    """The linear assignment problem: give each person a different task, at the least total cost.
+
+    An answer gives each person's task, by its number or its name. If there are more people than
+    tasks, every task is given out, and the other people have the task -1.
 
     Parameters
     ----------
     costs : (people, tasks) array or DataFrame
-        Any real numbers; negate them to maximise. If the two counts differ, the smaller side is
-        matched in full. An answer gives each person's task, or -1 for none.
-    people, tasks : names, optional
-        By default those of a DataFrame, or the numbers from 0.
+        Any real numbers; negate them to maximise. `np.inf` forbids a pairing. A DataFrame is
+        understood as a file is, so it may have a column of IDs, or rows of `worker, task, cost`.
+    people, tasks : list of names, optional
+        By default those of a DataFrame, or else the numbers from 0.
+
+    Attributes
+    ----------
+    costs : (people, tasks) array
+        A forbidden pairing has a finite cost here, which is too large for any good answer.
+    allowed : (people, tasks) array of bools
+        False for each forbidden pairing.
+
+    Examples
+    --------
+    >>> problem = ns.problems.Assignment([[4, 9], [6, 2]], people=["Ann", "Bo"], tasks="xy")
+    >>> problem.cost({"Bo": "x", "Ann": "y"})
+    15.0
+    >>> ns.solve(problem, seed=0).cost
+    6.0
     """
 
     _meaning = "give each person a task of their own (or -1, if there are too few)"
@@ -122,20 +164,69 @@ class Assignment(_Matching):
         people: Iterable[object] | None = None,
         tasks: Iterable[object] | None = None,
     ) -> None:
-        self.costs = boards.cost_table("costs", costs)
+        if isinstance(costs, pd.DataFrame):
+            with inputs.advising_read("Assignment"):
+                table = read_costs(costs, Options())
+            self._read_from(table)
+            costs = table.values
+            people = table.rows if people is None else people
+            tasks = table.columns if tasks is None else tasks
+        self.costs, self.allowed = boards.cost_table("costs", costs)
         self.shape = self.costs.shape
-        index, columns = axes_of(costs)
-        self.people = names_of("people", index if people is None else people, self.shape[0])
-        self.tasks = names_of("tasks", columns if tasks is None else tasks, self.shape[1])
+        self.people = inputs.names_of("people", people, self.shape[0])
+        self.tasks = inputs.names_of("tasks", tasks, self.shape[1])
 
     @classmethod
-    def read(cls, path: PathLike) -> Self:
-        """From a table with a row per person, or from a file of the OR-Library."""
-        costs, people, tasks = read_costs(path)
-        return cls(costs, people=people, tasks=tasks)
+    def read(
+        cls,
+        path: Readable,
+        *,
+        format: str | None = None,
+        item: str | int | None = None,
+        header: bool | None = None,
+        name_column: str | int | None = None,
+    ) -> Self:
+        """Read a table with a row for each person, a list of pairs, or a file of OR-Library.
 
-    def __repr__(self) -> str:
-        return f"<Assignment of {self.shape[0]:,} x {self.shape[1]:,}>"
+        Parameters
+        ----------
+        path : path or DataFrame
+            The file may also be a workbook or an array, and may be gzipped.
+        format : str, optional
+            "matrix" for a table of costs, "pairs" for rows of `worker, task, cost`, or the name
+            of a file format, such as "or-library". By default the file's content decides.
+        item : str or int, optional
+            Which array, sheet or problem to read, if the file has several. Give its name, or its
+            number from 1.
+        header : bool, optional
+            Whether the first row of a table holds titles.
+        name_column : str, int or False, optional
+            The column of a table that holds the names: its title, or its number from 1. False
+            means that there is none.
+
+        Returns
+        -------
+        Assignment
+
+        Examples
+        --------
+        >>> frame = pd.DataFrame({"id": [7, 8], "wash": [4, 6], "cook": [9, 2]})
+        >>> frame.to_csv("a.csv", index=False)
+        >>> ns.problems.Assignment.read("a.csv")
+        <Assignment of 2 x 2, from a table of costs>
+        """
+        table = read_costs(path, Options(format, item, header, name_column))
+        people, tasks = (inputs.names_read(path, table, axis) for axis in (0, 1))
+        with inputs.naming_the_file(path):
+            return cls(table.values, people=people, tasks=tasks)._read_from(table)
+
+    @property
+    def _caption(self) -> str:
+        return f"Assignment of {self.shape[0]:,} x {self.shape[1]:,}"
+
+    def _board(self, answer: ArrayLike) -> Bits:
+        in_order = inputs.by_label("answer", answer, self.people)
+        return super()._board(inputs.positions("answer", in_order, self.tasks))
 
     def _network(self, costs: Floats, penalty: float, tie: str) -> Network:
         penalty = checks.number("penalty", penalty, positive=True)
@@ -143,11 +234,22 @@ class Assignment(_Matching):
         return boards.board_network(weights, penalty - costs, self.shape, tie=tie)
 
     def network(self, penalty: float | None = None, *, tie: str = "high") -> Network:
-        """A 0/1 neuron per person and task: weights of -2M along rows and columns, and a bias of M
-        less the cost, counted from the lowest cost.
+        """A network with a 0/1 neuron for each person and task.
 
-        By default the `penalty` M is just above the range of the costs. Then the stable states are
-        exactly the assignments, and the lowest are the cheapest.
+        Neurons in the same row or column have the weight -2M. A neuron's bias is M minus its
+        cost, where costs are counted from the lowest one.
+
+        Parameters
+        ----------
+        penalty : float, optional
+            M. By default it is just above the range of the costs. Then the stable states are
+            exactly the assignments, and those of lowest energy are the cheapest.
+        tie : {"high", "low", "keep"}
+            What a neuron does when its local field is exactly zero.
+
+        Returns
+        -------
+        Network
         """
         costs = self.costs - self.costs.min()
         if penalty is None:
@@ -159,19 +261,43 @@ class Assignment(_Matching):
         return costs, float(costs.max()) or 1.0
 
     def course_network(self, penalty: float | None = None, *, tie: str = "high") -> Network:
-        """The classic weights: -2M and a bias of M less the cost, with negative costs raised to 0.
+        """The textbook network, with weights of -2M and a bias of M minus the cost.
 
-        By default the `penalty` M is mx, the largest cost. A cell that costs as much has no bias,
-        so a board that lacks it can tie with the best. Any larger M is safe.
+        If some costs are negative, all costs are first raised so that the lowest is 0.
+
+        Parameters
+        ----------
+        penalty : float, optional
+            M. By default it is mx, the largest cost. A pairing that costs mx then has no bias, so
+            an incomplete assignment can tie with the best one. Any larger M avoids that.
+        tie : {"high", "low", "keep"}
+            What a neuron does when its local field is exactly zero.
+
+        Returns
+        -------
+        Network
         """
         costs, largest = self._course_costs()
         return self._network(costs, largest if penalty is None else penalty, tie)
 
     def course_schedule(self, every: float = 1, stop: float | None = None) -> Geometric:
-        """The classic cooling: from mx, by a factor of 0.97 after `every` units of time."""
+        """The textbook cooling schedule, which starts at mx, the largest cost.
+
+        Parameters
+        ----------
+        every : float
+            The temperature is multiplied by 0.97 each time that this much time has passed.
+        stop : float, optional
+            As for `Geometric`.
+
+        Returns
+        -------
+        Geometric
+        """
         return Geometric(self._course_costs()[1], 0.97, every, stop)
 
     def table(self, answer: ArrayLike) -> pd.DataFrame:
         people, tasks = np.argwhere(self._board(answer)).T.tolist()
         names = {"person": [self.people[k] for k in people], "task": [self.tasks[k] for k in tasks]}
-        return pd.DataFrame(names).assign(cost=self.costs[people, tasks])
+        costs = np.where(self.allowed[people, tasks], self.costs[people, tasks], np.inf)
+        return pd.DataFrame(names).assign(cost=costs)

@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from neurosim._support import checks
-from neurosim._support.arrays import Bits, Floats, Ints
+from neurosim._support.arrays import Bits, Flags, Floats, Ints
 from neurosim.engines.boards import STRONGEST, BoardRun
+from neurosim.files.limits import MAX_SIDE
 from neurosim.kernels.vectorised.boards import Stage
 from neurosim.model.network import Network
-from neurosim.problems.formats import MAX_SIDE
 from neurosim.problems.problem import LARGEST_COST
 
 MAX_LINKS = 50_000_000
@@ -21,23 +21,29 @@ _DENSE_UP_TO = 1024  # neurons
 _COOLING_STAGES, _TIGHTENING = 21, (2, 4, 16)
 
 
-def cost_table(name: str, values: Any) -> Floats:
+def cost_table(name: str, values: Any) -> tuple[Floats, Flags]:
+    """Finite costs, and which entries are allowed. An infinite cost forbids an entry.
+
+    It is replaced by a cost so large that any answer without it is cheaper than any with it.
+    """
     if sparse.issparse(values):
         raise TypeError(
             f"{name} must be a full table, because a missing entry would count as free; got a "
-            "sparse matrix. Give the entries that are not allowed a large cost"
+            "sparse matrix. Give the entries that are not allowed the cost np.inf"
         )
     array = checks.numeric_array(name, values)
     if array.ndim != 2 or not 1 <= min(array.shape) <= max(array.shape) <= MAX_SIDE:
         raise ValueError(
             f"{name} must be a table of 1 to {MAX_SIDE:,} rows and columns; got shape {array.shape}"
         )
-    if np.isposinf(array).any():
-        raise ValueError(
-            f"{name} must be finite. To forbid an entry, give it a large cost, "
-            "such as a thousand times the largest other"
-        )
-    return checks.numbers_within(name, array, least=-LARGEST_COST, most=LARGEST_COST)
+    allowed = checks.read_only(~np.isposinf(array))
+    bounds: Any = {"least": -LARGEST_COST, "most": LARGEST_COST}
+    costs = checks.numbers_within(name, np.where(allowed, array, 0), **bounds)
+    if allowed.all():
+        return costs, allowed
+    highest, spread = costs.max(), np.ptp(costs) or 1.0
+    prohibitive = highest + max(8, min(costs.shape)) * spread
+    return checks.read_only(np.where(allowed, costs, prohibitive)), allowed
 
 
 def margin_over(cost: float) -> float:

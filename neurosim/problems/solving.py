@@ -63,7 +63,7 @@ class Solution:
         """The state of `problem.network()` that stands for the answer."""
         bits = np.zeros(math.prod(self.problem.shape), np.int8)
         bits[self._active_neurons] = 1
-        return checks.read_only(self.problem.coding.values(bits))
+        return checks.read_only(self.problem._coding.values(bits))
 
     @property
     def valid(self) -> bool:
@@ -89,14 +89,14 @@ class Solution:
 
     def __repr__(self) -> str:
         return (
-            f"<Solution to {self.problem.caption}: {self.problem.measure} "
+            f"<Solution to {self.problem._caption}: {self.problem.measure} "
             f"{self.cost:.12g}, sweeps={self.sweeps}, seed={self.seed}>"
         )
 
     def _repr_html_(self) -> str:
         facts = {self.problem.measure: f"{self.cost:.12g}", "seconds": round(self.seconds, 2)}
         facts |= {"sweeps": str(self.sweeps), "seed": str(self.seed)}
-        return display.card(f"Solution to {self.problem.caption}", facts, self.table)
+        return display.card(f"Solution to {self.problem._caption}", facts, self.table)
 
 
 class _Search:
@@ -116,7 +116,7 @@ class _Search:
 
     def _plan(self) -> Iterator[tuple[int, int, int]]:
         spent = 0
-        for number, length in enumerate(self._problem.attempt_lengths()):
+        for number, length in enumerate(self._problem._attempt_lengths()):
             if spent >= self._budget:
                 return
             self._lengths.append(length)
@@ -130,11 +130,11 @@ class _Search:
             if not length:
                 return
             seed = int(seeds.derive(self._seed, number + 1)[-1])
-            for find in self._problem.attempt(seed, length, until):
+            for find in self._problem._attempt(seed, length, until):
                 self._finds[number] = find
                 if not number and find.score < math.inf:
                     self.first_answer = min(self.first_answer, time.perf_counter())
-                    self.is_stopped |= find.score <= self._problem.least_score
+                    self.is_stopped |= find.score <= self._problem._least_score
                 if self.is_stopped:
                     return
 
@@ -195,7 +195,7 @@ def solve(
     if sweeps is not None:
         budget: float = checks.whole_number("sweeps", sweeps, least=1)
     else:
-        budget = problem.usual_sweeps() if seconds is None else math.inf
+        budget = problem._usual_sweeps() if seconds is None else math.inf
     if progress is not None and not callable(progress):
         raise TypeError(f"progress must be a function; got {checks.show(progress)}")
     search = _Search(problem, root, budget)
@@ -223,4 +223,9 @@ def solve(
     for worker in workers:
         worker.result()
     report()
-    return so_far()
+    if (solution := so_far()).cost == math.inf:
+        raise ValueError(
+            f"every answer found for the {problem._caption} needs a missing road or a forbidden "
+            "pairing. There may be no other answer, or a longer search may find one"
+        )
+    return solution

@@ -1,4 +1,4 @@
-"""The travelling salesman: a 0/1 neuron for each city and stop."""
+"""The travelling salesman problem, with a 0/1 neuron for each city and stop."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any, Self
@@ -10,31 +10,54 @@ from scipy import sparse
 
 from neurosim._support import checks
 from neurosim._support.arrays import Floats, Ints
+from neurosim.files import graphs
+from neurosim.files.cities import from_graph, measured, read_cities
+from neurosim.files.limits import MAX_CITIES
+from neurosim.files.loading import Readable
+from neurosim.files.options import Options
 from neurosim.model.network import Network
 from neurosim.model.states import UNITS, State, StateLike
-from neurosim.problems import boards, tour_search
-from neurosim.problems.formats import MAX_CITIES, euclidean, read_cities
-from neurosim.problems.problem import LARGEST_COST, Find, Problem, axes_of, in_one_order, names_of
-from neurosim.results.storage import PathLike
+from neurosim.problems import boards, inputs, tour_search
+from neurosim.problems.problem import LARGEST_COST, Find, Problem
 
 _MANY_CITIES = 120
 _LEAST_SWEEPS_PER_CITY = 60  # a small tour is cheap, so it gets enough attempts to be sure
 
 
 class TSP(Problem):
-    """Visit every city once and return, by the shortest way. An answer lists the cities from 0.
+    """The travelling salesman problem: find the shortest round trip through all cities.
+
+    An answer lists the cities in the order of the tour, by their numbers from 0 or by their names.
 
     Parameters
     ----------
-    distances : (n, n) array or DataFrame
-        From row to column: any real numbers, for 3 cities or more. The diagonal is ignored.
-    names : optional
-        By default those of a DataFrame, or the numbers from 0.
-    coordinates : (n, 2) array, optional
-        For drawing only. `from_coordinates` also measures the distances.
+    distances : (n, n) array, DataFrame or networkx graph
+        The distance from each row to each column, for 3 cities or more. Any real numbers will do,
+        and the diagonal is ignored. `np.inf` means that there is no road, and so does a missing
+        edge of a graph. A DataFrame is understood as a file is.
+    names : list, optional
+        By default those of a DataFrame or a graph, or else the numbers from 0.
+    coordinates : (n, 2) array or DataFrame, optional
+        Where to draw the cities. To also measure the distances, use `from_coordinates`.
+    weight : str or None
+        The attribute of a networkx graph's edges that holds their lengths.
+        With None, every edge has the length 1.
+
+    Attributes
+    ----------
+    distances : (n, n) array
+        A missing road has a finite length here, which is too large for any good tour.
+    allowed : (n, n) array of bools
+        False where there is no road.
+
+    Examples
+    --------
+    >>> problem = ns.problems.TSP([[0, 1, 9], [9, 0, 2], [4, 9, 0]], names="abc")
+    >>> problem.length([0, 1, 2]), problem.length(["a", "c", "b"])
+    (7.0, 27.0)
     """
 
-    coding, measure = UNITS["binary"], "length"
+    _coding, measure = UNITS["binary"], "length"
 
     def __init__(
         self,
@@ -42,8 +65,19 @@ class TSP(Problem):
         *,
         names: Iterable[object] | None = None,
         coordinates: ArrayLike | None = None,
+        weight: str | None = "weight",
     ) -> None:
-        table, index = in_one_order(distances)
+        table: Any = distances
+        cities = None
+        if inputs.is_graph(distances, weight):
+            cities = from_graph(graphs.from_networkx(distances, weight, default=None))
+        elif isinstance(distances, pd.DataFrame):
+            with inputs.advising_read("TSP"):
+                cities = read_cities(distances, Options())
+        if cities:
+            self._read_from(cities)
+            table, names = cities.values, cities.rows if names is None else names
+            coordinates = cities.coordinates if coordinates is None else coordinates
         if not sparse.issparse(table):
             table = checks.numeric_array("distances", table)
             if table.ndim != 2 or not 3 <= len(table) == table.shape[1]:
@@ -52,7 +86,7 @@ class TSP(Problem):
                     f"{table.shape}. For points on a map, use TSP.from_coordinates"
                 )
             table = np.where(np.eye(len(table), dtype=bool), 0, table)
-        self.distances = boards.cost_table("distances", table)
+        self.distances, self.allowed = boards.cost_table("distances", table)
         if np.triu(table).any() != np.tril(table).any():
             raise ValueError(
                 "distances must be given in both directions; got zeros on one whole side of the "
@@ -60,8 +94,15 @@ class TSP(Problem):
             )
         self.shape = self.distances.shape
         if len(table) > _MANY_CITIES:
-            self.growth = 2.5  # only a long cooling orders so many, so spend little on short ones
-        self.names = names_of("names", index if names is None else names, len(table))
+            self._growth = 2.5  # so many cities need a long attempt, so spend little on short ones
+        self.names = inputs.names_of("names", names, len(table))
+        self._check_roads()
+        if isinstance(coordinates, pd.DataFrame):
+            places = read_cities(coordinates, Options("coordinates"))
+            rows = pd.Series(range(places.shape[0]), places.rows)
+            coordinates = np.asarray(places.coordinates)[
+                inputs.by_label("coordinates", rows, self.names)
+            ]
         self.coordinates = None if coordinates is None else _points(coordinates)
         if self.coordinates is not None and self.coordinates.shape != (len(table), 2):
             raise ValueError(
@@ -69,43 +110,144 @@ class TSP(Problem):
                 f"got shape {self.coordinates.shape}"
             )
 
+    def _check_roads(self) -> None:
+        """Refuse a map on which a city is cut off, or is a dead end."""
+        roads = self.allowed & ~np.eye(len(self.allowed), dtype=bool)
+        is_passable = roads.any(axis=0) & roads.any(axis=1) & ((roads | roads.T).sum(axis=1) > 1)
+        if not is_passable.all():
+            raise ValueError(
+                f"no tour can pass through the city {self.names[is_passable.argmin()]!r}. It "
+                "needs a road from one city, and a road on to another"
+            )
+
     @classmethod
-    def from_coordinates(cls, points: ArrayLike, *, names: Iterable[object] | None = None) -> Self:
-        """With straight-line distances, unrounded, between points that are given a row each."""
-        places = _points(points)
+    def from_coordinates(
+        cls, points: ArrayLike, *, names: Iterable[object] | None = None, metric: str | None = None
+    ) -> Self:
+        """Measure the distances between points, without rounding.
+
+        Parameters
+        ----------
+        points : (n, 2) or (n, 3) array, or DataFrame
+            A row for each city. A DataFrame is understood as a file is: the columns `x` and `y`,
+            or `lat` and `lon`, are the coordinates, and a column of names or IDs gives the names.
+        names : list, optional
+            By default those of a DataFrame, or else the numbers from 0.
+        metric : {"euclidean", "manhattan", "lat-lon", "lon-lat"}, optional
+            The last two take the points as degrees, in that order, and give kilometres along
+            great circles. The default is "euclidean", unless the titles show degrees.
+
+        Returns
+        -------
+        TSP
+
+        Examples
+        --------
+        >>> ns.problems.TSP.from_coordinates([(0, 0), (3, 0), (3, 4)]).length([0, 1, 2])
+        12.0
+        >>> places = pd.DataFrame({"lat": [60, 47, 42], "lon": [11, 7, 12]})
+        >>> ns.problems.TSP.from_coordinates(places)
+        <TSP of 3 cities, from a list of coordinates in a DataFrame, with great-circle distances
+        in km>
+        """
+        options = Options("coordinates", metric=metric)
+        if isinstance(points, pd.DataFrame) and points.shape[1] > 1:
+            with inputs.advising_read("TSP"):
+                cities = read_cities(points, options)
+        else:
+            cities = measured(_points(points), metric, "a list of coordinates")
         if names is None:
-            names = axes_of(points)[0]
-        drawn = places[:, :2] if places.shape[1] > 1 else None
-        return cls(euclidean(places), names=names, coordinates=drawn)
+            names = cities.rows or getattr(points, "axes", [None])[0]
+        return cls(cities.values, names=names, coordinates=cities.coordinates)._read_from(cities)
 
     @classmethod
-    def read(cls, path: PathLike) -> Self:
-        """From a TSPLIB file, or a table of coordinates or of distances."""
-        cities = read_cities(path)
-        if len(cities.names) < 3:
-            raise ValueError(f"{path}: a tour needs 3 cities or more; got {len(cities.names)}")
-        return cls(cities.distances, names=cities.names, coordinates=cities.coordinates)
+    def read(
+        cls,
+        path: Readable,
+        *,
+        format: str | None = None,
+        item: str | int | None = None,
+        header: bool | None = None,
+        name_column: str | int | None = None,
+        metric: str | None = None,
+        negative: str | None = None,
+    ) -> Self:
+        """Read a TSPLIB file, a list of coordinates, a table of distances, or a list of roads.
 
-    def __repr__(self) -> str:
-        return f"<TSP of {len(self.distances):,} cities>"
+        Parameters
+        ----------
+        path : path or DataFrame
+            The file may also be a workbook, an array or a graph, and may be gzipped.
+        format : str, optional
+            "coordinates", "matrix" for a table of distances, "pairs" for rows of `from, to,
+            distance`, or the name of a file format, such as "tsplib". By default the file's
+            content decides.
+        item : str or int, optional
+            Which array, sheet or problem to read, if the file has several. Give its name, or its
+            number from 1.
+        header : bool, optional
+            Whether the first row of a table holds titles.
+        name_column : str, int or False, optional
+            The column of a table that holds the names: its title, or its number from 1. False
+            means that there is none.
+        metric : {"euclidean", "manhattan", "lat-lon", "lon-lat"}, optional
+            How to measure between coordinates, as in `from_coordinates`.
+        negative : {"no-road", "distance"}, optional
+            What a negative number means. It must be given if the file has negative distances
+            among positive ones.
+
+        Returns
+        -------
+        TSP
+
+        Examples
+        --------
+        >>> np.savetxt("roads.csv", [[0, 1, 12], [0, 2, 17], [1, 2, 33]], "%d", ",")
+        >>> ns.problems.TSP.read("roads.csv", format="pairs")
+        <TSP of 3 cities, from a list of pairs>
+        """
+        cities = read_cities(path, Options(format, item, header, name_column, metric, negative))
+        with inputs.naming_the_file(path):
+            if (count := cities.shape[0]) < 3:
+                raise ValueError(f"a tour needs 3 cities or more; got {count}")
+            names = inputs.names_read(path, cities)
+            return cls(cities.values, names=names, coordinates=cities.coordinates)._read_from(
+                cities
+            )
+
+    @property
+    def _caption(self) -> str:
+        return f"TSP of {len(self.distances):,} cities"
 
     def _legs(self, distances: Floats) -> Any:
-        """The distance between two neurons that stand for consecutive stops."""
+        """A matrix with the distance for each pair of neurons that stand for consecutive stops."""
         count = len(distances)
         boards.check_link_count(4 * count**2 * (count - 1))
         onward = sparse.kron(sparse.coo_array(distances), np.roll(np.eye(count), 1, axis=1), "csr")
         return onward + onward.T
 
     def _from_zero(self, floor: float) -> Floats:
-        """Every tour has as many legs, so taking the same off each keeps their order."""
+        """Subtract `floor` from each distance. All tours have n legs, so their order stays."""
         return (self.distances - floor) * (1 - np.eye(len(self.distances)))
 
     def network(self, penalty: float | None = None, *, tie: str = "high") -> Network:
-        """Neuron [city, stop] has a bias of M, weights of -2M along its row and column, and minus
-        the distance, counted from the shortest, to each city at a neighbouring stop.
+        """A network with a 0/1 neuron for each city and stop.
 
-        By default the `penalty` M is just above twice the range of the distances. Then the stable
-        states are exactly the tours, and the lowest are the shortest.
+        Each neuron has the bias M. Neurons for the same city or the same stop have the weight
+        -2M. Neurons for neighbouring stops have minus the distance between their cities as their
+        weight, where distances are counted from the shortest one.
+
+        Parameters
+        ----------
+        penalty : float, optional
+            M. By default it is just above twice the range of the distances. Then the stable
+            states are exactly the tours, and those of lowest energy are the shortest.
+        tie : {"high", "low", "keep"}
+            What a neuron does when its local field is exactly zero.
+
+        Returns
+        -------
+        Network
         """
         distances = self._from_zero(self.distances[~np.eye(len(self.distances), dtype=bool)].min())
         if penalty is None:
@@ -125,15 +267,32 @@ class TSP(Problem):
         self_connection: bool = False,
         tie: str = "low",
     ) -> Network:
-        """Hopfield and Tank's energy: A for each pair of neurons that share a city, B for each that
-        share a stop, C/2 (neurons on - `active`)^2, and D times the length.
+        """The network of Hopfield and Tank, whose energy is a sum of four terms.
 
-        By default `active` is n, and A = B = C is just above 2 (n - 1) D max(d). Then the stable
-        states are exactly the tours. Negative distances are first raised to 0.
+        By default A = B = C, and they are just above 2 (n - 1) D max(d). Then the stable states
+        are exactly the tours. If some distances are negative, all are first raised so that the
+        lowest is 0.
 
-        The square gives each neuron a weight of -C to itself, which belongs in its threshold.
-        `self_connection=True` leaves it in the weights, as it is often printed. The energy is the
-        same, but no tour is stable and every run cycles.
+        Parameters
+        ----------
+        A, B : float, optional
+            The penalty for each pair of active neurons that share a city (A) or a stop (B).
+        C : float, optional
+            The energy includes C/2 (number of active neurons - `active`)^2.
+        D : float
+            The energy includes D times the length of the tour.
+        active : float, optional
+            By default n, the number of cities.
+        self_connection : bool
+            The squared term gives each neuron a weight of -C to itself, which belongs in its
+            threshold. True leaves it in the weights, as books often print it. The energy is the
+            same, but no tour is stable and every run cycles.
+        tie : {"high", "low", "keep"}
+            What a neuron does when its local field is exactly zero.
+
+        Returns
+        -------
+        Network
         """
         count, distances = len(self.distances), self._from_zero(min(0, self.distances.min()))
         boards.check_link_count(count**4)
@@ -150,23 +309,34 @@ class TSP(Problem):
         return boards.board_network(weights, bias, self.shape, tie=tie, strict=not self_connection)
 
     def decode(self, state: StateLike) -> Ints | None:
-        """The cities in order from city 0, or None if the state is no tour."""
-        tour = boards.columns_taken(self.bits(state).T)
+        tour = boards.columns_taken(self._bits(state).T)
         return None if tour is None else np.roll(tour, -tour.argmin())
 
     def encode(self, answer: ArrayLike) -> State:
-        """The state in which these cities are the stops, in order."""
-        return self.coding.values(self._stops(answer).T.ravel())
+        return self._coding.values(self._stops(answer).T.ravel())
 
     def _stops(self, tour: ArrayLike) -> Any:
-        return boards.board_of("a tour", tour, self.shape, "list each city once")
+        cities = inputs.positions("a tour", tour, self.names)
+        return boards.board_of("a tour", cities, self.shape, "list each city once")
 
     def _leg_lengths(self, tour: ArrayLike) -> tuple[Ints, Floats]:
         cities = self._stops(tour).argmax(axis=1)
-        return cities, self.distances[cities, np.roll(cities, -1)]
+        legs = cities, np.roll(cities, -1)
+        return cities, np.where(self.allowed[legs], self.distances[legs], np.inf)
 
     def length(self, tour: ArrayLike) -> float:
-        """Of the round trip, with the way back to the first city."""
+        """The length of a round trip, including the way back to the first city.
+
+        Parameters
+        ----------
+        tour : list
+            Each city once, by its number from 0 or by its name.
+
+        Returns
+        -------
+        float
+            It is infinite if the tour needs a road that does not exist.
+        """
         return float(self._leg_lengths(tour)[1].sum())
 
     def cost(self, answer: ArrayLike) -> float:
@@ -177,12 +347,12 @@ class TSP(Problem):
         names = [self.names[city] for city in cities]
         return pd.DataFrame({"from": names, "to": names[1:] + names[:1], "distance": legs})
 
-    def attempt(self, seed: int, length: int, until: int) -> Iterator[Find]:
+    def _attempt(self, seed: int, length: int, until: int) -> Iterator[Find]:
         count = len(self.distances)
         for sweeps, score, tour in tour_search.attempt(self.distances, seed, length, until):
             yield Find(sweeps, score, tour * count + np.arange(count))
 
-    def most_usual_sweeps(self) -> int:
+    def _most_usual_sweeps(self) -> int:
         count = len(self.distances)
         affordable = boards.affordable_sweeps(count) * (6 if count > _MANY_CITIES else 1)
         return min(max(3 * count**2, _LEAST_SWEEPS_PER_CITY * count), affordable)

@@ -63,6 +63,33 @@ def test_bad_input_gets_a_message(arguments, message, capsys):
     assert not Path("results").exists()
 
 
+@pytest.mark.parametrize("out", ["pics/out", "pics"])
+def test_results_inside_the_folder_of_patterns_are_not_read_as_patterns(out, capsys):
+    Path("pics").mkdir()
+    for index, pattern in enumerate(ns.example_patterns()):
+        Image.fromarray(pattern != 1).save(f"pics/{index}.png")
+    for _ in range(2):
+        assert main(["recall", "pics", "--out", out, "--seed", "0"]) == 0
+        assert capsys.readouterr().out.startswith("5 patterns of 12 x 12 pixels, from 5 files.\n")
+
+
+def test_the_figure_never_replaces_a_pattern(capsys):
+    Path("pics").mkdir()
+    Image.fromarray(np.eye(4, dtype=bool)).save("pics/recall.png")
+    assert main(["recall", "pics", "--out", "pics"]) == 2
+    assert "is one of the patterns" in capsys.readouterr().err
+    assert ns.read_patterns("pics").shape == (1, 4, 4)
+
+
+def test_a_grid_read_as_rows_says_how_to_read_it_as_a_picture(capsys):
+    Path("grid.csv").write_text("1,0,1\n1,1,1\n1,0,1\n1,0,1\n")
+    assert main(["recall", "grid.csv"]) == 0
+    first = capsys.readouterr().out.splitlines()[0]
+    assert re.match("4 patterns of 3 pixels.*each row.*one picture, use --shape 4x3", first)
+    assert main(["recall", "grid.csv", "--shape", "4x3"]) == 0
+    assert capsys.readouterr().out.startswith("1 pattern of 4 x 3 pixels, from a table.\n")
+
+
 def test_the_parser_offers_every_named_clock():
     assert tuple(NAMED_CLOCKS) == CLOCKS
 

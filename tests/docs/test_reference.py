@@ -37,14 +37,6 @@ def test_the_reference_has_summaries_and_nothing_that_varies():
     assert not re.findall(r" at 0x|np\.\w+\(|<(?:function|class|factory)", TEXTS["api.md"])
 
 
-def test_the_reference_hides_only_members_that_exist(script, public):
-    classes = [value for _, value, _ in public if isinstance(value, type)]
-    for owner, hidden in script["INTERNAL"].items():
-        heirs = [cls for cls in classes if owner in [base.__name__ for base in cls.__mro__]]
-        names = {name for cls in heirs for name in script["member_names"](cls)}
-        assert set(hidden.split()) <= names, owner
-
-
 def test_each_public_name_is_on_the_page_that_the_reference_gives(public):
     missing = [
         (page, name) for name, _, page in public if not re.search(rf"\b{name}\b", TEXTS[page])

@@ -81,7 +81,9 @@ def test_faint_ink_and_thin_lines_survive_unless_a_threshold_says_otherwise(read
 def test_a_file_for_each_grid_is_not_taken_for_rows(tmp_path):
     for index, pattern in enumerate(PATTERNS):
         np.save(tmp_path / f"{index}.npy", pattern)
-    with pytest.raises(ValueError, match=r"may each be one picture.*\(12, 10\) or \(10,\)"):
+    with pytest.raises(
+        ValueError, match=r"may each be one picture.*\(12, 10\) for pictures.*\(10,\)"
+    ):
         ns.read_patterns(tmp_path)
     assert (ns.read_patterns(tmp_path, shape=(12, 10)) == PATTERNS).all()
     np.save(tmp_path / "wide.npy", np.ones((3, 16, 16)))
@@ -95,6 +97,42 @@ def test_shape_is_rows_by_columns_after_the_camera_has_been_turned_upright(read)
     turned[0x0112] = 6
     sideways = draw(zoom=8).rotate(90, expand=True)
     assert (read(sideways, "a.jpg", {"exif": turned}, shape=(12, 10)) == MOON).all()
+
+
+@pytest.mark.parametrize(
+    ("ink", "paper", "dtype", "name"),
+    [
+        (0, 1, np.uint8, "a.png"),
+        (0, 1, np.uint16, "a.png"),
+        (0, 1, np.int32, "a.tif"),
+        (0.03, 1.02, np.float32, "a.tif"),
+        (-0.02, 4, np.float32, "a.tif"),
+    ],
+)
+def test_white_need_not_be_the_largest_value_of_the_type(read, ink, paper, dtype, name):
+    picture = Image.fromarray(np.where(MOON == 1, ink, paper).astype(dtype))
+    assert (read(picture, name) == MOON).all()
+    assert (read(picture, name, threshold=0.5) == MOON).all()
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_in_a_white_is_zero_tiff_high_values_are_ink(tmp_path, dtype):
+    Image.fromarray((MOON == 1) * dtype(np.iinfo(dtype).max)).save(file := tmp_path / "a.tif")
+    tag = b"\x06\x01\x03\x00\x01\x00\x00\x00"  # PhotometricInterpretation, with one value
+    file.write_bytes(file.read_bytes().replace(tag + b"\x01", tag + b"\x00"))
+    assert (ns.read_patterns(file) == MOON).all()
+
+
+def test_the_still_image_of_an_animated_png_is_no_frame(read):
+    save = {"save_all": True, "default_image": True, "append_images": list(map(draw, PATTERNS))}
+    assert read(draw(-MOON), "a.png", save).tolist() == PATTERNS.tolist()
+
+
+def test_pages_of_different_sizes_need_a_shape(read):
+    save = {"save_all": True, "append_images": [draw(zoom=2)]}
+    with pytest.raises(ValueError, match=r"page 2 has the shape \(24, 20\).*shape=\(12, 10\)"):
+        read(draw(), "a.tif", save)
+    assert read(draw(), "a.tif", save, shape=(12, 10)).tolist() == [MOON.tolist()] * 2
 
 
 def test_every_frame_is_a_pattern(read):
@@ -140,7 +178,7 @@ def test_what_cannot_be_a_pattern_is_refused_with_its_name(tmp_path):
         "text.jpg": "cannot be read",
         "empty": "",
         "grey.npy": "Binarise",
-        "pickle.npy": "objects",
+        "pickle.npy": "Object arrays",
         "cut.npy": "cannot be read",
     }
     for name, cause in causes.items():

@@ -2,6 +2,7 @@
 
 import linecache
 import math
+from collections import namedtuple
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 
-from neurosim.problems import formats
-from neurosim.problems.formats import euclidean, read_cities, read_costs, read_graph, read_qubo
+import neurosim as ns
+import neurosim.files.cities
+import neurosim.files.costs
+from neurosim.files import limits, qubos
+from neurosim.files.contents import numbered
+from neurosim.files.geometry import euclidean
+from neurosim.files.options import Options
 
 seeded = settings(max_examples=150, derandomize=True, deadline=None, database=None)
 
@@ -28,8 +35,39 @@ def file(tmp_path_factory):
     return save
 
 
+Cities = namedtuple("Cities", "distances names coordinates")
+Costs = namedtuple("Costs", "costs people tasks")
+Graph = namedtuple("Graph", "weights names")
+Quadratic = namedtuple("Quadratic", "matrix names")
+
+
+def names_in(content):
+    sides = (content.rows, content.columns)
+    return [names or numbered(size) for names, size in zip(sides, content.shape, strict=True)]
+
+
+def read_cities(path):
+    content = neurosim.files.cities.read_cities(path, Options())
+    return Cities(content.values, names_in(content)[0], content.coordinates)
+
+
+def read_costs(path):
+    content = neurosim.files.costs.read_costs(path, Options())
+    return Costs(content.values, *names_in(content))
+
+
+def read_graph(path):
+    problem = ns.problems.MaxCut.read(path)
+    return Graph(sparse.csr_array(problem.weights), problem.names)
+
+
+def read_qubo(path):
+    matrix, content = qubos.read_qubo(path, Options())
+    return Quadratic(sparse.csr_array(matrix).toarray(), names_in(content)[0])
+
+
 def numbers(result):
-    return result[0].toarray() if isinstance(result, formats.Graph) else result[0]
+    return result[0].toarray() if isinstance(result, Graph) else result[0]
 
 
 def nodes(metric, *points):
@@ -352,8 +390,8 @@ def test_names_cannot_steer_a_terminal(file):
         (read_cities, explicit("UPPER_ROW", 3, "1 / 2 x3"), "line 7 holds 'x3'"),
         (read_cities, explicit("UPPER_ROW", 1001, "1"), "1,001 cities.* 1,000"),
         (read_cities, nodes("ATT", "0 0", "1 1").replace("2 1 1", "1 1 1"), "line 5 .*its own"),
-        (read_cities, "1,5,2 / 2,7,1 / 3,4,4", "coordinates or distances.*id,x,y"),
-        (read_cities, "10,1,2 / 20,3,4 / 35,5,6 / 40,1,1", "column 1 may be"),
+        (read_cities, "1,5,2 / 2,7,1 / 3,4,4", "coordinates or distances.*format=.coordinates"),
+        (read_cities, "10,1,2 / 20,3,4 / 35,5,6 / 40,1,1", "column 1 .*name_column=False"),
         (read_cities, "lat,lon / 1,2 / 91,0", "line 3, column 1 holds '91'"),
         (read_cities, "x,y / 1,2 / 1,5,2,5 / 3,4", "line 3, column 3"),
         (read_cities, "name,x,y / a,1,2 / b,3,4 / c", "line 4, column 2 is empty"),
@@ -368,7 +406,7 @@ def test_names_cannot_steer_a_terminal(file):
         (read_costs, "5;1.200 / 3;4", "1200 or 1.2"),
         (read_costs, "5;1.5 / 3;4,5", "one decimal mark"),
         (read_costs, "5,1e999 / 3,4", "finite"),
-        (read_costs, "3 / 1 2 3 4", "9 costs must follow, but 4"),
+        (read_costs, "3 / 1 2 3 4", "9 numbers must follow, but 4"),
         (read_costs, "100000 / 1", "limit is 1,000"),
         (read_costs, "Worker,101,102 / a,1,2 / b,3,4", "may be a header"),
         (read_costs, "1,2,3 / 5,5,5 / 7,1,2 / 4,4,1", "names or data"),
@@ -381,35 +419,33 @@ def test_names_cannot_steer_a_terminal(file):
         (read_costs, ",x,y / a,1,2 /  / b,,", "line 4, column 2 is empty"),
         (read_costs, ",x,y / a,1,2 / b,3,4 / ,4,6", "line 4 holds the sums"),
         (read_costs, "Driver,Cook / 5,2 / 4,7", "names or data"),
-        (read_cities, "a b c d 1 2 / e 3 4 / f 5 6 / g 1 1", "lines 1 to 4 .*neither"),
+        (read_cities, "a b c d 1 2 / e 3 4 / f 5 6 / g 1 1", "square, but it has 4 rows of 5"),
         (read_graph, "3 3 / 1 2 1 / 2 3 1", "promises 3 edges, but 2"),
-        (read_graph, "3 2 / 1 2 1 / 0 3 1", "line 3, column 1 holds '0'"),
+        (read_graph, "3 2 / 1 2 1 / 0 3 1", "line 3 holds the index 0"),
         (read_graph, "3 2 / 1 2 1 / 2 3", "line 3, column 3 is empty"),
         (read_graph, "3 2 / 1 2 / 2 3", "may count the vertices"),
         (read_graph, "5000001 1 / 1 2 1", "5,000,001 vertices"),
         (read_graph, "5 5000001 / 1 2 1", "5,000,001 edges"),
-        (read_graph, "a,b,1 / b,c,1 / b,a,2", "line 1 .* line 3"),
+        (read_graph, "a,b,1 / b,c,1 / b,a,2", "line 1.*line 3"),
         (read_graph, "Ann,b,1 / b,ann,1", "'ann'.*'Ann'"),
-        (read_graph, "who,whom / a,b / b,c", "header or an edge"),
+        (read_graph, "who,whom / a,b / b,c", "do not come up again.*header=True"),
         (read_graph, ",a,b,c / a,0,1,0 / b,1,0,1 / c,0", "line 4, column 3 is empty"),
         (read_qubo, "1,5,3 / 4,5,6", "square"),
-        (read_qubo, "i,j,value / 0,0,-1 / 0,1,2 / 1,1,-1", "a pair and its value.*Pivot"),
-        (read_costs, "worker,task,cost / 1,1,4 / 1,2,2 / 2,1,3", "a pair and its value"),
         (read_costs, "wer,was,Preis / 1,1,4 / 1,2,2 / 2,1,3 / 2,2,5", "a pair and its value"),
-        (read_costs, "Mitarbeiter,a,b / 101,5,7 / 102,4,6", "column 1 counts 101.*title it id"),
-        (read_costs, "101,5,7,3 / 102,4,6,2 / 103,6,9,8", "column 1 counts 101"),
-        (read_costs, "0,5,7,3 / 1,4,6,2 / 2,6,9,8", "column 1 counts 0, 1, 2"),
-        (read_costs, "0,1,2 / 5,4,6 / 3,6,9 / 5,5,1", "line 1 counts 0, 1, 2"),
+        (read_costs, "Mitarbeiter,a,b / 101,5,7 / 102,4,6", "column 1 counts up.*name_column=1"),
+        (read_costs, "101,5,7,3 / 102,4,6,2 / 103,6,9,8", "column 1 counts up"),
+        (read_costs, "0,5,7,3 / 1,4,6,2 / 2,6,9,8", "column 1 counts up"),
+        (read_costs, "0,1,2 / 5,4,6 / 3,6,9 / 5,5,1", "line 1 counts up"),
         (read_costs, "0,1,2 / 1,4,6 / 2,6,9", "both count up"),
         (read_costs, "Swimmer,50,100 / a,25,57 / b,24,56", "'Swimmer'.*may be a header"),
         (read_costs, ",x,y,z / a,1,2,3 / b,3,4,5 / Total,4,6,9", "line 4 .*part of it adds up"),
         (read_costs, "a,5,1,1 / b,1,7,1 / c,2,2,9 / Razem,8,10,11", "line 4 holds the sums"),
-        (read_cities, "0,1 / 10,20 / 30,45 / 50,10", "line 1 counts 0, 1.*x,y"),
+        (read_cities, "0,1 / 10,20 / 30,45 / 50,10", "line 1 counts up.*header=True"),
         (read_cities, "-,1,2,3 / 1,-,5,6 / 2,5,-,7 / 3,6,7,-", "both count up"),
-        (read_cities, "4 / 0 0 / 3 4 / 5 1", "'4', but 3 cities follow"),
+        (read_cities, "4 / 0 0 / 3 4 / 5 1", "size 4, but what follows has the size 3"),
         (read_cities, "a_lat,a_lon,b_lat,b_lon / 1,2,3,4", "'a_lon' and 'b_lon'"),
-        (read_graph, "0,1 / 1,2 / 2,3 / 3,1 / 4,1", "line 1 counts 0, 1.*from,to"),
-        (read_graph, "Kante,a,b / 1,10,20 / 2,20,30 / 3,30,10 / 4,5,10", "column 1 counts 1"),
+        (read_graph, "0,1 / 1,2 / 2,3 / 3,1 / 4,1", "line 1 counts up.*header=True"),
+        (read_graph, "Kante,a,b / 1,10,20 / 2,20,30 / 3,30,10 / 4,5,10", "first column counts up"),
         (read_graph, "Kante,von,nach / 1,a,b / 2,b,c / 3,c,a", "'Kante'.*id or weight"),
         (read_graph, "a,b / b,- / b,c", "line 2, column 2 holds '-'"),
     ],
@@ -422,7 +458,7 @@ def test_refusals_name_the_file_and_the_cause(file, reader, text, message):
 
 def test_a_huge_file_is_refused_by_its_size(file):
     with (path := file("")).open("wb") as stream:
-        stream.truncate(formats.MAX_TABLE_BYTES + 1)
+        stream.truncate(limits.MAX_BYTES + 1)
     with pytest.raises(ValueError, match="50,000,001 bytes"):
         read_costs(path)
 
@@ -516,7 +552,7 @@ def test_a_mangled_file_gives_a_sound_result_or_a_message_of_ours(file, sample, 
         while trace.tb_next:
             trace = trace.tb_next
         code = trace.tb_frame.f_code
-        assert "formats" in code.co_filename
+        assert "neurosim" in code.co_filename
         assert linecache.getline(code.co_filename, trace.tb_lineno).split()[0] == "raise"
     else:
         values = result[0].data if reader is read_graph else result[0]

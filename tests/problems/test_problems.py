@@ -2,6 +2,7 @@
 
 import itertools
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -113,6 +114,63 @@ def test_frames_lend_their_names_and_columns_follow_the_rows():
     assert Assignment(shuffled).tasks == ("z", "x", "y")
 
 
+def test_answers_and_states_in_a_series_go_by_their_labels():
+    qubo = QUBO([[1, 0, 0], [0, 10, 0], [0, 0, 100]], names="abc")
+    answer = pd.Series({"c": 1, "a": 0, "b": 0})
+    assert (
+        qubo.cost(answer) == qubo.cost(answer.to_dict()) == qubo.cost(pd.Series([0, 0, 1])) == 100
+    )
+    assert qubo.cost(pd.Series([1, 0, 0], [2, 0, 1])) == 100
+    assert qubo.decode(answer).tolist() == qubo.encode(answer).tolist() == [0, 0, 1]
+    assert qubo.costs_of(answer.to_frame().T).tolist() == [100]
+    with pytest.raises(ValueError, match="each of the labels"):
+        qubo.cost(answer.rename({"c": "d"}))
+    jobs = Assignment([[1, 2], [30, 50], [9, 9]], people="abc", tasks="xy")
+    assert jobs.cost(pd.Series({"b": 0, "c": -1, "a": 1})) == 32
+    assert jobs.cost(pd.Series({"b": "x", "c": None, "a": "y"})) == 32
+    tsp = TSP([[0, 1, 9], [9, 0, 2], [4, 9, 0]], names="abc")
+    assert tsp.length(tsp.table([1, 2, 0])["from"]) == 7
+
+
+def test_a_graph_gives_its_names_and_weights():
+    graph = nx.Graph([("b", (0, 1), {"weight": 2.5, "km": 4}), ((0, 1), 7, {"km": 3})])
+    graph.add_node("alone")
+    cut = MaxCut(graph)
+    assert repr(cut) == "<MaxCut of 4 vertices and 2 edges, from a networkx graph>"
+    assert cut.names == ("b", "(0, 1)", "7", "alone")
+    assert cut.cost([0, 1, 0, 0]) == 3.5
+    assert [MaxCut(graph, weight=name).cost([0, 1, 0, 0]) for name in ("km", None)] == [7, 2]
+    assert MaxCut(nx.MultiGraph([(0, 1), (1, 0)])).cost([0, 1]) == 2
+    assert MaxCut(nx.DiGraph([(0, 1), (1, 0)])).cost([0, 1]) == 1
+
+
+def test_a_missing_edge_is_no_road():
+    roads = nx.MultiGraph()
+    roads.add_weighted_edges_from([*zip("abcde", "bcdea", [9, 0, 9, 9, 9], strict=True)])
+    roads.add_weighted_edges_from([("a", "c", 1), ("b", "a", 20)])
+    problem = TSP(roads)
+    assert ns.solve(problem, seed=0).cost == 36
+    assert problem.length(list("acbde")) == np.inf
+    one_way = TSP(nx.cycle_graph(4, nx.DiGraph), weight=None)
+    assert (one_way.length([0, 1, 2, 3]), one_way.length([3, 2, 1, 0])) == (4, np.inf)
+
+
+def test_no_answer_uses_what_is_forbidden():
+    assert ns.solve(Assignment([[0, 100], [100, np.inf]]), seed=0).cost == 200
+    for impossible in (
+        Assignment([[1, np.inf], [2, np.inf]]),
+        TSP(nx.complete_bipartite_graph(2, 3), weight=None),
+    ):
+        with pytest.raises(ValueError, match="needs a missing road or a forbidden pairing"):
+            ns.solve(impossible, seed=0)
+
+
+def test_a_qubo_can_be_maximised():
+    problem = QUBO([[-1, 4], [0, -2]], maximize=True, offset=10)
+    assert ns.solve(problem, seed=0).cost == 11
+    assert problem.network().energy(["00", "01", "10", "11"]).tolist() == [0, 2, 1, -1]
+
+
 def test_a_problem_keeps_its_own_copy():
     numbers = np.ones((3, 3))
     problems = TSP(numbers), Assignment(numbers), MaxCut(numbers), QUBO(numbers)
@@ -142,7 +200,7 @@ def test_restarts_end_at_the_first_answer_and_answer_cycles():
         (lambda: Assignment(np.ma.masked_equal([[0, 5]], 0)), "masked entries"),
         (lambda: Assignment([1, 2]), "must be a table"),
         (lambda: Assignment([[1, np.nan]]), r"costs\[0, 1\] must be"),
-        (lambda: Assignment([[1, np.inf]]), "give it a large cost"),
+        (lambda: Assignment([[1, -np.inf]]), r"costs\[0, 1\] must be"),
         (lambda: Assignment([[1, 2]], tasks="abc"), "tasks must hold 2 names; got 3"),
         (lambda: Assignment([[1, 2], [3, 4]]).cost([0, 0]), "a task of their own"),
         (lambda: Assignment([[1, 2], [3, 4]]).cost([1, 2]), "counting from 0"),
@@ -155,6 +213,10 @@ def test_restarts_end_at_the_first_answer_and_answer_cycles():
         (lambda: TSP(np.ones((3, 3))).length([0, 1, 2, 0]), "each city once"),
         (lambda: TSP(np.ones((3, 3))).decode("0101"), "each of the 9 neurons"),
         (lambda: MaxCut([[0, 1], [2, 0]]), "each edge both ways"),
+        (lambda: TSP(nx.path_graph(3), weight=None), "no tour can pass through the city '0'"),
+        (lambda: TSP(nx.cycle_graph(3)), "needs a number as its 'weight'"),
+        (lambda: MaxCut(nx.path_graph(3), weight="km"), "needs a number as its 'km'"),
+        (lambda: MaxCut([[0]], weight="km"), "only for a networkx graph"),
         (lambda: QUBO([[1, 2]]), "square"),
         (lambda: QUBO([[1]]).cost([0, 1]), "must hold 1 bits"),
         (lambda: ns.solve(np.ones((3, 3))), "problem must be a Problem"),

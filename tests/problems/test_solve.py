@@ -211,9 +211,9 @@ def test_a_timed_solve_repeats_from_its_sweeps_on_any_threads(problem):
 
 @pytest.mark.parametrize("problem", PROBLEMS, ids=repr)
 def test_a_budget_only_cuts_one_sequence(problem):
-    whole = {find.sweeps: find for find in problem.attempt(7, 90, 90)}
+    whole = {find.sweeps: find for find in problem._attempt(7, 90, 90)}
     for until in [1, 44, 46, *list(whole)[::3]]:
-        *_, last = problem.attempt(7, 90, until)
+        *_, last = problem._attempt(7, 90, until)
         assert last.sweeps == until
         if until in whole:
             assert last.score == whole[until].score

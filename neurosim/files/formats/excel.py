@@ -1,0 +1,40 @@
+"""Excel's `.xlsx`: each sheet is a table."""
+
+import io
+import zipfile
+from typing import Any
+
+from neurosim.files.limits import MAX_CELLS, check_limit, check_unpacked
+from neurosim.files.options import Options
+from neurosim.files.source import Source, library_errors
+from neurosim.files.tables import frames, margins
+from neurosim.files.tables.sheet import Sheet
+
+
+def recognises(source: Source) -> bool:
+    is_zip = source.data.startswith(b"PK\x03\x04")
+    return is_zip and (b"xl/workbook.xml" in source.data or source.suffix == ".xlsx")
+
+
+def read(source: Source, options: Options) -> Sheet:
+    import openpyxl  # it takes a while to load, and few files need it
+
+    with library_errors("workbook"), zipfile.ZipFile(io.BytesIO(source.data)) as archive:
+        size = sum(member.file_size for member in archive.infolist())
+    check_unpacked(size, source.most_bytes)
+    with library_errors("workbook"):
+        book = openpyxl.load_workbook(io.BytesIO(source.data), read_only=True, data_only=True)
+        pages = [page for page in book.worksheets if _has_values(page)]
+    page = pages[options.pick([page.title for page in pages], "sheets with values")]
+    rows, cells = [], 0
+    with library_errors("workbook"):
+        for row in page.values:
+            rows.append(row)
+            check_limit(cells := cells + len(row), MAX_CELLS, "cells or more")
+    sheet = frames.sheet_of(rows, f"the sheet {page.title!r} of a workbook")
+    return sheet if source.kind == "patterns" else margins.without_margins(sheet)
+
+
+def _has_values(page: Any) -> bool:
+    page.reset_dimensions()  # some programs state a wrong size, which would hide rows
+    return any(value is not None for row in page.values for value in row)
