@@ -236,7 +236,7 @@ def test_rooks_stop_at_the_first_placement():
 def test_solve_works_in_a_thread_and_passes_on_errors(monkeypatch):
     with ThreadPoolExecutor() as pool:
         assert pool.submit(ns.solve, Rooks(3)).result().valid
-    monkeypatch.setattr(Assignment, "attempt", lambda *_: 1 / 0)
+    monkeypatch.setattr(Assignment, "_attempt", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         ns.solve(PROBLEMS[1], seconds=1000, jobs=2)
 
