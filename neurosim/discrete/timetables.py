@@ -104,12 +104,22 @@ def _common_period(periods: Ints) -> int | None:
 
 
 class Rounds(Timetable):
-    """A sorted list of wakes, played once or shifted again and again by its last tick."""
+    """A sorted list of wakes. With `repeat`, those after `lead_in` come again every `period`."""
 
-    def __init__(self, ticks: Ints, neurons: NDArray[np.integer], repeat: bool = True) -> None:
+    def __init__(
+        self,
+        ticks: Ints,
+        neurons: NDArray[np.integer],
+        repeat: bool = True,
+        lead_in: int = 0,
+        period: int | None = None,
+    ) -> None:
         self._ticks, self._neurons = ticks, neurons.astype(np.int32)
-        self._length = int(ticks[-1]) if len(ticks) else TICKS_PER_UNIT
-        self.gap = self._length / len(ticks) if len(ticks) else float(MAX_TICK)
+        self._length = period or (int(ticks[-1]) - lead_in if len(ticks) else TICKS_PER_UNIT)
+        self._lead_in_wakes = int(ticks.searchsorted(lead_in, "right"))
+        self._round_wakes = len(ticks) - self._lead_in_wakes
+        self.steady_from = lead_in
+        self.gap = self._length / self._round_wakes if len(ticks) else float(MAX_TICK)
         self.pace = float(self._length if repeat else TICKS_PER_UNIT)
         if repeat:
             self.period = self._length
@@ -121,13 +131,15 @@ class Rounds(Timetable):
         return Rounds(np.empty(0, np.int64), np.empty(0, np.int64), repeat)
 
     def _count_by(self, tick: int) -> int:
-        rounds, rest = divmod(min(tick, self.end), self._length)
-        return rounds * len(self._ticks) + int(self._ticks.searchsorted(rest, "right"))
+        tick = min(tick, self.end)
+        rounds = max(0, tick - self.steady_from) // self._length
+        rest = tick - rounds * self._length
+        return rounds * self._round_wakes + int(self._ticks.searchsorted(rest, "right"))
 
     def between(self, runs: Ints, after: int, until: int) -> Stretch:
-        first, last, size = self._count_by(after), self._count_by(until), max(1, len(self._ticks))
-        numbers = np.arange(first, last)
-        rounds = numbers // size
+        first, size = self._count_by(after), max(1, self._round_wakes)
+        numbers = np.arange(first, self._count_by(until))
+        rounds = np.maximum(numbers - self._lead_in_wakes, 0) // size
         places = numbers - rounds * size
         ticks = rounds * self._length + self._ticks[places]
         return self._cast(runs, first, ticks, self._neurons[places])

@@ -9,10 +9,18 @@ from neurosim._support import checks
 from neurosim._support.arrays import Ints
 from neurosim.discrete import timetables
 from neurosim.discrete.seeds import Streams, uniforms
-from neurosim.discrete.ticks import MAX_TIME, SHORTEST_TIME, TICKS_PER_UNIT, to_ticks
+from neurosim.discrete.ticks import (
+    MAX_TIME,
+    SHORTEST_TIME,
+    TICKS_PER_UNIT,
+    duration,
+    to_tick,
+    to_ticks,
+    to_time,
+)
 from neurosim.discrete.timetables import Timetable
 from neurosim.model.network import Network, Neuron, neuron_list
-from neurosim.model.setting import Setting
+from neurosim.model.setting import Setting, added_later
 
 MAX_TOTAL_RATE = 1e8  # beyond it, rounding the gaps to ticks would begin to slow the clock
 
@@ -125,14 +133,36 @@ class Sweep(Clock):
 
 
 class Order(Clock):
-    """Exactly these neurons wake, at `times` (by default 1, 2, ...). Equal times wake together.
+    """A given update schedule: exactly these neurons wake, at these times.
 
-    With `repeat`, the list is played again and again, shifted by its last time.
+    Parameters
+    ----------
+    neurons : neurons
+        By number or label. A neuron may be listed many times.
+    times : array, optional
+        A time for each wake; by default 1, 2, ... Neurons with equal times wake together.
+    repeat : bool
+        Play the list again and again.
+    lead_in : float
+        With `repeat`, the wakes up to and including this time are played only once.
+    period : float, optional
+        With `repeat`, the time from one repetition to the next. By default it is the time from
+        `lead_in` to the last wake. A longer period adds a pause after the last wake.
+
+    Examples
+    --------
+    >>> clock = ns.Order([2, 0, 1], repeat=True, lead_in=1, period=3)
+    >>> three = ns.hebb(["-+-"])
+    >>> run = ns.simulate(three, "---", clock=clock, until=6, stop_early=False, record="wakes")
+    >>> run.wake_log["time"].tolist(), run.wake_log["neuron"].tolist()
+    ([1.0, 2.0, 3.0, 5.0, 6.0], [2, 0, 1, 0, 1])
     """
 
     neurons: Iterable[Neuron]
     times: ArrayLike | None = None
     repeat: bool = False
+    lead_in: float = added_later(0.0)
+    period: float | None = added_later(None)
 
     def __post_init__(self) -> None:
         listed = neuron_list("Order", self.neurons)
@@ -146,12 +176,40 @@ class Order(Clock):
                     f"got shape {times.shape}"
                 )
             self._store(times=times)
+        self._store(lead_in=duration("lead_in", self.lead_in))
+        if self.period is not None:
+            self._store(period=duration("period", self.period, least=SHORTEST_TIME))
+        if self.lead_in or self.period:
+            self._check_repetition()
+
+    def _check_repetition(self) -> None:
+        if not self.repeat:
+            raise ValueError("lead_in and period say how an Order repeats; pass repeat=True too")
+        last = int(self._ticks().max(initial=0))
+        if (length := last - to_tick(self.lead_in)) <= 0:
+            raise ValueError(
+                f"Order has no wake to repeat after lead_in={self.lead_in:g}; "
+                f"its wakes end at t = {to_time(last):g}"
+            )
+        if self.period and to_tick(self.period) < length:
+            raise ValueError(
+                f"period must be at least {to_time(length):g}, the time from lead_in to the last "
+                f"wake; got {self.period:g}"
+            )
+
+    def _ticks(self) -> Ints:
+        count = len(tuple(self.neurons))
+        return to_ticks(np.arange(1, count + 1) if self.times is None else self.times)
+
+    def _lasting_neurons(self, network: Network) -> Ints:
+        """The neurons that wake after the lead-in."""
+        return network._indices("Order", self.neurons)[self._ticks() > to_tick(self.lead_in)]
 
     def _timetable(self, network: Network, streams: Streams) -> Timetable:
         neurons = network._indices("Order", self.neurons)
         if not neurons.size:
             return timetables.Rounds.empty(repeat=False)
-        ticks = to_ticks(np.arange(1, len(neurons) + 1) if self.times is None else self.times)
+        ticks = self._ticks()
         order = np.lexsort((neurons, ticks))
         ticks, neurons = ticks[order], neurons[order]
         twice = np.flatnonzero((np.diff(ticks) == 0) & (np.diff(neurons) == 0))
@@ -160,7 +218,8 @@ class Order(Clock):
                 f"a neuron can wake only once in an instant; Order wakes neuron "
                 f"{neurons[twice[0]]} twice at t = {ticks[twice[0]] / TICKS_PER_UNIT:g}"
             )
-        return timetables.Rounds(ticks, neurons, self.repeat)
+        period = to_tick(self.period) if self.period else None
+        return timetables.Rounds(ticks, neurons, self.repeat, to_tick(self.lead_in), period)
 
 
 POISSON = Poisson()

@@ -7,6 +7,15 @@ import numpy as np
 from scipy import sparse
 
 
+def added_later(default: object) -> Any:
+    """Declare a field that a released setting did not have. It must follow the older fields.
+
+    While it has its default, the setting is saved and pickled without it. So the setting keeps
+    the name under which a sweep store knows it.
+    """
+    return dataclasses.field(default=default, metadata={"added_later": True})
+
+
 @dataclass_transform(frozen_default=True, eq_default=False)
 class Setting:
     """A frozen dataclass that compares by value, and prints like the call that makes it."""
@@ -21,8 +30,14 @@ class Setting:
         vars(self).update(checked)
 
     def _arguments(self) -> dict[str, Any]:
-        fields = dataclasses.fields(self)  # type: ignore[arg-type]
+        """The arguments that build this setting again, by name and in order."""
+        fields = list(dataclasses.fields(self))  # type: ignore[arg-type]
+        while fields and fields[-1].metadata.get("added_later") and self._is_default(fields[-1]):
+            fields.pop()
         return {field.name: getattr(self, field.name) for field in fields}
+
+    def _is_default(self, field: "dataclasses.Field[Any]") -> bool:
+        return _same(getattr(self, field.name), field.default)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), tuple(self._arguments().values())
@@ -30,7 +45,8 @@ class Setting:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Setting) or type(other) is not type(self):
             return NotImplemented
-        return all(map(_same, self._arguments().values(), other._arguments().values()))
+        mine, theirs = self._arguments().values(), other._arguments().values()
+        return len(mine) == len(theirs) and all(map(_same, mine, theirs))
 
     def __hash__(self) -> int:
         plain = (value for value in self._arguments().values() if isinstance(value, float | str))
@@ -40,7 +56,7 @@ class Setting:
         shown = (
             f"{field.name}={_show(getattr(self, field.name))}"
             for field in dataclasses.fields(self)  # type: ignore[arg-type]
-            if not _same(getattr(self, field.name), field.default)
+            if not self._is_default(field)
         )
         return f"{type(self).__name__}({', '.join(shown)})"
 

@@ -6,6 +6,7 @@ from scipy import stats
 from support import assert_share
 
 import neurosim as ns
+from neurosim.studies.sweep.keys import key_of
 
 UNLIKELY = 1e-5
 
@@ -78,6 +79,47 @@ def test_order():
     repeating = ns.Order([1, 0, 1], [0.5, 2, 2], repeat=True)
     assert wakes(repeating, 2, 4) == [(0.5, 1), (2, 0), (2, 1), (2.5, 1), (4, 0), (4, 1)]
     assert wakes(ns.Order([]), 2, 9) == wakes(ns.Order([], repeat=True), 2, 9) == []
+
+
+def test_an_order_plays_its_lead_in_once_and_then_keeps_its_period():
+    order = ns.Order([2, 0, 1], [1, 2.5, 3], repeat=True, lead_in=2)
+    assert wakes(order, 3, 4) == [(1, 2), (2.5, 0), (3, 1), (3.5, 0), (4, 1)]
+    order = ns.Order([2, 2, 0, 1], repeat=True, lead_in=2, period=3)
+    assert wakes(order, 3, 9) == [(1, 2), (2, 2), (3, 0), (4, 1), (6, 0), (7, 1), (9, 0)]
+
+
+def test_a_lead_in_is_no_part_of_a_cycle(simulate, pair, tmp_path):
+    # The rivals flip together at first, in a way that would be a cycle if it went on.
+    times = [*np.repeat(np.arange(1, 21), 2), 21, 22]
+    order = ns.Order([0, 1] * 21, times, repeat=True, lead_in=20)
+    run = simulate(pair, "++", clock=order)
+    assert (run.outcome, run.time) == ("fixed_point", 21)
+    run.save(tmp_path / "run")
+    assert ns.load(tmp_path / "run").clock == order != ns.Order([0, 1] * 21, times, repeat=True)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"lead_in": 1}, "repeat=True"),
+        ({"period": 5}, "repeat=True"),
+        ({"repeat": True, "lead_in": 3}, "no wake to repeat"),
+        ({"repeat": True, "lead_in": 1, "period": 1.5}, "at least 2"),
+        ({"repeat": True, "period": 0}, "period"),
+        ({"repeat": True, "lead_in": -1}, "lead_in"),
+    ],
+)
+def test_an_order_that_cannot_repeat_as_asked_is_refused(options, message):
+    with pytest.raises(ValueError, match=message):
+        ns.Order([0, 1, 2], **options)
+
+
+def test_fields_added_later_leave_names_in_sweep_stores_alone():
+    def name(*arguments, **options):
+        return key_of({"clock": ns.Order([0, 1], None, True, *arguments, **options)}, 0)
+
+    assert name() == name(0, None) == "888f76642fc5636d4d677c8e0a097036"  # from before `lead_in`
+    assert len({name(), name(lead_in=1), name(period=2), name(1, 2)}) == 4
 
 
 def test_clamped_neurons_still_wake():

@@ -136,7 +136,7 @@ def _obstacle(plan: Plan) -> str | None:
     network, clock = plan.network, plan.options["clock"]
     asleep = network._free_of(plan.options["clamp"])
     if isinstance(clock, Order):
-        asleep[network._indices("Order", clock.neurons)] = False
+        asleep[clock._lasting_neurons(network)] = False
     elif isinstance(clock, Poisson):
         asleep &= checks.per_neuron("rate", clock.rate, network.size) == 0
     else:

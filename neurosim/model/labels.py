@@ -1,0 +1,92 @@
+"""pandas labels: a Series or a DataFrame meets a network by its labels, and not by position."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from neurosim._support import checks
+from neurosim._support.arrays import Ints
+
+Labels = tuple[str, ...] | None
+
+_BY_POSITION = "To go by position, pass .to_numpy()"
+
+
+def is_labelled(values: object) -> bool:
+    """Whether this is a Series or a DataFrame. pandas is slow to load, so it is not asked."""
+    return hasattr(values, "iloc")
+
+
+def check_labels(labels: Iterable[str], size: int) -> tuple[str, ...]:
+    names = tuple(labels) if np.iterable(labels) else ()
+    if len(names) != size:
+        raise ValueError(f"labels must name each of the {size} neurons; got {checks.show(labels)}")
+    for name in names:
+        if not isinstance(name, str):
+            raise TypeError(f"labels must be strings; got {checks.show(name)}")
+    _check_distinct("labels", names)
+    return tuple(map(str, names))
+
+
+def _check_distinct(name: str, labels: Sequence[str]) -> None:
+    if len(set(labels)) < len(labels):
+        repeated, count = Counter(labels).most_common(1)[0]
+        raise ValueError(f"{name} must all differ; got {repeated!r} {count} times")
+
+
+def labels_in(index: Any) -> Labels:
+    """The labels of a pandas index as strings, or None if it only counts 0, 1, 2, ..."""
+    names = tuple(map(str, index))
+    return None if names == tuple(map(str, range(len(names)))) else names
+
+
+def frame_of_weights(frame: Any, labels: Iterable[str] | None) -> tuple[Any, Iterable[str] | None]:
+    """A square frame with its columns in the order of its rows, and the network's labels."""
+    if frame.ndim != 2 or frame.shape[0] != frame.shape[1]:
+        return frame, labels
+    rows, columns = labels_in(frame.index), labels_in(frame.columns)
+    own = rows or columns
+    if own is None:
+        return frame, labels
+    _check_distinct("the labels of weights", own)
+    given = own if labels is None else check_labels(labels, len(own))
+    if set(own) == set(map(str, range(len(own)))):  # these are the neurons' numbers
+        return in_order("weights", frame, None, len(own), axes=(0, 1)), labels
+    if rows and columns and set(rows) != set(columns):
+        raise ValueError(
+            "the rows and the columns of weights must have the same labels; got rows "
+            f"{checks.show(list(rows))} and columns {checks.show(list(columns))}. {_BY_POSITION}"
+        )
+    frame = frame.set_axis(rows or own, axis=0).set_axis(columns or own, axis=1)
+    order = given if set(given) == set(own) else own  # other labels give the neurons new names
+    return in_order("weights", frame, order, len(own), axes=(0, 1)), given
+
+
+def places_of(name: str, index: Any, labels: Labels, size: int) -> Ints | None:
+    """The neuron that each entry of an index names, or None if the index names no neurons."""
+    names = list(map(str, index))
+    numbers = {label: number for number, label in enumerate(labels or ())}
+    if all(each in numbers for each in names):
+        return np.array([numbers[each] for each in names], np.int64)
+    if all(each.isdecimal() and int(each) < size for each in names):
+        return np.array(list(map(int, names)), np.int64)
+    if labels and index.dtype.kind not in "iu":
+        stray = next(each for each in names if each not in numbers)
+        raise ValueError(
+            f"{name} has the label {stray!r}, which the network lacks: its labels are "
+            f"{checks.show(labels)}. {_BY_POSITION}"
+        )
+    return None
+
+
+def in_order(name: str, values: Any, labels: Labels, size: int, axes: Iterable[int] = (-1,)) -> Any:
+    """A Series or a DataFrame in the order of the neurons. Anything else is returned as it is."""
+    for axis in axes if is_labelled(values) else ():
+        index = values.axes[axis]
+        places = places_of(name, index, labels, size) if len(index) == size else None
+        if places is not None:
+            _check_distinct(f"the labels of {name}", list(map(str, index)))
+            values = values.take(places.argsort(), axis=axis % values.ndim)
+    return values
