@@ -38,7 +38,7 @@ def _from_table(sheet: Sheet, options: Options) -> Entries:
     if is_list:
         return pairs.read(sheet, options, weighted=False)
     table = labels.labelled(sheet, "square", options)
-    if edges := squares.unpivoted(table, may_be_bipartite=True):
+    if edges := squares.unpivoted(table):
         return edges
     body, names = squares.squared(table, "a table without the header from,to")
     optional = labels.empty_triangle(body.is_blank) | np.eye(body.height, dtype=bool)
@@ -59,26 +59,21 @@ def _is_list(sheet: Sheet, options: Options) -> bool:
         if sheet.height in (2, count + 1) and (ends <= size).all() and not size % 1:
             doubt = f"{sheet.line(0)} may count the vertices and edges, or be an edge"
             raise ambiguous(doubt, "format", {"gset": "counts", "pairs": "an edge"})
-    if sheet.width > 3:  # only an index can make a list of pairs so wide
+    if sheet.width > 3:  # only an index before two columns of names makes a list so wide
         return sheet.width == 4 and not sheet.codes[0, 0] and labels.worded(sheet)[2]
-    if (
-        not sheet.codes[0, 0]
-        and sheet.is_word[0, 1:].all()
-        and not labels.worded(sheet.part(slice(1, None)))[1:].any()
-    ):
-        return not sheet.is_word[1:, 0].all() and sheet.height != sheet.width
     if sheet.height > 4 or sheet.is_word[1:, 1:2].any() or not sheet.is_number.any():
         return True
     table = labels.labelled(sheet, "square", options)
     body = table.body
-    if not sheet.codes[0, 0] and squares.unpivoted(table, may_be_bipartite=True):
+    if labels.is_mirrored(body) or (not sheet.codes[0, 0] and sheet.is_word[1:, 0].all()):
         return False
-    if body.height != body.width or np.nan_to_num(body.values).diagonal().any():
-        return True
-    if body.height > 1 and not labels.is_mirrored(body) and body.height == sheet.height:
+    if (
+        1 < body.height == body.width == sheet.height
+        and not np.nan_to_num(body.values).diagonal().any()
+    ):
         doubt = f"its {body.height} rows may be edges or an adjacency table"
         raise ambiguous(doubt, "format", {"pairs": "edges", "matrix": "a table"})
-    return not labels.is_mirrored(body)
+    return not (table.rows and table.columns and squares.unpivoted(table))
 
 
 def is_networkx(given: object) -> bool:

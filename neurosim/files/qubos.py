@@ -41,10 +41,7 @@ def _are_indices(body: Sheet) -> bool:
 
 
 def _may_be_terms(body: Sheet) -> bool:
-    """Three terms look like a 3 x 3 matrix. A real matrix is usually symmetric or triangular."""
-    values = body.values
-    if body.height not in (3, 4) or not is_numbering(np.unique(values[:, :2])):
-        return False
-    return body.height == 4 or not (
-        (values == values.T).all() or labels.empty_triangle(values == 0).any()
-    )
+    """Three terms look like a 3 x 3 matrix. Terms have i <= j, and skip no variable."""
+    indices = body.values[:, :2]
+    is_ordered = bool((indices[:, 0] <= indices[:, 1]).all())
+    return body.height > 2 and is_ordered and is_numbering(np.unique(indices))

@@ -86,6 +86,20 @@ def test_a_pivot_with_numbers_for_names():
     assert (cut.names, cut.cost([0, 1, 0, 1])) == (tuple("0123"), 7)
 
 
+def test_a_pivot_may_have_two_sides_or_a_diagonal():
+    edges = pd.DataFrame({"u": list("aab"), "v": list("xyx"), "w": [1, 2, 4]})
+    cut = MaxCut(edges.pivot(index="u", columns="v", values="w"))
+    assert cut.cost({"a": 0, "b": 0, "x": 1, "y": 1}) == 7
+    terms = pd.DataFrame({"i": [0, 0, 1], "j": [0, 2, 2], "q": [1, 2, 4]})
+    qubo = QUBO(terms.pivot(index="i", columns="j", values="q").fillna(0))
+    assert facts(qubo)["matrix"] == [[1, 0, 2], [0, 0, 4], [0, 0, 0]]
+
+
+def test_a_table_of_other_things_is_no_graph(file):
+    with pytest.raises(ValueError, match="must be square"):
+        MaxCut.read(file("name,vertices,edges,best / G1,800,19176,11624 / G2,9,8,7"))
+
+
 def test_a_doubt_about_a_frame_points_to_read():
     table = frame("Mitarbeiter,a,b / 101,5,7 / 102,4,6")
     with pytest.raises(ValueError, match=r"Assignment\.read\(frame, name_column=1\) for names"):
@@ -121,6 +135,7 @@ def test_costs_with_a_forbidden_pairing(file, text, options):
         ("1,5,2 / 2,7,1 / 3,4,4", {"format": "matrix"}, 9),
         ("1,0,0 / 2,3,4 / 3,3,0", {"format": "coordinates"}, 12),
         ("10,0,0 / 20,3,4 / 35,3,0", {"format": "coordinates", "name_column": 1}, 12),
+        ("1,0,, / 2,2,0, / 3,4,5,0", {}, 11),
         ("0,1 / 3,5 / 3,1", {"header": False}, 12),
         ("0,1 / 0,0 / 3,4 / 3,0", {"header": True}, 12),
         ("x,y / 0,0 / 3,4 / 3,0", {"metric": "manhattan"}, 14),

@@ -15,12 +15,12 @@ from neurosim.files.wording import ambiguous
 
 def recognises(source: Source) -> bool:
     with suppress(ValueError):  # the reader of tables will report it
-        top = margins.without_margins(text.split(text.first_lines(source.lines))).part(slice(2))
+        top = margins.without_margins(text.split(text.first_lines(source.lines))).part(slice(3))
         counts = top.values[0, :2]
         if top.width > 1 and top.lengths[0] == 2 and ((counts % 1 == 0) & (counts >= [1, 0])).all():
             if source.kind == "graph":
                 return top.height == 1 or top.lengths[1] >= 3
-            return top.lengths[1:].tolist() == [3] and bool((top.values[1, :2] >= 1).all())
+            return set(top.lengths[1:]) == {3} and bool((top.values[1, :2] >= 1).all())
     return False
 
 

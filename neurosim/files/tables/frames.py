@@ -39,6 +39,10 @@ def read(
     is_guessed = options.format in (None, "matrix") and options.name_column is None
     if is_guessed and (matrix := _plain_matrix(frame, is_square)):
         return matrix, options
+    if is_guessed and is_square and _is_pivoted(frame):
+        values = frame if frame.isna().any(axis=None) else frame.where(frame != 0)
+        frame = pd.DataFrame({"value": values.stack(future_stack=True).dropna()})
+        frame, options = frame.rename_axis(["from", "to"]), replace(options, format="pairs")
     if isinstance(frame.index, pd.MultiIndex) and frame.shape[1] == 1:  # it is indexed by pairs
         frame = frame.reset_index()
     has_index = not is_default(frame.index)
@@ -49,6 +53,13 @@ def read(
     sheet = sheet_of(rows, _ORIGIN, first_row=1 - has_header)
     sheet = replace(sheet, columns=sheet.columns - has_index)
     return without_totals(sheet.trimmed()), replace(options, header=has_header)
+
+
+def _is_pivoted(frame: pd.DataFrame) -> bool:
+    """Pivoting a list of pairs names both axes. If their labels agree, it is a plain square."""
+    rows, columns = ({str(label).casefold() for label in labels} for labels in frame.axes)
+    has_totals = is_named_total(str(frame.index[-1]))
+    return None not in (frame.index.name, frame.columns.name) and rows != columns and not has_totals
 
 
 def _plain_matrix(frame: pd.DataFrame, is_square: bool) -> Array | None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from neurosim.files.options import Options
-from neurosim.files.tables.sheet import Sheet, is_numbering
+from neurosim.files.tables.sheet import Sheet, is_consecutive, is_numbering
 from neurosim.files.tables.totals import without_totals
 from neurosim.files.wording import ambiguous
 
@@ -76,7 +76,8 @@ def with_header_aligned(sheet: Sheet) -> Sheet:
     has_names = body.is_word[:, 0].all()
     # The line "1 2" over three columns begins a Gset file, and is not a header.
     is_count = is_numbering(top) and (has_names or sheet.width > 3 or top[0] == 0)
-    is_labelled = (has_names and not body.is_word[:, 1].any()) or is_numbering(side)
+    is_numbered = is_consecutive(side) and (side[0] == 0 or max(sheet.width, body.height) > 3)
+    is_labelled = is_numbered or (has_names and not body.is_word[:, 1].any())
     if (header.is_word.all() or is_count) and is_labelled and body.codes[:, -1].all():
         return replace(sheet, codes=np.vstack([np.roll(sheet.codes[0], 1), body.codes]))
     return sheet

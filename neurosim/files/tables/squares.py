@@ -32,11 +32,12 @@ def squared(table: Table, what: str) -> tuple[Sheet, Names | None]:
     return body, distinct(names) if names else None
 
 
-def unpivoted(table: Table, *, may_be_bipartite: bool = False) -> Entries | None:
+def unpivoted(table: Table) -> Entries | None:
     """The list of pairs that was pivoted into this table, or None if it is no such table.
 
-    Its rows and columns have different names. So does a square table with a misspelt name or a
-    lost row. But that table has a pair in both directions, or a row or column without an entry.
+    Its rows and columns share only some of their names. So do those of a square table with a
+    misspelt name or a lost row. But that table has a pair in both directions, or a row
+    or column without an entry.
     """
     body, rows, columns = table
     if not (rows and columns) or body.is_word.any() or is_mirrored(body):
@@ -44,7 +45,7 @@ def unpivoted(table: Table, *, may_be_bipartite: bool = False) -> Entries | None
     above, beside = ({name.casefold() for name in side} for side in (columns, rows))
     is_listed = np.nan_to_num(body.values) != 0
     is_used = is_listed.any(axis=0).all() and is_listed.any(axis=1).all()
-    if above == beside or not is_used or not (above & beside or may_be_bipartite):
+    if above == beside or not is_used or not above & beside:
         return None
     place = {name: index for index, name in enumerate(dict.fromkeys(rows + columns))}
     starts, ends = (np.array([place[name] for name in side]) for side in (rows, columns))
