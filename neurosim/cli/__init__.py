@@ -65,13 +65,14 @@ def _add_problem_options(parser: argparse.ArgumentParser) -> argparse._ArgumentG
     add(
         "--metric", type=str.lower, help="for coordinates: euclidean, manhattan, lat-lon or lon-lat"
     )
+    add("--decimal", choices=(".", ","), metavar="MARK", help="a table's decimal mark: . or ,")
     add("--negative", choices=("no-road", "distance"), help="what a negative distance means")
     return group
 
 
 def file_options(arguments: argparse.Namespace) -> dict[str, Any]:
     """The options for reading that the user gave, as keyword arguments."""
-    names = "format item header name_column shape invert threshold metric negative maximize"
+    names = "format item header name_column shape invert threshold decimal metric negative maximize"
     given = {name: getattr(arguments, name, None) for name in names.split()}
     return {name: value for name, value in given.items() if value is not None}
 

@@ -90,13 +90,17 @@ def loaded(given: Readable, kind: Kind, options: Options) -> Iterator[tuple[Cont
         names = [name for name in FORMATS if kind == "patterns" or name not in _ONLY_PATTERNS]
         checks.choice("format", options.format, [*LAYOUTS[kind], *names])
     place = "the DataFrame" if isinstance(given, pd.DataFrame) else Path(given).expanduser()
+    content: Content
     try:
         if isinstance(given, pd.DataFrame):
             unusable = ["item", "format"] if options.format in FORMATS else ["item"]
             options.refuse(*unusable, because="it is not a file")
-            yield frames.read(given, options, is_square=kind != "costs")
+            content, options = frames.read(given, options, is_square=kind != "costs")
         else:
-            yield _read(Path(place), kind, options)
+            content, options = _read(Path(place), kind, options)
+        if isinstance(content, Sheet):
+            content = content.with_decimal_mark(options.decimal)
+        yield content, options
     except ValueError as error:
         raise ValueError(f"{place}: {error}") from None
 
@@ -113,7 +117,9 @@ def _read(file: Path, kind: Kind, options: Options) -> tuple[Content, Options]:
     content = chosen.module.read(source, options)
     if isinstance(content, Sheet):
         return content, options
-    options.refuse("header", "name_column", because=f"it is {content.origin}, not a table")
+    options.refuse(
+        "header", "name_column", "decimal", because=f"it is {content.origin}, not a table"
+    )
     return (content, options) if kind == "patterns" else _as_table(content, kind, options)
 
 
@@ -127,7 +133,7 @@ def _recognise(source: Source, options: Options) -> Format | None:
             ".npy, .npz, MATLAB .mat, Excel .xlsx, IDX and, for patterns, pictures. The others "
             "are text, such as CSV. Any of them may be gzipped"
         )
-    is_table = (options.format, options.header, options.name_column) != (None, None, None)
+    is_table = {options.format, options.header, options.name_column, options.decimal} != {None}
     for candidate in _TEXT.values():
         may_be = not candidate.guessed_for or (
             source.kind in candidate.guessed_for and not is_table

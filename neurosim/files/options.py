@@ -7,6 +7,8 @@ from neurosim._support import checks
 from neurosim.files.geometry import METRICS
 from neurosim.files.wording import option
 
+_CHOICES = {"metric": [*METRICS], "negative": ["no-road", "distance"], "decimal": [".", ","]}
+
 
 @dataclass(frozen=True)
 class Options:
@@ -19,6 +21,7 @@ class Options:
     metric: str | None = None
     negative: str | None = None
     maximize: bool | None = None
+    decimal: str | None = None
     shape: tuple[int, ...] | None = None
     invert: bool = False
     threshold: float | None = None
@@ -27,7 +30,7 @@ class Options:
         for name in ("header", "maximize"):
             if getattr(self, name) is not None:
                 checks.flag(name, getattr(self, name))
-        for name, choices in {"metric": METRICS, "negative": ("no-road", "distance")}.items():
+        for name, choices in _CHOICES.items():
             if getattr(self, name) is not None:
                 checks.choice(name, getattr(self, name), choices)
         if not (self.name_column is False or isinstance(self.name_column, str | None)):

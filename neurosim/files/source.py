@@ -31,7 +31,7 @@ class Source:
     @property
     def is_binary(self) -> bool:
         is_utf16 = self.data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return not is_utf16 and bool(_CONTROL_BYTES.search(self.data, 0, 4096))
+        return not is_utf16 and len(_CONTROL_BYTES.findall(self.data, 0, 4096)) > 1
 
     @cached_property
     def lines(self) -> list[str]:

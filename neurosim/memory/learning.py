@@ -8,6 +8,7 @@ from neurosim._support import checks
 from neurosim._support.arrays import Bits, Floats
 from neurosim._support.chunks import blocks, product, run_in_thread
 from neurosim.files.limits import shape_that_fits
+from neurosim.files.wording import option
 from neurosim.model.network import Network
 from neurosim.model.states import StateLike, pattern_bits
 
@@ -29,7 +30,7 @@ def _signs(
         raise ValueError(
             f"{rule} links every pair of neurons, and has memory for at most {most:,}; got "
             f"patterns of {' x '.join(map(str, shape))} = {bits[0].size:,} values. Use smaller "
-            f"ones: pictures fit if read with shape={shape_that_fits(shape, most)}"
+            f"ones: pictures fit if read with {option('shape', shape_that_fits(shape, most))}"
         )
     if bits.size > most_values:
         raise ValueError(

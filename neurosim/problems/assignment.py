@@ -185,6 +185,7 @@ class Assignment(_Matching):
         item: str | int | None = None,
         header: bool | None = None,
         name_column: str | int | None = None,
+        decimal: str | None = None,
     ) -> Self:
         """Read a table with a row for each person, a list of pairs, or a file of OR-Library.
 
@@ -203,6 +204,8 @@ class Assignment(_Matching):
         name_column : str, int or False, optional
             The column of a table that holds the names: its title, or its number from 1. False
             means that there is none.
+        decimal : {".", ","}, optional
+            The decimal mark of a table. It is needed only if no cell shows what 1.234 means.
 
         Returns
         -------
@@ -215,7 +218,7 @@ class Assignment(_Matching):
         >>> ns.problems.Assignment.read("a.csv")
         <Assignment of 2 x 2, from a table of costs>
         """
-        table = read_costs(path, Options(format, item, header, name_column))
+        table = read_costs(path, Options(format, item, header, name_column, decimal=decimal))
         people, tasks = (inputs.names_read(path, table, axis) for axis in (0, 1))
         with inputs.naming_the_file(path):
             return cls(table.values, people=people, tasks=tasks)._read_from(table)

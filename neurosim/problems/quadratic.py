@@ -138,6 +138,7 @@ class MaxCut(_Quadratic):
         item: str | int | None = None,
         header: bool | None = None,
         name_column: str | int | None = None,
+        decimal: str | None = None,
     ) -> Self:
         """Read a list of edges, an adjacency table, or a Gset, DIMACS or Matrix Market file.
 
@@ -156,6 +157,8 @@ class MaxCut(_Quadratic):
         name_column : str, int or False, optional
             The column of a table that holds the names: its title, or its number from 1. False
             means that there is none.
+        decimal : {".", ","}, optional
+            The decimal mark of a table. It is needed only if no cell shows what 1.234 means.
 
         Returns
         -------
@@ -167,7 +170,9 @@ class MaxCut(_Quadratic):
         >>> ns.problems.MaxCut.read("path.txt")
         <MaxCut of 3 vertices and 2 edges, from a Gset file>
         """
-        weights, graph = graphs.read_graph(path, Options(format, item, header, name_column))
+        weights, graph = graphs.read_graph(
+            path, Options(format, item, header, name_column, decimal=decimal)
+        )
         with inputs.naming_the_file(path):
             return cls(weights, names=inputs.names_read(path, graph))._read_from(graph)
 
@@ -239,6 +244,7 @@ class QUBO(_Quadratic):
         item: str | int | None = None,
         header: bool | None = None,
         name_column: str | int | None = None,
+        decimal: str | None = None,
         maximize: bool | None = None,
     ) -> Self:
         """Read a square table, a list of terms, or a file of qbsolv, dimod, OR-Library or Biq Mac.
@@ -258,6 +264,8 @@ class QUBO(_Quadratic):
         name_column : str, int or False, optional
             The column of a table that holds the names: its title, or its number from 1. False
             means that there is none.
+        decimal : {".", ","}, optional
+            The decimal mark of a table. It is needed only if no cell shows what 1.234 means.
         maximize : bool, optional
             By default OR-Library's problems are maximised, and others are minimised. It must be
             given for the triples of Biq Mac and MQLib, which share a format but not a direction.
@@ -273,7 +281,7 @@ class QUBO(_Quadratic):
         <QUBO of 2 bits, to maximise, from a list of triples of a symmetric matrix>
         """
         matrix, terms = read_qubo(
-            path, Options(format, item, header, name_column, maximize=maximize)
+            path, Options(format, item, header, name_column, maximize=maximize, decimal=decimal)
         )
         custom, offset = (
             (terms.maximize, terms.offset) if isinstance(terms, Entries) else (False, 0)

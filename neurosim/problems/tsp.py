@@ -169,6 +169,7 @@ class TSP(Problem):
         item: str | int | None = None,
         header: bool | None = None,
         name_column: str | int | None = None,
+        decimal: str | None = None,
         metric: str | None = None,
         negative: str | None = None,
     ) -> Self:
@@ -190,6 +191,8 @@ class TSP(Problem):
         name_column : str, int or False, optional
             The column of a table that holds the names: its title, or its number from 1. False
             means that there is none.
+        decimal : {".", ","}, optional
+            The decimal mark of a table. It is needed only if no cell shows what 1.234 means.
         metric : {"euclidean", "manhattan", "lat-lon", "lon-lat"}, optional
             How to measure between coordinates, as in `from_coordinates`.
         negative : {"no-road", "distance"}, optional
@@ -206,7 +209,9 @@ class TSP(Problem):
         >>> ns.problems.TSP.read("roads.csv", format="pairs")
         <TSP of 3 cities, from a list of pairs>
         """
-        cities = read_cities(path, Options(format, item, header, name_column, metric, negative))
+        cities = read_cities(
+            path, Options(format, item, header, name_column, metric, negative, decimal=decimal)
+        )
         with inputs.naming_the_file(path):
             if (count := cities.shape[0]) < 3:
                 raise ValueError(f"a tour needs 3 cities or more; got {count}")

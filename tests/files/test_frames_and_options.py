@@ -148,6 +148,24 @@ def test_cities(file, text, options, length):
     assert TSP.read(file(text), **options).length([0, 1, 2]) == pytest.approx(length)
 
 
+def test_an_option_gives_the_decimal_mark(file):
+    for mark, value in {".": 1.2, ",": 1200}.items():
+        assert Assignment.read(file("5;1.200 / 3;4"), decimal=mark).costs[0, 1] == value
+
+
+def test_an_option_says_whether_a_column_numbers_the_edges(file):
+    path = file("Kante,a,b / 1,10,20 / 2,20,30 / 3,30,10 / 4,5,10")
+    assert MaxCut.read(path, name_column=1).names == ("5", "10", "20", "30")
+    assert MaxCut.read(path, name_column=False).names == ("1", "2", "3", "4", "5", "10", "20", "30")
+
+
+@pytest.mark.parametrize("kind", [Assignment, QUBO, TSP])
+def test_a_large_frame_of_numbers_means_what_its_file_means(file, kind):
+    table = pd.DataFrame(np.random.default_rng(0).random((7, 7))).add_prefix("c")
+    from_frame, from_file = facts(kind(table)), facts(kind.read(file(table.to_csv(index=False))))
+    assert from_frame | {"people": None} == from_file | {"people": None}
+
+
 def test_the_terms_of_a_qubo_may_be_listed(file):
     problem = QUBO.read(file("i,j,value / 0,0,-1 / 0,1,2 / 1,1,-4"))
     assert facts(problem)["matrix"] == [[-1, 2], [0, -4]]
@@ -160,7 +178,6 @@ def test_the_terms_of_a_qubo_may_be_listed(file):
         (f"{ROADS} / b,a,7", {}, "listed in one direction"),
         ("a,b,1 / b,c,2 / c,a,4 / c,d,1", {}, "no tour can pass through the city 'd'"),
         (ROADS, {"metric": "manhattan"}, 'metric="manhattan" does not apply'),
-        (ROADS, {"name_column": 1}, "name_column=1 does not apply"),
         (ROADS, {"format": "csv"}, "format must be one of 'matrix', 'pairs'"),
         ("x,y / 0,0 / 3,4 / 3,0", {"name_column": "town"}, "not one of its columns"),
         ('"a,0,0 / b,3,4 / "c,3,0 / d,1,1', {}, "line 1 opens a quote"),

@@ -8,7 +8,8 @@ import pandas as pd
 
 from neurosim.files.contents import Array
 from neurosim.files.options import Options
-from neurosim.files.tables.sheet import Sheet
+from neurosim.files.tables.sheet import Sheet, is_consecutive
+from neurosim.files.tables.titles import ID, NAME, is_header, is_id, is_like
 from neurosim.files.tables.totals import is_named_total, without_totals
 
 _ORIGIN = "a DataFrame"
@@ -31,7 +32,7 @@ def is_default(labels: "pd.Index[Any]") -> bool:
 def read(
     frame: pd.DataFrame, options: Options, *, is_square: bool
 ) -> tuple[Array | Sheet, Options]:
-    options.refuse("header", because="its column labels are its header")
+    options.refuse("header", "decimal", because="pandas has read it already")
     if frame.empty:
         raise ValueError("it is empty")
     if isinstance(frame.columns, pd.MultiIndex):  # as after pivoting without naming the values
@@ -63,17 +64,21 @@ def _is_pivoted(frame: pd.DataFrame) -> bool:
 
 
 def _plain_matrix(frame: pd.DataFrame, is_square: bool) -> Array | None:
-    """A frame of numbers with no column labels, or with the same labels as its rows."""
+    """A frame of numbers whose labels leave nothing to guess. It may be too large for a sheet."""
     if any(dtype.kind not in "biuf" for dtype in frame.dtypes) or frame.isna().any(axis=None):
         return None
     rows, columns = (tuple(map(str, labels)) for labels in frame.axes)
-    if is_named_total(rows[-1]) or (is_square and len(rows) != len(columns)):
+    if any(map(is_named_total, (rows[-1], columns[-1]))) or (
+        is_square and len(rows) != len(columns)
+    ):
         return None
-    if sorted(rows) == sorted(columns) and len(set(rows)) == len(rows) and is_square:
-        order = pd.Index(columns).get_indexer(pd.Index(rows))
-        return Array(frame.to_numpy(float)[:, order], f"a matrix in {_ORIGIN}", rows, rows)
+    values, origin = frame.to_numpy(float), f"a matrix in {_ORIGIN}"
+    if is_square and len(set(rows)) == len(rows) and set(rows) == set(columns):
+        return Array(values[:, pd.Index(columns).get_indexer(pd.Index(rows))], origin, rows, rows)
     if is_default(frame.columns):
-        return Array(
-            frame.to_numpy(float), f"a matrix in {_ORIGIN}", rows, rows if is_square else columns
-        )
-    return None
+        return Array(values, origin, rows, rows if is_square else columns)
+    has_labels = any(is_id(title) or is_like(title, f"{ID}|{NAME}") for title in columns)
+    may_be_a_list = len(columns) < 6 or is_header(list(columns)) or is_consecutive(values[:, 0])
+    if has_labels or may_be_a_list or (is_square and not is_default(frame.index)):
+        return None
+    return Array(values, origin, columns if is_square else rows, columns)

@@ -17,7 +17,7 @@ from neurosim.files.tables.sheet import Sheet, is_consecutive, is_numbering
 from neurosim.files.tables.titles import ID, NAME, is_id, is_like
 from neurosim.files.wording import ambiguous, option
 
-Layout = Literal["square", "costs", "points"]
+Layout = Literal["square", "costs", "points", "patterns"]
 
 _SURE = 8  # this many cells do not fit a rule by chance
 _TWO_TITLES = re.compile(r"[^\W\d][\w ]*[/\\] ?[^\W\d][\w ]*")  # such as from/to
@@ -31,8 +31,7 @@ class Table(NamedTuple):
 
 def labelled(sheet: Sheet, layout: Layout, options: Options) -> Table:
     """The data, and the names of its rows and columns if it has any."""
-    has_header = _has_header(sheet, layout) if options.header is None else options.header
-    titles, rest = (sheet.row(0), below_header(sheet)) if has_header else ([], sheet)
+    titles, rest = split_header(sheet, layout, options)
     labels = chosen_column(sheet, titles, options)
     if labels is None:
         labels = _name_columns(rest, titles, layout)
@@ -47,11 +46,17 @@ def labelled(sheet: Sheet, layout: Layout, options: Options) -> Table:
             f"{rest.describe(0, 0)}, and no numbers stand beside it. "
             "Separate cells by commas, semicolons, tabs or spaces"
         )
-    if has_header and options.header is None:
+    if titles and options.header is None:
         header = sheet.part([0], data)
         header.forbid(~header.is_filled, "there are cells below it. Is a row too long?")
-    columns = [titles[column] for column in data] if has_header else None
+    columns = [titles[column] for column in data] if titles else None
     return Table(rest.part(columns=data), rest.column(labels[0]) if labels else None, columns)
+
+
+def split_header(sheet: Sheet, layout: Layout, options: Options) -> tuple[list[str], Sheet]:
+    """The titles, or an empty list if there are none, and the rows below them."""
+    has_header = _has_header(sheet, layout) if options.header is None else options.header
+    return (sheet.row(0), below_header(sheet)) if has_header else ([], sheet)
 
 
 def below_header(sheet: Sheet) -> Sheet:
@@ -107,6 +112,10 @@ def names_or_data(sheet: Sheet, column: int, reason: str) -> ValueError:
 def _has_header(sheet: Sheet, layout: Layout) -> bool:
     words = worded(sheet.part(slice(int(sheet.height > 1), None)))
     has_names = bool(words[0] and not sheet.is_number[0, 0])
+    if layout == "patterns":  # a header has no pixels in it, or it counts to 2 or beyond
+        top = sheet.values[0][sheet.is_number[0]]
+        is_titled = sheet.is_word[0].any() and not np.isin(top, (-1, 0, 1)).any()
+        return bool(is_titled or (is_numbering(top) and top[-1] > 1))
     if _has_titles(sheet, words) or _has_corner(sheet, has_names, layout):
         return True
     numbers = sheet.part(columns=slice(int(has_names and layout != "points"), None))

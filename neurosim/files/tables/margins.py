@@ -21,16 +21,20 @@ def without_margins(sheet: Sheet) -> Sheet:
     return without_totals(sheet).trimmed()
 
 
+def usual_width(sheet: Sheet) -> int:
+    """The commonest extent of a row. Of equally common ones, it is the largest."""
+    return sheet.width - int(np.bincount(sheet.extents, minlength=sheet.width + 1)[::-1].argmax())
+
+
 def _without_prose(sheet: Sheet) -> Sheet:
     """Drops titles and notes, but nothing that might be a faulty row of the table."""
     is_filled, is_word, is_number = sheet.is_filled, sheet.is_word, sheet.is_number
-    extents = sheet.width - is_filled[:, ::-1].argmax(axis=1)
-    width = sheet.width - np.bincount(extents, minlength=sheet.width + 1)[::-1].argmax()
+    extents, width = sheet.extents, usual_width(sheet)
     starts_with_word = is_word[np.arange(sheet.height), is_filled.argmax(axis=1)]
     is_lone = starts_with_word & (sheet.lengths == 1)
     is_wordy = is_word.sum(axis=1) > is_number.sum(axis=1) + 1
     # A row that ends in two numbers has a long name, and is not a sentence.
-    is_wordy &= ~np.take_along_axis(is_number, extents[:, None] - [1, 2], 1).all(axis=1)
+    is_wordy &= ~np.take_along_axis(is_number, extents[:, None] - np.array([1, 2]), 1).all(axis=1)
     gap_below = np.diff(sheet.lines, append=0) > 1
 
     def is_title(row: int) -> bool:

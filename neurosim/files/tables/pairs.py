@@ -83,8 +83,8 @@ def read(
     sheet: Sheet, options: Options, *, two_sided: bool = False, weighted: bool = True
 ) -> Entries:
     """With `two_sided`, the two columns name different things, such as people and tasks."""
-    if options.name_column:
-        options.refuse("name_column", because="a list of pairs has two columns of names")
+    if ids := labels.chosen_column(sheet, sheet.row(0), options):  # they name the pairs themselves
+        sheet = sheet.part(columns=np.arange(sheet.width) != ids[0])
     if has_arrows(sheet):
         sheet = sheet.part(columns=np.arange(sheet.width) != 1)
     if sheet.width < 2:
@@ -138,11 +138,8 @@ def _untitled_ends(body: Sheet, titles: list[str], options: Options) -> list[int
     is_row_title = is_like(titles[0], f"{ROW_NUMBER}|edge(id|no)?")
     if is_row_title and (body.height == 1 or labels.is_distinct(body, 0)):
         return [1, 2]
-    if is_consecutive(body.values[:, 0]) and options.format != "pairs":
-        raise ValueError(
-            "its first column counts up, so it may number the pairs. "
-            "Give it the header from,to,weight or id,from,to"
-        )
+    if is_consecutive(body.values[:, 0]) and {options.format, options.name_column} == {None}:
+        raise labels.names_or_data(body, 0, "counts up")
     return [0, 1]
 
 

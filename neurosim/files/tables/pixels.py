@@ -4,13 +4,12 @@ import re
 
 import numpy as np
 
-from neurosim._support.arrays import Flags, Floats
+from neurosim._support.arrays import Flags
 from neurosim.files.contents import Indices
 from neurosim.files.options import Options
-from neurosim.files.tables import labels, text
-from neurosim.files.tables.margins import with_header_aligned
+from neurosim.files.tables import labels, margins, text
 from neurosim.files.tables.numerals import read_number
-from neurosim.files.tables.sheet import Sheet, is_numbering
+from neurosim.files.tables.sheet import Sheet, is_consecutive, is_numbering
 from neurosim.files.tables.titles import is_like
 
 _PIXELS = (-1, 0, 1)
@@ -52,34 +51,17 @@ def drawing(sheet: Sheet, shape: tuple[int, ...] | None = None) -> list[str] | N
 
 def read(sheet: Sheet, options: Options) -> tuple[Flags, Indices]:
     """A row of flags for each pattern, and the line that it stands in."""
-    sheet = with_header_aligned(_cropped(_without_remarks(_cropped(sheet))))
-    has_header = options.header
-    if has_header is None:
-        top = sheet.part([0])
-        is_pixel_row = np.isin(top.values, _PIXELS).any()
-        has_header = _counts(top.values[top.is_number]) or bool(
-            top.is_word.any() and not is_pixel_row
-        )
-    titles, body = (sheet.row(0), labels.below_header(sheet)) if has_header else ([], sheet)
+    sheet = _without_remarks(sheet.trimmed(keep_gaps=True))
+    sheet = margins.with_header_aligned(sheet.trimmed(keep_gaps=True))
+    titles, body = labels.split_header(sheet, "patterns", options)
     body = body.part(columns=_pixel_columns(body, titles, options))
     values = body.values
     lows = values[(values == 0) | (values == -1)]
     wrong = (values != 1) & (values != (lows[0] if lows.size else -1))
-    is_grey = (np.abs(values[wrong][:1]) % 1 > 0).any() or (np.abs(values[wrong][:1]) > 1).any()
-    advice = ". Binarise grey levels first" * bool(is_grey)
+    is_grey = (body.is_number & ~np.isin(values, _PIXELS))[wrong][:1].any()
+    advice = ". Binarise grey levels first" if is_grey else ""
     body.forbid(wrong, f"patterns must hold either -1 and 1, or 0 and 1{advice}")
     return values == 1, body.lines
-
-
-def _cropped(sheet: Sheet) -> Sheet:
-    """Without empty rows and margins. An empty column between others is a fault, so it stays."""
-    filled = sheet.trimmed().columns
-    is_inside = (filled[0] <= sheet.columns) & (sheet.columns <= filled[-1])
-    return sheet.part(sheet.lengths > 0, is_inside)
-
-
-def _counts(values: Floats) -> bool:
-    return is_numbering(values) and values[-1] > 1  # 0, 1 could be pixels
 
 
 def _pixel_words(cell: str) -> list[bool]:
@@ -88,39 +70,21 @@ def _pixel_words(cell: str) -> list[bool]:
 
 
 def _without_remarks(sheet: Sheet) -> Sheet:
-    """Drops titles, captions and notes, but nothing that might be a faulty pattern."""
-    has_numbers = sheet.is_number.any(axis=1)
-    if not has_numbers.any():
+    """A row that has the wrong width, and is mostly not pixels, is a remark wherever it stands."""
+    if not (has_numbers := sheet.is_number.any(axis=1)).any():
         raise ValueError(
             f"there are no patterns in it: {sheet.describe(0, 0)}, and no cell is a number"
         )
-    extents = sheet.width - sheet.is_filled[:, ::-1].argmax(axis=1)
-    width = (
-        sheet.width - np.bincount(extents[has_numbers], minlength=sheet.width + 1)[::-1].argmax()
-    )
-    pixels = np.isin(sheet.values, _PIXELS).sum(axis=1)
-    is_kept = (2 * pixels > sheet.lengths) | (has_numbers & (extents == width))
-    first = int(is_kept.argmax())
-    for row in np.flatnonzero(~is_kept | (extents != width)).tolist():
-        cells = sheet.part([row])
-        words = _pixel_words(" ".join(cells.row(0)))
-        if (
-            row <= first
-            and extents[row] in (width, width - 1)
-            and _counts(cells.values[cells.is_number])
-        ):
-            is_kept[row] = True  # a header, which may lack a title over the names
-        elif is_kept[row]:
-            raise ValueError(
-                f"the file is ragged: {sheet.line(row)} has {extents[row]} values, "
-                f"but other lines have {width}"
-            )
-        elif sum(words) > max(1, len(words) / 2):
-            raise ValueError(f"{sheet.line(row)} has other separators or quotes than the others")
-        else:  # a header or its repeat stays, as does a whole row of words among the patterns
-            is_kept[row] = (
-                extents[row] == width and sheet.lengths[row] >= width - 1 and row >= first - 1
-            )
+    width = margins.usual_width(sheet.part(has_numbers))
+    # Of the rows of words at the top, only the last can be the header.
+    is_title = np.arange(sheet.height) < has_numbers.argmax() - 1
+    is_kept = (sheet.extents == width) & ((sheet.lengths > 1) | has_numbers) & ~is_title
+    for row in np.flatnonzero(~is_kept).tolist():
+        words = _pixel_words(" ".join(sheet.row(row)))
+        is_short_header = sheet.lengths[row] == width - 1 and is_consecutive(
+            sheet.part([row]).values[0, : width - 1]
+        )
+        is_kept[row] = sum(words) > len(words) / 2 or is_short_header
     return sheet.part(is_kept)
 
 
@@ -134,12 +98,12 @@ def _pixel_columns(body: Sheet, titles: list[str], options: Options) -> list[int
 
     def is_label(column: int) -> bool:
         cells = body.part(columns=[column])
-        names = set(cells.column(0))
+        names, values = set(cells.column(0)), cells.values[:, 0]
         is_titled = bool(titles) and is_like(titles[column], _LABEL + "|y" * (not has_letters))
         # Names differ, and are not pixels with something stuck to them, such as "[1" or "A: 0".
         are_names = not cells.is_number.any() and len(names) > 1
         are_names = are_names and not all(any(_pixel_words(name)) for name in names)
-        return is_titled or are_names or _counts(cells.values[:, 0])
+        return is_titled or are_names or (is_numbering(values) and values[-1] > 1)
 
     for end in (0, -1):
         while len(columns) > 1 and is_label(columns[end]):

@@ -15,10 +15,11 @@ from neurosim._support.checks import show
 from neurosim.files.contents import Indices
 from neurosim.files.limits import MAX_CELLS, check_limit
 from neurosim.files.tables.numerals import CURRENCY, read_number
+from neurosim.files.wording import ambiguous
 
 _INFINITY = ("inf", "∞", "infinity")
 _NO_VALUE = {"", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "?", "n/a", "na", "nan", *_INFINITY}
-_CONTROL = re.compile(r"\s*[\x00-\x1f\x7f-\x9f\ufeff]")
+_CONTROL = re.compile(r"\s*[\x00-\x1f\x7f-\xa0\u202f\ufeff]")
 
 
 class _Codes(dict[str, int]):
@@ -84,11 +85,16 @@ class Sheet:
         codes = self.codes[rows][:, columns]
         return replace(self, codes=codes, lines=self.lines[rows], columns=self.columns[columns])
 
-    def trimmed(self) -> "Sheet":
-        """Without its empty rows and columns."""
-        if not self.codes.any():
+    def trimmed(self, *, keep_gaps: bool = False) -> "Sheet":
+        """Without its empty rows and columns. `keep_gaps` keeps empty columns between others."""
+        if not (columns := np.flatnonzero(self.codes.any(axis=0))).size:
             raise ValueError("there is no table in it")
-        return self.part(self.codes.any(axis=1), self.codes.any(axis=0))
+        kept = slice(columns[0], columns[-1] + 1) if keep_gaps else columns
+        return self.part(self.codes.any(axis=1), kept)
+
+    def with_decimal_mark(self, mark: str | None) -> "Sheet":
+        values = self.with_point if mark == "." else self.with_comma
+        return replace(self, with_point=values, with_comma=values) if mark else self
 
     @property
     def transposed(self) -> "Sheet":
@@ -130,6 +136,11 @@ class Sheet:
     def lengths(self) -> Indices:
         """The number of filled cells in each row."""
         return self.is_filled.sum(axis=1)
+
+    @property
+    def extents(self) -> Indices:
+        """The number of cells in each row, up to its last filled one."""
+        return self.width - self.is_filled[:, ::-1].argmax(axis=1)
 
     def row(self, row: int) -> list[str]:
         return self.texts[self.codes[row]].tolist()
@@ -191,11 +202,9 @@ class Sheet:
                 return point
         elif self.separator == "," and looks_grouped:
             return point
-        low, high = sorted([point[unsure][0], comma[unsure][0]], key=abs)
-        raise ValueError(
-            f"{self._first(unsure)}, which may mean {high:.0f} or {low:g}. Save the numbers "
-            "without thousands separators, or give one of them a fourth decimal"
-        )
+        doubt = f"{self._first(unsure)}, which has two meanings"
+        readings = {".": f"{point[unsure][0]:.12g}", ",": f"{comma[unsure][0]:.12g}"}
+        raise ambiguous(doubt, "decimal", readings)
 
 
 def is_consecutive(values: Floats) -> bool:
