@@ -78,7 +78,10 @@ def _without_negatives(distances: Floats, options: Options) -> Floats:
 
 def _from_table(sheet: Sheet, options: Options) -> Array | Entries:
     is_open = options.format is None and not _names_recur(sheet)
-    if (is_open or options.format == "coordinates") and options.header is not False:
+    is_headed_square = is_open and labels.is_mirrored(sheet.part(slice(1, None)))
+    if (
+        (is_open and not is_headed_square) or options.format == "coordinates"
+    ) and options.header is not False:
         for patterns in (GLOBE, PLANE):
             if axes := _axes(sheet.row(0), patterns):
                 return _from_titled_points(sheet, axes, options, on_globe=patterns is GLOBE)

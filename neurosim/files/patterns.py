@@ -187,11 +187,8 @@ def _in_counting_order(name: Path) -> list[int | str]:
 
 
 def _from_table(sheet: Sheet, options: Options) -> Array:
-    if (
-        options.header is None
-        and options.name_column is None
-        and (art := pixels.drawing(sheet, options.shape))
-    ):
+    may_be_drawn = options.format != "table" and {options.header, options.name_column} == {None}
+    if may_be_drawn and (art := pixels.drawing(sheet, options.shape)):
         return Array(text_art.parse(art, options.shape), sheet.origin("a drawing in cells"))
     marks, lines = pixels.read(sheet, options)
     return Array(_split_at_gaps(marks, lines, options.shape), sheet.origin("a table"))

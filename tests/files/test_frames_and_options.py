@@ -100,6 +100,13 @@ def test_a_table_of_other_things_is_no_graph(file):
         MaxCut.read(file("name,vertices,edges,best / G1,800,19176,11624 / G2,9,8,7"))
 
 
+def test_names_that_look_like_titles():
+    triangle = [[0, 1, 2], [1, 0, 3], [2, 3, 0]]
+    assert TSP(pd.DataFrame(triangle, columns=list("xyz"))).distances.tolist() == triangle
+    with pytest.raises(ValueError, match=r'format="pairs".*format="matrix"'):
+        Assignment(pd.DataFrame([[9, 2, 7], [6, 4, 3]], columns=list("uvw")))
+
+
 def test_a_doubt_about_a_frame_points_to_read():
     table = frame("Mitarbeiter,a,b / 101,5,7 / 102,4,6")
     with pytest.raises(ValueError, match=r"Assignment\.read\(frame, name_column=1\) for names"):

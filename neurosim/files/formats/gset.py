@@ -20,7 +20,8 @@ def recognises(source: Source) -> bool:
         if top.width > 1 and top.lengths[0] == 2 and ((counts % 1 == 0) & (counts >= [1, 0])).all():
             if source.kind == "graph":
                 return top.height == 1 or top.lengths[1] >= 3
-            return set(top.lengths[1:]) == {3} and bool((top.values[1, :2] >= 1).all())
+            ends = top.values[1:, :2]
+            return set(top.lengths[1:]) == {3} and bool(((ends >= 1) & (ends <= counts[0])).all())
     return False
 
 

@@ -59,21 +59,23 @@ def is_list(
     titles, ends = sheet.row(0), titled_ends(sheet)
     if sheet.width == 4 and is_like(titles[0], ROW_NUMBER) and sheet.is_word[0, 1:].all():
         sheet, titles = sheet.part(columns=slice(1, None)), titles[1:]
-    is_valued = any(titles[k] not in sheet.column(0)[1:] for k in titles_like(titles, _VALUE))
+    values = [
+        titles[k] for k in titles_like(titles, _VALUE) if titles[k] not in sheet.column(0)[1:]
+    ]
+    is_valued = any(len(title) > 1 for title in values)  # u, v and w may also be three names
     if sheet.width != 3 or sheet.height < 2:
         return bool(ends) and is_valued
     has_header = sheet.is_word[0, 2] if options.header is None else options.header
     body = sheet.part(slice(int(has_header), None))
-    is_titled = is_valued and (bool(ends) or is_like(titles[1], f"{NAME}|{ID}|col(umn)?"))
+    is_titled = bool(ends) or is_like(titles[1], f"{NAME}|{ID}|col(umn)?")
     if labels.worded(body).tolist() == [True, True, False]:
         return True
-    if is_titled and not labels.is_mirrored(body):
+    if is_titled and is_valued and not labels.is_mirrored(body):
         return True
-    if options.metric or options.name_column:
-        return False
-    numbered = body.part(columns=slice(2))
-    is_whole = (numbered.is_word | (numbered.values % 1 == 0)).all()
-    if is_whole and len(np.unique(numbered.codes, axis=0)) == body.height and may_be(body):
+    pairs = body.part(columns=slice(2))
+    are_names = (pairs.is_word | (pairs.values % 1 == 0)).all()
+    fits = are_names and len(np.unique(pairs.codes, axis=0)) == body.height and may_be(body)
+    if (fits or (is_titled and values)) and not (options.metric or options.name_column):
         doubt = f"each of its {body.height:,} rows may give a pair and its value"
         raise ambiguous(doubt, "format", {"pairs": "a list of pairs", **other})
     return False

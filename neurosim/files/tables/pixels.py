@@ -23,7 +23,8 @@ def is_table(lines: list[str]) -> bool:
     sheet = Sheet.of(enumerate((text.cells(line, separator) for line in sample), 1), separator)
     numbers, values = sheet.is_number.sum(axis=1), sheet.values
     if separator != " ":
-        return bool((numbers > 1).any() or (separator != "\t" and sheet.height) or drawing(sheet))
+        is_everywhere = separator != "\t" and all(separator in line for line in sample)
+        return bool((numbers > 1).any() or is_everywhere or drawing(sheet))
     # Text art of ones on spaces has no low values.
     is_row = (numbers > 1) & (2 * numbers > sheet.lengths) & np.isin(values, (-1, 0)).any(axis=1)
     return bool((is_row & (np.isin(values, _PIXELS).sum(axis=1) >= numbers - 1)).any())
@@ -85,6 +86,8 @@ def _without_remarks(sheet: Sheet) -> Sheet:
             sheet.part([row]).values[0, : width - 1]
         )
         is_kept[row] = sum(words) > len(words) / 2 or is_short_header
+        if is_kept[row] and not has_numbers[row]:
+            raise ValueError(f"{sheet.line(row)} has other separators or quotes than the patterns")
     return sheet.part(is_kept)
 
 
