@@ -55,9 +55,8 @@ def solution(found: Solution, *, ax: Axes | None = None) -> Axes:
         ax.set_title(f"length {found.cost:,.10g}")
         return ax
     if isinstance(problem, Assignment):
-        return assignment(
-            problem.costs, found.answer, people=problem.people, tasks=problem.tasks, ax=ax
-        )
+        costs = np.where(problem.allowed, problem.costs, np.inf)
+        return assignment(costs, found.answer, people=problem.people, tasks=problem.tasks, ax=ax)
     if isinstance(problem, MaxCut):
         return cut(problem.weights, found.state, names=problem.names, ax=ax)
 

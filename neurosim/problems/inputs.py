@@ -11,8 +11,8 @@ from neurosim._support import checks
 from neurosim.files.contents import Array, Entries, Names, numbered
 from neurosim.files.graphs import is_networkx
 from neurosim.files.loading import Readable
-from neurosim.files.tables.frames import is_default
 from neurosim.files.wording import Interface, in_python, worded_for
+from neurosim.model.labels import in_order
 
 
 def names_of(name: str, given: Iterable[object] | None, count: int) -> Names:
@@ -57,16 +57,7 @@ def by_label(what: str, values: Any, names: Sequence[str]) -> Any:
     values = pd.Series(values) if isinstance(values, Mapping) else values
     if not isinstance(values, pd.Series):
         return values
-    labels = pd.Index([str(label) for label in values.index])
-    for keys in (names, numbered(len(names), 0)):
-        if labels.is_unique and len(labels) == len(keys) and set(labels) == set(keys):
-            return values.to_numpy()[labels.get_indexer(pd.Index(keys))]
-    if is_default(values.index):  # its length is wrong, which the caller reports
-        return values.to_numpy()
-    raise ValueError(
-        f"{what} must have each of the labels {checks.show(list(names))} once; "
-        f"got {checks.show(list(labels))}"
-    )
+    return in_order(what, values, tuple(names), len(names)).to_numpy()
 
 
 def positions(what: str, values: Any, names: Sequence[str]) -> Any:

@@ -123,7 +123,7 @@ def test_answers_and_states_in_a_series_go_by_their_labels():
     assert qubo.cost(pd.Series([1, 0, 0], [2, 0, 1])) == 100
     assert qubo.decode(answer).tolist() == qubo.encode(answer).tolist() == [0, 0, 1]
     assert qubo.costs_of(answer.to_frame().T).tolist() == [100]
-    with pytest.raises(ValueError, match="each of the labels"):
+    with pytest.raises(ValueError, match="has the label 'd'"):
         qubo.cost(answer.rename({"c": "d"}))
     jobs = Assignment([[1, 2], [30, 50], [9, 9]], people="abc", tasks="xy")
     assert jobs.cost(pd.Series({"b": 0, "c": -1, "a": 1})) == 32
@@ -163,6 +163,11 @@ def test_no_answer_uses_what_is_forbidden():
     ):
         with pytest.raises(ValueError, match="needs a missing road or a forbidden pairing"):
             ns.solve(impossible, seed=0)
+
+
+def test_a_picture_shows_no_cost_for_a_forbidden_pairing():
+    ax = ns.plot.solution(ns.solve(Assignment([[1, np.inf], [3, 4]]), seed=0))
+    assert ax.images[0].get_array().mask.tolist() == [[False, True], [False, False]]
 
 
 def test_a_qubo_can_be_maximised():

@@ -72,7 +72,7 @@ def _pixel_words(cell: str) -> list[bool]:
 
 def _without_remarks(sheet: Sheet) -> Sheet:
     """A row that has the wrong width, and is mostly not pixels, is a remark wherever it stands."""
-    if not (has_numbers := sheet.is_number.any(axis=1)).any():
+    if not (has_numbers := sheet.is_number.sum(axis=1) > 0).any():
         raise ValueError(
             f"there are no patterns in it: {sheet.describe(0, 0)}, and no cell is a number"
         )
