@@ -72,6 +72,7 @@ def clocks(size):
 
 def fixed_delays(size):
     matrices = arrays([0, *TIMES], size, size)
+    matrices = matrices.map(lambda delays: delays * (1 - np.eye(size)))  # no self-link has one
     return st.sampled_from([0, *TIMES, 7]) | matrices | matrices.map(sparse.coo_array)
 
 

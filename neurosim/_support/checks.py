@@ -25,6 +25,27 @@ def _bounds(least: float, most: float, positive: bool) -> str:
     return " and ".join(filter(None, ["finite" if not upper else "", lower, upper]))
 
 
+def widened(array: NDArray[Any]) -> NDArray[Any]:
+    """Narrow floats as the simple numbers that they stand for. Other arrays stay as they are.
+
+    Otherwise float32(0.1) would be a little more than 0.1, and a message would miss its wake.
+    """
+    if array.dtype.kind != "f" or array.itemsize >= 8:
+        return array
+    narrow = array.ravel()
+    wide, left = narrow.astype(float), np.flatnonzero(np.isfinite(narrow))
+    with np.errstate(all="ignore"):
+        for denominator in (*range(1, 17), 100, 1000, None, 10**4, 10**5, 10**6):
+            values = wide[left]
+            if denominator is None:  # 1/N, the time between two wakes of a sweep
+                simple = 1 / np.rint(1 / values)
+            else:
+                simple = np.rint(values * denominator) / denominator
+            fits = simple.astype(array.dtype) == narrow[left]
+            wide[left[fits]], left = simple[fits], left[~fits]
+    return wide.reshape(array.shape)
+
+
 def number(
     name: str,
     value: object,
@@ -36,7 +57,7 @@ def number(
     """One finite number within the given bounds."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(f"{name} must be a number; got {show(value)}")
-    result = float(value)
+    result = float(widened(np.asarray(value)) if isinstance(value, np.floating) else value)
     if not (math.isfinite(result) and least <= result <= most) or (positive and result <= 0):
         raise ValueError(f"{name} must be {_bounds(least, most, positive)}; got {show(value)}")
     return result
@@ -76,7 +97,7 @@ def numbers_within(
     positive: bool = False,
 ) -> NDArray[np.float64]:
     """A read-only copy of an array of finite numbers within the given bounds."""
-    array = numeric_array(name, values).astype(float)
+    array = widened(numeric_array(name, values)).astype(float)
     good = np.isfinite(array) & (least <= array) & (array <= most) & ((array > 0) | (not positive))
     if not good.all():
         index = np.unravel_index(good.argmin(), array.shape)

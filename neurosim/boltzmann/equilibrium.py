@@ -13,7 +13,8 @@ from neurosim._support.arrays import Bits, Flags, Floats
 from neurosim.discrete.seeds import resolve_seed
 from neurosim.model.clocks import POISSON, Synchronous
 from neurosim.model.links import Links
-from neurosim.model.network import Network, NeuronsLike, check_network
+from neurosim.model.network import Network, check_network
+from neurosim.model.selections import NeuronsLike
 from neurosim.model.states import StateLike
 from neurosim.studies.sampling.averaging import check_window
 from neurosim.studies.sampling.convergence import NotConvergedError, converge, measure, scouts_of

@@ -7,7 +7,8 @@ import numpy as np
 from neurosim._support import checks
 from neurosim._support.arrays import Bits, Flags
 from neurosim.boltzmann.equilibrium import check_warm, exponents, listed_space
-from neurosim.model.network import Network, NeuronsLike, check_network
+from neurosim.model.network import Network, check_network
+from neurosim.model.selections import NeuronsLike
 from neurosim.model.states import StateLike, pattern_bits
 
 

@@ -18,7 +18,8 @@ from neurosim.discrete.matrices import LARGEST, square_matrix
 from neurosim.discrete.ticks import SHORTEST_TIME, duration, to_tick, to_time
 from neurosim.model.clocks import POISSON, Clock, check_clock
 from neurosim.model.links import INSTANT, Links, check_links
-from neurosim.model.network import Network, NeuronsLike
+from neurosim.model.network import Network
+from neurosim.model.selections import NeuronsLike
 from neurosim.model.states import StateLike
 from neurosim.model.temperature import Schedule, check_temperature, levels_of
 from neurosim.studies.sampling import time_averages
@@ -283,8 +284,8 @@ def learn(
         noise=_check_noise(noise),
         starts_from_patterns=checks.choice("free_start", free_start, FREE_STARTS) == "patterns",
         window=_window(burn_in, until, every),
-        clock=check_clock(clock),
-        links=check_links(links),
+        clock=check_clock(clock, blank),
+        links=check_links(links, blank),
         temperature=check_temperature(temperature),
     )
     usual_initial, usual_rate = _USUAL[units]

@@ -16,7 +16,8 @@ from neurosim._support import chunks
 from neurosim._support.arrays import Bits, Flags, Floats, Ints, Sums, aligned_zeros
 from neurosim._support.checks import read_only
 from neurosim._support.chunks import blocks
-from neurosim.discrete.matrices import ROUNDING, Matrix, entries, total_weights
+from neurosim.discrete.margins import EXACT_SUMS, rounding_allowance
+from neurosim.discrete.matrices import Matrix, entries, total_weights
 from neurosim.kernels import Rule, Wiring
 
 _LARGEST_DENOMINATOR = 10**6
@@ -44,6 +45,7 @@ class IntegerNetwork:
     rule: Rule
     sum_type: _Integer
     denominator: float  # the scale of every neuron if they share one, otherwise 1
+    energy_rounding: float  # energies near 0 that differ by less are equal on paper
 
     @property
     def size(self) -> int:
@@ -169,13 +171,19 @@ def _wire(matrix: Matrix, factors: Floats | int, weight_type: Any, symmetric: bo
 
 
 def to_integers(
-    matrix: Matrix, divisor: int, thresholds: Floats, low: int, tie: int, strict: bool
+    matrix: Matrix,
+    divisor: int,
+    thresholds: Floats,
+    margins: Floats,
+    low: int,
+    tie: int,
+    strict: bool,
 ) -> IntegerNetwork:
     """The circuit for the weights `matrix / divisor`."""
     totals, values = total_weights(matrix), entries(matrix)
     common = _common_denominator(values)
     factors: Floats | int
-    if common is not None and totals.max() * common < 2**53:
+    if common is not None and totals.max() * common < (EXACT_SUMS if common == 1 else 2**53):
         factors, denominator = common, float(common * divisor)
         largest = common * max(-float(values.min(initial=0)), float(values.max(initial=0)))
         weight_type, sum_type = next(
@@ -196,7 +204,11 @@ def to_integers(
         weight_type, sum_type = _TYPES[-1]
         scales, denominator = factors * divisor, 1.0
 
-    margins = ROUNDING * (totals / divisor + np.abs(thresholds))
     own = _whole(matrix.diagonal(), factors).astype(np.int64)
     rule = Rule(read_only(scales), thresholds, read_only(margins), read_only(own), low, tie)
-    return IntegerNetwork(_wire(matrix, factors, weight_type, strict), rule, sum_type, denominator)
+    # With whole numbers and no divisor, energies are exact too.
+    sizes = totals / divisor + np.abs(thresholds)
+    errors = np.maximum(margins, rounding_allowance(sizes) * (margins.any() or denominator != 1))
+    rounding = float(errors.min(where=errors > 0, initial=errors.max())) / 64
+    wiring = _wire(matrix, factors, weight_type, strict)
+    return IntegerNetwork(wiring, rule, sum_type, denominator, rounding)

@@ -44,7 +44,9 @@ def square_matrix(name: str, values: Any, least: float, most: float) -> Matrix:
     else:
         # Entries given twice add up, which narrow integers might not survive.
         twice: Any = sparse.coo_array(given)
-        matrix = sparse.csc_array((twice.data.astype(float), twice.coords), shape=twice.shape)
+        is_wide = twice.dtype == np.int64 and np.abs(twice.data, dtype=float).sum() < 2**62
+        data = twice.data if is_wide else twice.data.astype(float)
+        matrix = sparse.csc_array((data, twice.coords), shape=twice.shape)
         matrix.eliminate_zeros()
     stored = entries(matrix)
     if stored.size and not least <= float(stored.min()) <= float(stored.max()) <= most:
@@ -74,7 +76,7 @@ def total_weights(matrix: Matrix) -> Floats:
     if isinstance(matrix, np.ndarray):
         parts = [np.abs(matrix[rows], dtype=float).sum(axis=1) for rows in blocks(size, size)]
         return np.concatenate(parts)
-    return np.bincount(matrix.indices, np.abs(matrix.data), size).astype(float)
+    return np.bincount(matrix.indices, np.abs(matrix.data, dtype=float), size).astype(float)
 
 
 def is_symmetric(matrix: Matrix) -> bool:
@@ -93,7 +95,7 @@ def symmetric_part(matrix: Matrix) -> Matrix:
     return square_matrix("weights", (floats + floats.T) / 2, -LARGEST, LARGEST)
 
 
-def enforce_strict(matrix: Matrix, divisor: int) -> Matrix:
+def enforce_strict(matrix: Matrix, divisor: int, margins: Floats) -> Matrix:
     """Refuse weights that break the convergence theorems."""
     allow = "or pass strict=False to break the convergence theorems on purpose"
     if (looped := np.flatnonzero(matrix.diagonal())).size:
@@ -102,17 +104,18 @@ def enforce_strict(matrix: Matrix, divisor: int) -> Matrix:
             f"weights must have a zero diagonal; got weights[{i}, {i}] = {matrix[i, i] / divisor}. "
             f"Set the diagonal to 0, {allow}"
         )
-    return even_out(matrix, divisor, f"Use (w + w.T) / 2, {allow}")
+    return even_out(matrix, divisor, f"Use (w + w.T) / 2, {allow}", margins)
 
 
-def even_out(matrix: Matrix, divisor: int, advice: str) -> Matrix:
+def even_out(matrix: Matrix, divisor: int, advice: str, margins: Floats | None = None) -> Matrix:
     """A matrix that is symmetric but for rounding, made exactly so. Any other is refused."""
     if is_symmetric(matrix):
         return matrix
-    floats, totals = matrix.astype(float), total_weights(matrix)
-    gaps = sparse.coo_array(floats - floats.T)
+    margins = ROUNDING * total_weights(matrix) if margins is None else margins * divisor
+    wide = matrix.astype(np.int64) if matrix.dtype.kind == "i" else matrix
+    gaps = sparse.coo_array(wide - wide.T)
     rows, columns = gaps.coords
-    beyond = np.abs(gaps.data) > ROUNDING * np.minimum(totals[rows], totals[columns])
+    beyond = np.abs(gaps.data) > np.minimum(margins[rows], margins[columns])
     if beyond.any():
         i, j = sorted((rows[beyond.argmax()], columns[beyond.argmax()]))
         raise ValueError(

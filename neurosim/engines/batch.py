@@ -11,7 +11,8 @@ from neurosim.discrete.ticks import MAX_TICK, duration, to_tick
 from neurosim.kernels import Wakes
 from neurosim.model.clocks import Clock, check_clock
 from neurosim.model.links import Links, check_links, typical_delay
-from neurosim.model.network import Network, NeuronsLike, check_network
+from neurosim.model.network import Network, check_network
+from neurosim.model.selections import NeuronsLike
 from neurosim.model.states import StateLike
 from neurosim.model.temperature import Schedule, check_temperature, levels_of
 
@@ -33,16 +34,16 @@ class Batch:
         run_seeds: Sequence[int] | Ints,
     ) -> None:
         self.network = check_network(network)
-        self.clock = check_clock(clock)
-        self.links = check_links(links)
+        self.clock = check_clock(clock, network)
+        self.links = check_links(links, network)
         self.temperature = check_temperature(temperature)
         self.free = network._free_of(clamp)
         self.seeds = run_seeds
         self.streams = seeds.streams(run_seeds)
         self.starts = self._starts(start)
         self.integers = network._integers
-        self.channel = links._channel(self.integers)
-        self.timetable = clock._timetable(network, self.streams)
+        self.channel = self.links._channel(self.integers)
+        self.timetable = self.clock._timetable(network, self.streams)
         self.levels = levels_of(self.temperature)
         self.cold_from = self.levels.cold_from()
         self._handed_out = np.zeros(len(run_seeds), np.int64)

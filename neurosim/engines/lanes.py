@@ -61,19 +61,13 @@ def _shortcuts(integers: IntegerNetwork) -> Shortcuts:
     return Shortcuts(*cutoffs, 0.5 / rule.scales, rule.thresholds.copy())
 
 
-def rounding_of(integers: IntegerNetwork) -> float:
-    """Energies near 0 that differ by less are equal on paper."""
-    margins = integers.rule.margins
-    return float(margins.min(where=margins > 0, initial=margins.max())) / 64
-
-
 class LaneRuns:
     """Keeps each run's best state at a sweep's end: the first, of those that are equal."""
 
     def __init__(self, batch: Batch) -> None:
         self.batch, self.sweeps, self._shortcuts = batch, 0, _shortcuts(batch.integers)
         energy_type = self._shortcuts.slopes.dtype
-        self._rounding = rounding_of(batch.integers)
+        self._rounding = batch.integers.energy_rounding
         self._energy_unit = 1 / batch.integers.rule.scales[0] if energy_type == np.float32 else 1.0
         self._wiring, sum_type = _rewire(batch.integers)
         runs, size = batch.starts.shape

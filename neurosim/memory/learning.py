@@ -1,6 +1,7 @@
 """Learning rules: from patterns to a network with zero diagonal and thresholds."""
 
 from itertools import combinations_with_replacement
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from neurosim._support.arrays import Bits, Floats
 from neurosim._support.chunks import blocks, product, run_in_thread
 from neurosim.files.limits import shape_that_fits
 from neurosim.files.wording import option
+from neurosim.model.labels import Labels, holds_strings, is_labelled, labels_in
 from neurosim.model.network import Network
 from neurosim.model.states import StateLike, pattern_bits
 
@@ -22,8 +24,8 @@ _ROUNDING_NOISE = 1e-13
 
 def _signs(
     patterns: StateLike, rule: str, most: int, most_values: int
-) -> tuple[Bits, tuple[int, ...]]:
-    """A row of -1 and 1 for each pattern, and the shape of one."""
+) -> tuple[Bits, dict[str, Any]]:
+    """A row of -1 and 1 for each pattern, and what the network takes over from the patterns."""
     bits = np.atleast_2d(pattern_bits("patterns", patterns)[0])
     shape = bits.shape[1:]
     if bits[0].size > most:
@@ -37,7 +39,15 @@ def _signs(
             f"{rule} has memory for patterns of {most_values:,} values in all; got {len(bits):,} "
             f"of {bits[0].size:,} each. Use fewer or smaller ones"
         )
-    return 2 * bits.reshape(len(bits), -1) - 1, shape
+    layout = {"shape": shape, "labels": _labels_of(patterns), "reads_both_units": True}
+    return 2 * bits.reshape(len(bits), -1) - 1, layout
+
+
+def _labels_of(patterns: Any) -> Labels:
+    """The columns of a DataFrame, or the index of a Series that is one pattern."""
+    if not is_labelled(patterns) or holds_strings(patterns):
+        return None
+    return labels_in(patterns.axes[-1])
 
 
 def hebb(patterns: StateLike, *, units: str = "spin", tie: str = "high") -> Network:
@@ -53,7 +63,7 @@ def hebb(patterns: StateLike, *, units: str = "spin", tie: str = "high") -> Netw
     units, tie
         As for `Network`.
     """
-    signs, shape = _signs(patterns, "hebb", MAX_NEURONS, MAX_VALUES)
+    signs, layout = _signs(patterns, "hebb", MAX_NEURONS, MAX_VALUES)
     count, size = signs.shape
     # Floats, because only they get a fast matrix product; these sums are exact in them.
     floats = signs.astype(np.float32 if count < 2**24 else float)
@@ -61,7 +71,7 @@ def hebb(patterns: StateLike, *, units: str = "spin", tie: str = "high") -> Netw
     for rows in blocks(size, size // 16):
         sums[rows] = product(floats[:, rows].T, floats)
     np.fill_diagonal(sums, 0)
-    return Network(sums, units=units, tie=tie, shape=shape, divisor=size)
+    return Network._of(sums, units=units, tie=tie, divisor=size, **layout)
 
 
 def storkey(patterns: StateLike, *, units: str = "spin", tie: str = "high") -> Network:
@@ -70,7 +80,7 @@ def storkey(patterns: StateLike, *, units: str = "spin", tie: str = "high") -> N
     Each adds (x_i x_j - x_i h_ji - h_ij x_j) / N to w_ij, where h_ij is the field at i from all
     neurons but i and j. Taking out what the network knows already makes room for more patterns.
     """
-    signs, shape = _signs(patterns, "storkey", MAX_REAL_NEURONS, MAX_REAL_VALUES)
+    signs, layout = _signs(patterns, "storkey", MAX_REAL_NEURONS, MAX_REAL_VALUES)
     (count, size), seen = signs.shape, signs.astype(float)
     if count > 100 * size:
         raise ValueError(
@@ -88,7 +98,7 @@ def storkey(patterns: StateLike, *, units: str = "spin", tie: str = "high") -> N
         old_partners *= 1 + 2 / size
         partners[index] = (pattern / 2 - fields) / size
         diagonal = (1 + 2 / size) * diagonal + 2 * pattern * partners[index]
-    return _real_network(product(seen.T, partners), shape, units, tie)
+    return _real_network(product(seen.T, partners), layout, units, tie)
 
 
 def projection(
@@ -103,7 +113,7 @@ def projection(
     That also magnifies noise along the small differences between patterns. A `ridge` of a few
     hundredths, in W = X'(XX' + ridge * N)^-1 X, gives up the guarantee for much wider basins.
     """
-    signs, shape = _signs(patterns, "projection", MAX_REAL_NEURONS, MAX_REAL_VALUES)
+    signs, layout = _signs(patterns, "projection", MAX_REAL_NEURONS, MAX_REAL_VALUES)
     damping = checks.number("ridge", ridge, least=0, most=1e6) * signs.shape[1]
     floats = signs.astype(float)
     _, strengths, directions = run_in_thread(
@@ -111,10 +121,10 @@ def projection(
     )
     spanning = strengths > strengths[0] * max(signs.shape) * np.finfo(float).eps
     gains, basis = 1 / (1 + damping / strengths[spanning] ** 2), directions[spanning]
-    return _real_network(product(basis.T * gains / 2, basis), shape, units, tie)
+    return _real_network(product(basis.T * gains / 2, basis), layout, units, tie)
 
 
-def _real_network(half: Floats, shape: tuple[int, ...], units: str, tie: str) -> Network:
+def _real_network(half: Floats, layout: dict[str, Any], units: str, tie: str) -> Network:
     """The network with the weights `half + half.T`, off the diagonal."""
     tiles = list(blocks(len(half), 512))  # all at once, NumPy would copy the whole matrix
     for rows, columns in combinations_with_replacement(tiles, 2):
@@ -123,4 +133,4 @@ def _real_network(half: Floats, shape: tuple[int, ...], units: str, tie: str) ->
         tile[np.abs(tile) < _ROUNDING_NOISE] = 0
         half[rows, columns], half[columns, rows] = tile, tile.T
     np.fill_diagonal(half, 0)
-    return Network(half, units=units, tie=tie, shape=shape)
+    return Network._of(half, units=units, tie=tie, **layout)

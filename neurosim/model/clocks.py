@@ -19,7 +19,8 @@ from neurosim.discrete.ticks import (
     to_time,
 )
 from neurosim.discrete.timetables import Timetable
-from neurosim.model.network import Network, Neuron, neuron_list
+from neurosim.model.network import Network
+from neurosim.model.selections import NeuronName, neuron_list
 from neurosim.model.setting import Setting, added_later
 
 MAX_TOTAL_RATE = 1e8  # beyond it, rounding the gaps to ticks would begin to slow the clock
@@ -39,6 +40,7 @@ class Poisson(Clock):
     """
 
     rate: ArrayLike = 1.0
+    _per_neuron = ("rate",)
 
     def __post_init__(self) -> None:
         self._store(rate=checks.number_or_list("rate", self.rate, least=0, most=MAX_TOTAL_RATE))
@@ -65,6 +67,7 @@ class Periodic(Clock):
     period: ArrayLike = 1.0
     phase: ArrayLike | str = "random"
     jitter: float = 0.0
+    _per_neuron = ("period", "phase")
 
     def __post_init__(self) -> None:
         self._store(
@@ -158,7 +161,7 @@ class Order(Clock):
     ([1.0, 2.0, 3.0, 5.0, 6.0], [2, 0, 1, 0, 1])
     """
 
-    neurons: Iterable[Neuron]
+    neurons: Iterable[NeuronName]
     times: ArrayLike | None = None
     repeat: bool = False
     lead_in: float = added_later(0.0)
@@ -206,7 +209,7 @@ class Order(Clock):
         return network._indices("Order", self.neurons)[self._ticks() > to_tick(self.lead_in)]
 
     def _timetable(self, network: Network, streams: Streams) -> Timetable:
-        neurons = network._indices("Order", self.neurons)
+        neurons = network._sequence("Order", self.neurons)
         if not neurons.size:
             return timetables.Rounds.empty(repeat=False)
         ticks = self._ticks()
@@ -232,5 +235,6 @@ NAMED_CLOCKS = {  # those that the command and the lab offer
 }
 
 
-def check_clock(clock: object) -> Clock:
-    return checks.instance("clock", clock, Clock, "ns.Poisson() or ns.Synchronous()")
+def check_clock(clock: object, network: Network) -> Clock:
+    checked = checks.instance("clock", clock, Clock, "ns.Poisson() or ns.Synchronous()")
+    return checked._in_order(network.labels, network.size)

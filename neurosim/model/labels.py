@@ -19,6 +19,11 @@ def is_labelled(values: object) -> bool:
     return hasattr(values, "iloc")
 
 
+def holds_strings(values: Any) -> bool:
+    """Whether this is a Series of states as strings. Its index then names states, not neurons."""
+    return is_labelled(values) and isinstance(next(iter(values.to_numpy().flat), None), str)
+
+
 def check_labels(labels: Iterable[str], size: int) -> tuple[str, ...]:
     names = tuple(labels) if np.iterable(labels) else ()
     if len(names) != size:

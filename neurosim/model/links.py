@@ -1,6 +1,6 @@
 """Links say how news travels from a neuron to its listeners."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,9 +9,10 @@ from scipy import sparse
 from neurosim._support import checks
 from neurosim._support.arrays import Ints
 from neurosim.discrete.integer_network import IntegerNetwork
-from neurosim.discrete.matrices import square_matrix
+from neurosim.discrete.matrices import Matrix, square_matrix
 from neurosim.discrete.ticks import MAX_TIME, TICKS_PER_UNIT, delay_ticks, duration
 from neurosim.kernels import Channel
+from neurosim.model.network import Network
 from neurosim.model.setting import Setting
 
 MAX_TIMED_LINKS = 2**28  # where delays differ, each link takes 8 bytes in a table
@@ -54,12 +55,13 @@ class Links(Setting):
     delay: "ArrayLike | sparse.sparray | sparse.spmatrix[Any] | Exponential | Uniform" = 0.0
     loss: float = 0.0
     announce: str = "change"
+    _per_neuron = ("delay",)
 
     def __post_init__(self) -> None:
         if self.delay is None or np.isscalar(self.delay):
             self._store(delay=duration("delay", self.delay))
         elif not isinstance(self.delay, Exponential | Uniform):
-            self._store(delay=square_matrix("delay", self.delay, 0, MAX_TIME))
+            self._store(delay=_delay_matrix(self.delay))
         self._store(
             loss=checks.number("loss", self.loss, least=0, most=1),
             announce=checks.choice("announce", self.announce, ["change", "wake"]),
@@ -87,8 +89,18 @@ class Links(Setting):
 INSTANT = Links()
 
 
-def check_links(links: object) -> Links:
-    return checks.instance("links", links, Links, "ns.Links(delay=0.5)")
+def check_links(links: object, network: Network) -> Links:
+    checked = checks.instance("links", links, Links, "ns.Links(delay=0.5)")
+    return checked._in_order(network.labels, network.size)
+
+
+def _delay_matrix(given: Any) -> Matrix:
+    if sparse.issparse(given):
+        given = sparse.coo_array(cast(Any, given), copy=True)
+        given.data = checks.widened(given.data)
+    else:
+        given = checks.widened(checks.numeric_array("delay", given))
+    return square_matrix("delay", given, 0, MAX_TIME)
 
 
 def _check_room(integers: IntegerNetwork) -> None:
@@ -105,6 +117,12 @@ def _link_delays(delay: Any, integers: IntegerNetwork) -> tuple[int, Ints]:
         raise ValueError(
             f"a matrix of delays must be {integers.size} x {integers.size}, like the weights; "
             f"got shape {delay.shape}"
+        )
+    if (looped := np.flatnonzero((integers.rule.own != 0) & (delay.diagonal() != 0))).size:
+        i = looped[0]
+        raise ValueError(
+            f"a neuron always sees its own state at once, so its link to itself can have no delay; "
+            f"got delay[{i}, {i}] = {delay[i, i]:g}. Set the diagonal of the delays to 0"
         )
     _check_room(integers)
     is_link = integers.wiring.weights != 0

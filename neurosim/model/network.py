@@ -1,51 +1,68 @@
 """The network: weights, thresholds and the rule for ties."""
 
 import math
-import numbers
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, partial
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from neurosim._support import checks, display
 from neurosim._support.arrays import Bits, Flags, Floats, Ints
-from neurosim.discrete import matrices as matrices
+from neurosim.discrete import margins as tie_margins
+from neurosim.discrete import matrices
 from neurosim.discrete.integer_network import IntegerNetwork, to_integers
 from neurosim.discrete.matrices import LARGEST, Matrix
-from neurosim.model.states import UNITS, StateLike, Units, show_shape
+from neurosim.model import graphs
+from neurosim.model.labels import (
+    check_labels,
+    frame_of_weights,
+    holds_strings,
+    in_order,
+    is_labelled,
+    labels_in,
+    places_of,
+)
+from neurosim.model.selections import NeuronName, NeuronsLike, masked_neurons, neuron_list
+from neurosim.model.states import UNITS, StateLike, Units, pattern_rows, show_shape
 
-Neuron = int | str
-NeuronsLike = Neuron | Iterable[Neuron]
+if TYPE_CHECKING:
+    import networkx as nx
 
 _TIES = {"high": 1, "low": -1, "keep": 0}
 
 
 class Network:
-    """Two-state neurons and the weights between them. It is immutable.
+    """Neurons and the weights between them: a Hopfield network. It cannot be changed.
 
     Parameters
     ----------
-    weights : (N, N) array, nested lists or SciPy sparse matrix
-        `weights[i, j]` is what neuron i hears from neuron j. A zero is no link.
-    thresholds : number or (N,) array
-        Subtracted from each neuron's field. A bias is a negative threshold.
+    weights : (N, N) array, nested lists, DataFrame or SciPy sparse matrix
+        `weights[i, j]` is the weight of the link from neuron j to neuron i. A zero is no link.
+        The labels of a DataFrame become those of the network.
+    thresholds : number, (N,) array or Series
+        They are subtracted from the neurons' fields. A bias is a negative threshold.
     units : "spin" or "binary"
         The two values of a neuron: -1 and +1, or 0 and 1.
     tie : "high", "low" or "keep"
-        What a neuron does on a field of zero, at temperature 0.
+        What a neuron does if its field is zero, at temperature 0.
     shape : tuple of int, optional
         How to lay the neurons out as a picture.
     labels : N strings, optional
-        Names that work wherever a neuron's number does.
+        Names for the neurons. A name works wherever a neuron's number does.
     strict : bool
         Refuse asymmetric weights and self-connections, which break the convergence theorems.
     divisor : int
-        The true weights are `weights / divisor`. Fractions given this way stay in a narrow
-        integer matrix, which is how `hebb` fits large pictures in memory.
+        The true weights are `weights / divisor`. This lets fractions stay in a matrix of small
+        integers, which is how `hebb` fits large pictures in memory.
+
+    Examples
+    --------
+    >>> rivals = ns.Network([[0, -1], [-1, 0]], labels=["left", "right"])
+    >>> rivals.energy("++"), rivals.energy("+-")
+    (1.0, -1.0)
     """
 
     size: int
@@ -57,6 +74,8 @@ class Network:
     strict: bool
     _numerators: Matrix
     divisor: int
+    _margins: Floats
+    _reads_both_units: bool  # as a learning rule does, so that cues can be like its patterns
 
     def __init__(
         self,
@@ -70,26 +89,67 @@ class Network:
         strict: bool = True,
         divisor: int = 1,
     ) -> None:
+        self._build(
+            weights,
+            thresholds,
+            units=units,
+            tie=tie,
+            shape=shape,
+            labels=labels,
+            strict=strict,
+            divisor=divisor,
+        )
+
+    @classmethod
+    def _of(cls, weights: Any, thresholds: Any = 0, **arguments: Any) -> Self:
+        """Like the constructor, but it also takes the private arguments of `_build`."""
+        network = cls.__new__(cls)
+        network._build(weights, thresholds, **arguments)
+        return network
+
+    def _build(
+        self,
+        weights: Any,
+        thresholds: Any,
+        *,
+        units: str,
+        tie: str,
+        shape: Sequence[int] | None,
+        labels: Iterable[str] | None = None,
+        strict: bool = True,
+        divisor: int = 1,
+        margins: ArrayLike | None = None,
+        reads_both_units: bool = False,
+    ) -> None:
         divisor = checks.whole_number("divisor", divisor, least=1, most=1e15)
+        if is_labelled(weights):
+            weights, labels = frame_of_weights(weights, labels)
+        weights = weights if sparse.issparse(weights) else checks.numeric_array("weights", weights)
         matrix = matrices.square_matrix("weights", weights, -LARGEST, LARGEST)
         size = matrix.shape[0]
         layout = _layout(shape, size)
-        cutoffs = checks.numbers_within("thresholds", thresholds, least=-LARGEST, most=LARGEST)
-        if cutoffs.shape not in ((), (size,), layout):
-            raise ValueError(
-                f"thresholds must be one number, or one for each of the {size} neurons; "
-                f"got shape {cutoffs.shape}"
-            )
+        names = None if labels is None else check_labels(labels, size)
+        thresholds = checks.numeric_array(
+            "thresholds", in_order("thresholds", thresholds, names, size)
+        )
+        cutoffs = _flat_thresholds(thresholds, size, layout)
+        if margins is None:
+            precisions = tie_margins.precision_of(weights), tie_margins.precision_of(thresholds)
+            margins = tie_margins.margins_of(matrix, divisor, cutoffs, precisions)
+            tie_margins.check_margins(matrix, divisor, cutoffs, margins, max(precisions))
+        margins = checks.per_neuron("margins", checks.numbers_within("margins", margins), size)
         vars(self).update(
             size=size,
-            thresholds=checks.read_only(np.broadcast_to(cutoffs.ravel(), size).copy()),
+            thresholds=cutoffs,
             units=checks.choice("units", units, UNITS),
             tie=checks.choice("tie", tie, _TIES),
             shape=layout,
-            labels=None if labels is None else _labels(labels, size),
+            labels=names,
             strict=checks.flag("strict", strict),
-            _numerators=matrices.enforce_strict(matrix, divisor) if strict else matrix,
+            _numerators=matrices.enforce_strict(matrix, divisor, margins) if strict else matrix,
             divisor=divisor,
+            _margins=margins,
+            _reads_both_units=reads_both_units,
         )
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
@@ -100,7 +160,7 @@ class Network:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Copies are built afresh, so that they are immutable too and carry no cache."""
-        return partial(Network, **self._arguments()), ()
+        return partial(Network._of, **self._arguments()), ()
 
     def __repr__(self) -> str:
         storage = "sparse" if sparse.issparse(self._numerators) else "dense"
@@ -126,7 +186,7 @@ class Network:
         """The weights as floats: a read-only array, or a copy of a sparse matrix."""
         if isinstance(self._numerators, np.ndarray):
             return self._dense_weights
-        copy = self._numerators.tocsr()
+        copy = self._numerators.tocsr().astype(float, copy=False)
         copy.data /= self.divisor
         return copy
 
@@ -137,43 +197,131 @@ class Network:
         return matrix if is_ready else checks.read_only(matrix / self.divisor)
 
     def field(self, state: StateLike) -> Floats:
-        """Each neuron's field on the true state. Like the next three, it takes many states too."""
+        """The local field of each neuron, h = Ws - theta, on the true state.
+
+        Parameters
+        ----------
+        state : one state, or a list of states
+
+        Returns
+        -------
+        (N,) array, or a row for each state
+        """
         rows, many = self._rows("state", state)
         fields = self._integers.fields(self._integers.sums(rows))
         return fields if many else fields[0]
 
     def energy(self, state: StateLike) -> Any:
-        """E = -s'Ws/2 + theta's: a float, or an array for many states."""
+        """The energy, E = -s'Ws/2 + theta's.
+
+        Parameters
+        ----------
+        state : one state, or a list of states
+
+        Returns
+        -------
+        float, or an array with one for each state
+        """
         rows, many = self._rows("state", state)
         energies = self._symmetric_integers.energies(rows)
         return energies if many else float(energies[0])
 
     def energy_shares(self, state: StateLike) -> Floats:
-        """Each neuron's part of the energy: half of each of its pairs, and its threshold term."""
+        """Each neuron's part of the energy: half of each of its pairs, and its threshold term.
+
+        Parameters
+        ----------
+        state : one state, or a list of states
+
+        Returns
+        -------
+        (N,) array, or a row for each state
+        """
         rows, many = self._rows("state", state)
-        pairs, singles = self._symmetric_integers.energy_terms(
-            rows, self._symmetric_integers.sums(rows)
-        )
-        shares = pairs / self._symmetric_integers.denominator + singles + 0.0
+        integers = self._symmetric_integers
+        pairs, singles = integers.energy_terms(rows, integers.sums(rows))
+        shares = pairs / integers.denominator + singles + 0.0
         return shares if many else shares[0]
 
     def is_stable(self, state: StateLike, clamp: NeuronsLike = ()) -> Any:
-        """Whether no neuron outside `clamp` would flip: a bool, or an array for many states."""
+        """Whether no free neuron would flip at temperature 0.
+
+        Parameters
+        ----------
+        state : one state, or a list of states
+        clamp : neurons, by number, label or mask
+            These are not free, and do not count.
+
+        Returns
+        -------
+        bool, or an array with one for each state
+        """
         rows, many = self._rows("state", state)
-        stable = ~self._integers.has_unstable_neuron(
-            rows, self._integers.sums(rows), self._free_of(clamp)
-        )
+        sums = self._integers.sums(rows)
+        stable = ~self._integers.has_unstable_neuron(rows, sums, self._free_of(clamp))
         return stable if many else bool(stable[0])
 
     def format(self, state: StateLike) -> str:
-        """A state as a string, such as "-+-" or "010"."""
+        """A state as a string, such as "-+-" or "010".
+
+        Parameters
+        ----------
+        state : one state
+
+        Returns
+        -------
+        str
+        """
         return self._coding.strings(self._bits("state", state)[None])[0]
 
-    # What follows serves the rest of the package.
+    @classmethod
+    def from_networkx(
+        cls, graph: "nx.Graph[Any]", *, weight: str = "weight", **options: Any
+    ) -> Self:
+        """The network of a networkx graph. An edge from j to i means that i hears j.
+
+        Parameters
+        ----------
+        graph : Graph, DiGraph, MultiGraph or MultiDiGraph
+            Its nodes become the neurons, in the graph's order, and their names become the labels.
+            Nodes that are named 0 to N - 1 keep those numbers. Parallel edges add up. A node's
+            attribute "threshold" is its threshold.
+        weight : str
+            The attribute that holds the weight of an edge. If no edge has one, all weights are 1.
+        **options
+            The arguments of `Network` after `weights`. They replace what the graph says.
+
+        Returns
+        -------
+        Network
+
+        Examples
+        --------
+        >>> import networkx as nx
+        >>> follower = ns.Network.from_networkx(nx.DiGraph([("leader", "follower")]), strict=False)
+        >>> follower.labels, follower.field("+-").tolist()
+        (('leader', 'follower'), [0.0, 1.0])
+        """
+        return cls(**graphs.network_arguments(graph, weight) | options)
+
+    def to_networkx(self) -> "nx.Graph[Any]":
+        """The network as a networkx graph, from which `from_networkx` builds it again, flat.
+
+        Returns
+        -------
+        Graph, or DiGraph if the weights are not symmetric
+            Nodes are the labels or numbers, and have a "threshold". Edges have a "weight".
+        """
+        options = {name: getattr(self, name) for name in graphs.OPTIONS}
+        return graphs.graph_of(self.weights, self.thresholds, self.labels, options)
+
+    # What follows serves the layers above, and not users.
 
     def _arguments(self) -> dict[str, Any]:
+        """For `_of`, which builds an equal network from them."""
         names = "thresholds", "units", "tie", "shape", "labels", "strict", "divisor"
-        return {"weights": self._numerators} | {name: getattr(self, name) for name in names}
+        arguments = {"weights": self._numerators} | {name: getattr(self, name) for name in names}
+        return arguments | {"margins": self._margins, "reads_both_units": self._reads_both_units}
 
     @property
     def _coding(self) -> Units:
@@ -181,18 +329,40 @@ class Network:
 
     @cached_property
     def _integers(self) -> IntegerNetwork:
-        return self._to_integers(self._numerators)
+        return self._to_integers(self._numerators, self._margins)
 
     @cached_property
     def _symmetric_integers(self) -> IntegerNetwork:
         """The symmetric part of the weights, which is all that energy sees."""
         if self.strict or matrices.is_symmetric(self._numerators):
             return self._integers
-        return self._to_integers(matrices.symmetric_part(self._numerators))
+        matrix = matrices.symmetric_part(self._numerators)
+        margins = tie_margins.margins_of(matrix, self.divisor, self.thresholds)
+        return self._to_integers(matrix, np.maximum(margins, self._margins))
 
-    def _to_integers(self, matrix: Matrix) -> IntegerNetwork:
+    def _to_integers(self, matrix: Matrix, margins: Floats) -> IntegerNetwork:
         low, tie = self._coding.low, _TIES[self.tie]
-        return to_integers(matrix, self.divisor, self.thresholds, low, tie, self.strict)
+        return to_integers(matrix, self.divisor, self.thresholds, margins, low, tie, self.strict)
+
+    def _in_order(self, name: str, values: Any) -> Any:
+        """A Series, or the columns of a DataFrame, in the order of the neurons."""
+        return values if holds_strings(values) else in_order(name, values, self.labels, self.size)
+
+    def _values_for(self, neurons: Ints, values: Any) -> Any:
+        """A value for each of these neurons. A Series with their labels is put in their order."""
+        if not is_labelled(values) or values.ndim != 1 or labels_in(values.index) is None:
+            return values
+        places = places_of("values", values.index, self.labels, self.size)
+        if places is None:
+            return values
+        if not np.isin(neurons, places).all():
+            lacking = np.setdiff1d(neurons, places)[0]
+            raise ValueError(f"values has no entry for neuron {lacking}; got {checks.show(values)}")
+        return values.set_axis(places).loc[neurons]
+
+    def _pattern_rows(self, name: str, patterns: StateLike) -> Bits:
+        """Patterns in any units, as rows of bits."""
+        return pattern_rows(name, self._in_order(name, patterns), self.size)
 
     def _bits(self, name: str, state: StateLike) -> Bits:
         """One state, checked and flat."""
@@ -203,7 +373,7 @@ class Network:
 
     def _rows(self, name: str, states: StateLike) -> tuple[Bits, bool]:
         """One state or many as rows, and whether they were many."""
-        bits = self._coding.bits(name, states)
+        bits = self._coding.bits(name, self._in_order(name, states), self._reads_both_units)
         shapes = (self.size,), self.shape
         if bits.shape not in shapes and bits.shape[1:] not in shapes:
             layout = f", flat or of shape {self.shape}" if len(self.shape) > 1 else ""
@@ -214,7 +384,12 @@ class Network:
         return bits.reshape(-1, self.size), bits.shape not in shapes
 
     def _indices(self, name: str, neurons: NeuronsLike) -> Ints:
-        """The numbers of neurons given by number or label."""
+        """The numbers of neurons that are chosen by number, by label or with a mask."""
+        marked = masked_neurons(name, neurons, self.labels, self.shape)
+        return self._sequence(name, neurons) if marked is None else marked
+
+    def _sequence(self, name: str, neurons: NeuronsLike) -> Ints:
+        """The numbers of a list of neurons, in which the order and the repeats count."""
         listed = neuron_list(name, neurons)
         if isinstance(listed, tuple):
             listed = np.array([self._number(name, neuron) for neuron in listed], object)
@@ -226,7 +401,7 @@ class Network:
             )
         return listed.astype(np.int64)
 
-    def _number(self, name: str, neuron: Neuron) -> int:
+    def _number(self, name: str, neuron: NeuronName) -> int:
         if not isinstance(neuron, str):
             return neuron
         if neuron not in self._numbers:
@@ -250,23 +425,6 @@ def check_network(network: object) -> Network:
     return checks.instance("network", network, Network, "ns.hebb(patterns)")
 
 
-def neuron_list(name: str, neurons: Any) -> tuple[Neuron, ...] | NDArray[np.integer[Any]]:
-    """Neurons by number or label, not yet held against a network."""
-    if isinstance(neurons, np.ndarray) and neurons.ndim == 1 and neurons.dtype.kind in "iu":
-        return neurons
-    listed = neurons if np.iterable(neurons) and not isinstance(neurons, str) else [neurons]
-    result: list[Neuron] = []
-    for neuron in listed:
-        if isinstance(neuron, bool | np.bool_):
-            raise TypeError(f"{name} must list neurons, not a mask; use np.flatnonzero(mask)")
-        if not isinstance(neuron, int | str | numbers.Integral):
-            raise TypeError(
-                f"{name} must list neurons by number or label; got {checks.show(neuron)}"
-            )
-        result.append(str(neuron) if isinstance(neuron, str) else int(neuron))
-    return tuple(result)
-
-
 def picture_shape(shape: Any) -> tuple[int, ...]:
     sides = shape if np.iterable(shape) else [shape]
     return tuple(checks.whole_number("each side of shape", side, least=1) for side in sides)
@@ -279,14 +437,18 @@ def _layout(shape: Sequence[int] | None, size: int) -> tuple[int, ...]:
     return layout
 
 
-def _labels(labels: Iterable[str], size: int) -> tuple[str, ...]:
-    names = tuple(labels) if np.iterable(labels) else ()
-    if len(names) != size:
-        raise ValueError(f"labels must name each of the {size} neurons; got {checks.show(labels)}")
-    for name in names:
-        if not isinstance(name, str):
-            raise TypeError(f"labels must be strings; got {checks.show(name)}")
-    name, count = Counter(names).most_common(1)[0]
-    if count > 1:
-        raise ValueError(f"labels must all differ; got {name!r} {count} times")
-    return tuple(map(str, names))
+def _flat_thresholds(given: Any, size: int, layout: tuple[int, ...]) -> Floats:
+    thresholds = checks.numbers_within("thresholds", given, least=-LARGEST, most=LARGEST)
+    if thresholds.shape not in ((), (size,), layout):
+        raise ValueError(
+            f"thresholds must be one number, or one for each of the {size} neurons; "
+            f"got shape {thresholds.shape}"
+        )
+    if given.dtype.kind in "iu" and np.abs(thresholds).max() >= 2**53:
+        for wanted, kept in zip(given.ravel().tolist(), thresholds.ravel().tolist(), strict=True):
+            if wanted != kept:
+                raise ValueError(
+                    f"the threshold {wanted} has too many digits to be kept exactly. "
+                    "Use whole numbers below 9e15 in size"
+                )
+    return checks.read_only(np.broadcast_to(thresholds.ravel(), size).copy())

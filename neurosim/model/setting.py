@@ -1,10 +1,12 @@
 """The base of clocks, links and schedules: small immutable values, which may hold arrays."""
 
 import dataclasses
-from typing import Any, ClassVar, dataclass_transform
+from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 from scipy import sparse
+
+from neurosim.model.labels import Labels, in_order, is_labelled
 
 
 def added_later(default: object) -> Any:
@@ -21,13 +23,27 @@ class Setting:
     """A frozen dataclass that compares by value, and prints like the call that makes it."""
 
     _kinds: ClassVar[dict[str, type["Setting"]]] = {}  # by name, for reading saved runs
+    _per_neuron: ClassVar[tuple[str, ...]] = ()  # these fields keep their pandas labels
 
     def __init_subclass__(cls) -> None:
         dataclasses.dataclass(frozen=True, eq=False, repr=False)(cls)
         Setting._kinds.setdefault(cls.__name__, cls)
 
     def _store(self, **checked: object) -> None:
-        vars(self).update(checked)
+        for name, value in checked.items():
+            given = vars(self)[name]
+            keeps_labels = name in self._per_neuron and is_labelled(given)
+            vars(self)[name] = given.copy() if keeps_labels else value
+
+    def _in_order(self, labels: Labels, size: int) -> Self:
+        """The same setting, with its Series and DataFrames as arrays in the neurons' order."""
+        arguments = self._arguments()
+        arrays = {
+            name: in_order(name, value, labels, size, range(value.ndim)).to_numpy()
+            for name, value in arguments.items()
+            if is_labelled(value)
+        }
+        return type(self)(**arguments | arrays) if arrays else self
 
     def _arguments(self) -> dict[str, Any]:
         """The arguments that build this setting again, by name and in order."""
@@ -62,12 +78,14 @@ class Setting:
 
 
 def _is_array(value: object) -> bool:
-    return isinstance(value, np.ndarray) or sparse.issparse(value)
+    return isinstance(value, np.ndarray) or sparse.issparse(value) or is_labelled(value)
 
 
 def _same(first: Any, second: Any) -> bool:
     if not (_is_array(first) or _is_array(second)):
         return bool(first == second)
+    if is_labelled(first):
+        return bool(first.equals(second))
     return (
         type(first) is type(second) and first.shape == second.shape and not (first != second).sum()
     )

@@ -28,12 +28,12 @@ class Units(NamedTuple):
         text, size = bits.tobytes().translate(table).decode(), bits.shape[1]
         return [text[first : first + size] for first in range(0, len(text), size)]
 
-    def bits(self, name: str, states: StateLike) -> Bits:
+    def bits(self, name: str, states: StateLike, or_other_units: bool = False) -> Bits:
         """A user's states in these units, as bits of the same shape."""
-        values = as_array(name, states, self.symbols)
+        values = as_array(name, states, "-+01" if or_other_units else self.symbols)
         if values.dtype != bool:
-            wrong = (values != 1) & (values != self.low)
-            if wrong.any():
+            wrong, other_low = (values != 1) & (values != self.low), -1 - self.low
+            if wrong.any() and not (or_other_units and (values[values != 1] == other_low).all()):
                 raise ValueError(self._complaint(name, values, wrong))
         return (values == 1).astype(np.int8, order="C")
 

@@ -8,7 +8,8 @@ import pandas as pd
 
 from neurosim._support import checks
 from neurosim._support.arrays import Bits, Ints
-from neurosim.model.states import StateLike, pattern_rows
+from neurosim.model.network import Network
+from neurosim.model.states import StateLike
 
 _LONGEST_NAME = 24
 
@@ -30,12 +31,12 @@ def captions(name: str, given: Iterable[object] | None, count: int) -> list[str]
 
 
 def named_patterns(
-    patterns: StateLike | Mapping[str, StateLike], size: int
+    patterns: StateLike | Mapping[str, StateLike], network: Network
 ) -> tuple[list[str], Bits]:
     if not isinstance(patterns, Mapping):
-        rows = pattern_rows("patterns", patterns, size)
+        rows = network._pattern_rows("patterns", patterns)
         return [f"pattern {k}" for k in range(len(rows))], rows
-    each = [pattern_rows(f"patterns[{name!r}]", one, size) for name, one in patterns.items()]
+    each = [network._pattern_rows(f"patterns[{name!r}]", one) for name, one in patterns.items()]
     if {len(one) for one in each} != {1}:
         raise ValueError(
             f"a dict of patterns must have one pattern for each name; got {checks.show(patterns)}"

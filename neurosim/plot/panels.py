@@ -137,7 +137,7 @@ def overlaps(
     >>> ns.plot.overlaps(run, {"memory": "-+-"}).lines[0].get_ydata().round(2).tolist()
     [0.33, 1.0, 1.0]
     """
-    names, rows = named_patterns(patterns, check_run(run).network.size)
+    names, rows = named_patterns(patterns, check_run(run).network)
     last = _last_time(run, until)
     times = _energies(run, last)[0]
     if len(times) > _MOST_TIMES:  # at random, as even steps could alias with a cycle

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure, SubFigure
 
 from neurosim.memory.patterns import overlap
 from neurosim.memory.report import check_named_runs, describe_end
-from neurosim.model.states import StateLike, pattern_rows
+from neurosim.model.states import StateLike
 from neurosim.plot.panels import energy, raster, state
 from neurosim.results.run import Run
 
@@ -18,7 +18,7 @@ _MOST_PATTERNS = 10
 
 def _show_stored(figure: SubFigure, patterns: StateLike, runs: list[Run]) -> None:
     network = runs[0].network
-    rows = pattern_rows("patterns", patterns, network.size)
+    rows = network._pattern_rows("patterns", patterns)
     closeness = np.abs([overlap(seen, rows) for run in runs for seen in (run.start, run.state)])
     closeness -= closeness.max(axis=1, keepdims=True)  # so that the nearest to each state is in
     shown = np.sort(np.argsort(-closeness.max(axis=0), kind="stable")[:_MOST_PATTERNS])

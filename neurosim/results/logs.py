@@ -12,7 +12,7 @@ from neurosim._support import chunks
 from neurosim._support.arrays import Bits, Floats, Ints, Neurons
 from neurosim._support.chunks import blocks
 from neurosim.discrete.integer_network import IntegerNetwork
-from neurosim.discrete.matrices import ROUNDING
+from neurosim.discrete.margins import DOUBLE_PRECISION, rounding_allowance
 from neurosim.discrete.ticks import to_tick, to_times
 from neurosim.kernels import Flips
 from neurosim.model.network import Network
@@ -233,7 +233,10 @@ def trajectory_pieces(
         part, (_, deltas, energies) = part_of(flips, rows), replayed.part(rows)
         times, counts = instants(part)
         changes = np.add.reduceat(deltas, counts[:-1])
-        changes[np.abs(changes) <= ROUNDING * np.add.reduceat(np.abs(deltas), counts[:-1])] = 0.0
+        sizes = np.add.reduceat(np.abs(deltas), counts[:-1])
+        margins = np.add.reduceat(network._margins[part.neurons], counts[:-1])
+        errors = rounding_allowance(sizes) + DOUBLE_PRECISION * sizes + margins
+        changes[np.abs(changes) <= errors] = 0.0
         columns: dict[str, Sequence[str] | NDArray[Any]] = {
             "time": times,
             "energy": np.append(first_energy, energies)[counts],

@@ -11,11 +11,12 @@ from neurosim.results.serial import Arrays, decode, encode
 _MARGIN_OF_VERSION_1 = 1e-12  # of a neuron's total weight
 
 
-def upgraded(facts: dict[str, Any], arrays: Arrays) -> dict[str, Any]:
-    """The facts of a run or an ensemble of any version. New arrays go into `arrays`."""
+def upgraded(facts: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
+    """The facts and arrays of a run or an ensemble of any version."""
     network, links = facts["network"], facts["links"]
     if "margins" in network:
-        return facts
+        return facts, arrays
+    arrays = dict(arrays)
     # The saved frames were made with these margins, so the run keeps them.
     weights, thresholds = (decode(network[name], arrays) for name in ("weights", "thresholds"))
     sizes = total_weights(weights) / network["divisor"] + np.abs(thresholds)
@@ -30,4 +31,4 @@ def upgraded(facts: dict[str, Any], arrays: Arrays) -> dict[str, Any]:
         is_dense = isinstance(delay, np.ndarray)
         delay = delay - (np.diag(ignored) if is_dense else sparse.diags_array(ignored))
         links = links | {"delay": encode(delay, "links.delay", arrays)}
-    return facts | {"network": network, "links": links}
+    return facts | {"network": network, "links": links}, arrays

@@ -18,10 +18,11 @@ from neurosim.model.clocks import Clock
 from neurosim.model.links import Links
 from neurosim.model.network import Network
 from neurosim.model.recording import Samples, check_record
-from neurosim.model.states import State, StateLike, pattern_rows
+from neurosim.model.states import State, StateLike
 from neurosim.model.temperature import Schedule
 from neurosim.results import logs, serial, storage
 from neurosim.results.logs import Packed
+from neurosim.results.migrations import upgraded
 
 MAX_STATE_VALUES = 500_000_000  # 2 GB
 _MOST_REPLAYED_FOR_DISPLAY = 10_000_000  # flips times neurons
@@ -203,7 +204,7 @@ class Run:
     def overlaps(self, patterns: StateLike, times: ArrayLike | None = None) -> pd.DataFrame:
         """A row per time, as in `states`, and a column per pattern: 1 is it and -1 its inverse."""
         size = self.network.size
-        signs = 2.0 * pattern_rows("patterns", patterns, size) - 1
+        signs = 2.0 * self.network._pattern_rows("patterns", patterns) - 1
         asked, places = self._locate(times)
         _check_room("overlaps", len(asked), len(signs), "patterns", MAX_STATE_VALUES // 2)
         agreements = np.empty((len(asked), len(signs)))
@@ -338,7 +339,7 @@ def check_run(run: object, name: str = "run") -> Run:
 
 
 def restore(contents: storage.Contents) -> Run:
-    _, facts, arrays, frames = contents
+    (facts, arrays), frames = upgraded(contents.facts, contents.arrays), contents.frames
     fields = {name: serial.decode(facts[name], arrays) for name in _ENDING + _SETTINGS}
     for name in ("start", "state"):
         fields["network"]._bits(name, fields[name])

@@ -35,7 +35,7 @@ def decode(value: Any, arrays: Arrays) -> Any:
     """The inverse of `encode`. Values pass through their constructors' checks."""
     match value:
         case {"kind": kind, **arguments}:
-            build = Network if kind == "Network" else Setting._kinds[kind]
+            build = Network._of if kind == "Network" else Setting._kinds[kind]
             return build(**{str(key): decode(item, arrays) for key, item in arguments.items()})
         case {"array": name}:
             return arrays[name]

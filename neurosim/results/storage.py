@@ -24,7 +24,7 @@ PathLike = str | os.PathLike[str]
 Pieces = Mapping[str, Iterable[pd.DataFrame]]  # each frame by name, as blocks of rows
 
 FORMATS = {"neurosim run": "run", "neurosim ensemble": "ensemble"}
-VERSION = 1
+VERSION = 2
 MANIFEST = "run.json"
 ARRAYS = "arrays.npz"
 PARQUET_ERRORS = (TypeError, ValueError, NotImplementedError, OverflowError)  # unsupported values
@@ -128,7 +128,7 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
             f"{folder} has format version {version}, and this neurosim reads up to {VERSION}. "
             "Upgrade to a newer neurosim"
         )
-    if version != VERSION or manifest.get("checksum") != _seal(manifest):
+    if version not in range(1, VERSION + 1) or manifest.get("checksum") != _seal(manifest):
         raise SavedRunError(f"{file} is damaged: it has changed since it was saved")
     return manifest
 

@@ -13,13 +13,14 @@ from neurosim.discrete.seeds import resolve_seed
 from neurosim.discrete.ticks import MAX_TICK, duration, to_tick
 from neurosim.engines.agents import recorders
 from neurosim.engines.agents.engine import SimPyEngine, Wake
-from neurosim.engines.agents.environment import IDLE, Environment, Process
+from neurosim.engines.agents.environment import IDLE, REACT, WAKE, Environment, Process
 from neurosim.engines.agents.messages import Arrival
 from neurosim.engines.batch import Batch
 from neurosim.model.clocks import POISSON, Clock
 from neurosim.model.links import INSTANT, Links
-from neurosim.model.network import Network, Neuron, NeuronsLike
+from neurosim.model.network import Network
 from neurosim.model.recording import Recording, RecordLike, check_record
+from neurosim.model.selections import NeuronName, NeuronsLike
 from neurosim.model.states import State, StateLike
 from neurosim.model.temperature import Schedule
 from neurosim.results.run import Run
@@ -27,6 +28,11 @@ from neurosim.simulation.driver import Driver
 
 ProcessFunction = Callable[["Simulation"], Process]
 Processes = ProcessFunction | Iterable[ProcessFunction]
+
+_SETTINGS = {
+    *("start", "neurons", "clock", "links", "temperature", "record", "processes", "until"),
+    *("weights", "thresholds", "delay", "loss"),
+}
 
 
 def process_list(processes: Any) -> list[ProcessFunction]:
@@ -39,14 +45,7 @@ class Simulation:
 
     The arguments are those of `simulate`; `until` and `stop_early` go to `run`. Users' processes
     act late in an instant: after its wakes and arrivals, and before samples are taken.
-
-    Attributes
-    ----------
-    env : simpy.Environment
-        For `yield sim.env.timeout(5)` and the rest of SimPy.
     """
-
-    env: Environment
 
     def __init__(
         self,
@@ -72,10 +71,9 @@ class Simulation:
         return simulation
 
     def _begin(self, batch: Batch, recording: Recording, processes: list[ProcessFunction]) -> None:
-        self.network, self.seed, self._recording = batch.network, batch.seeds[0], recording
+        self._recording = recording
         self._engine = engine = SimPyEngine(batch)
         self._driver = Driver(engine, self._recording, derives_samples=False)
-        self.env = engine.env
 
         self._wakes: list[Wake] = []
         self._arrivals: list[Arrival] = []
@@ -83,19 +81,43 @@ class Simulation:
         self._interventions: list[tuple[float, str, int, int | None]] = []
         self._process_names: list[str] = []
         if self._recording.wakes:
-            simpy.Process(self.env, recorders.collect_wakes(engine, self._wakes))
+            self.env.start(recorders.collect_wakes(engine, self._wakes))
         if self._recording.messages:
-            simpy.Process(self.env, recorders.collect_arrivals(engine, self._arrivals))
+            self.env.start(recorders.collect_arrivals(engine, self._arrivals))
         engine.run_through(0)  # so that those two are listening before anything can happen
         if self._driver.samples:
-            simpy.Process(self.env, recorders.take_samples(engine, self._driver.samples))
+            self.env.start(recorders.take_samples(engine, self._driver.samples))
         for function in processes:
             self.process(function)
 
     def __repr__(self) -> str:
         return f"<Simulation of {self.network.size:,} neurons at t = {self.now:g}>"
 
+    def __setattr__(self, name: str, value: object) -> None:
+        """Users may keep their own things here, but a setting would change in name only."""
+        if name in _SETTINGS or (hasattr(type(self), name) and not name.startswith("_")):
+            raise AttributeError(
+                f"sim.{name} cannot be assigned. Use a method such as sim.set(neurons, values), "
+                "or build a new Simulation"
+            )
+        super().__setattr__(name, value)
+
     # Looking
+
+    @property
+    def env(self) -> Environment:
+        """The SimPy environment, for `yield sim.env.timeout(5)` and the rest of SimPy."""
+        return self._engine.env
+
+    @property
+    def network(self) -> Network:
+        """The network."""
+        return self._engine.batch.network
+
+    @property
+    def seed(self) -> int:
+        """The seed of the run."""
+        return int(self._engine.batch.seeds[0])
 
     @property
     def now(self) -> float:
@@ -117,7 +139,7 @@ class Simulation:
         """Each neuron's field on its own view. `network.field(sim.state)` gives the true ones."""
         return self.network._integers.fields(self._engine.sums[0])
 
-    def view(self, neuron: Neuron) -> State:
+    def view(self, neuron: NeuronName) -> State:
         """The state as one neuron believes it, with the truth for neurons that it does not hear."""
         bits = self._engine.router.view(self._one("neuron", neuron), self._engine.states[0])
         return self.network._coding.values(bits)
@@ -127,7 +149,7 @@ class Simulation:
 
         Each has `time`, `neuron`, `field`, `value` and `flipped`.
         """
-        return self._engine.woken.wait()
+        return self.env.watch(self._engine.woken.wait())
 
     def note(self, **columns: object) -> None:
         """Add a row, stamped with the time, to the run's `notes`."""
@@ -147,14 +169,16 @@ class Simulation:
 
     def set(self, neurons: NeuronsLike, values: StateLike) -> None:
         """Give neurons one value, or one each, by flipping those that differ."""
+        self._finish_wakes()
         indices = self.network._indices("neurons", neurons)
-        bits = self.network._coding.bits("values", values).ravel()
+        values = self.network._values_for(indices, values)
+        bits = self.network._coding.bits("values", values, self.network._reads_both_units).ravel()
         if bits.size not in (1, indices.size):
             raise ValueError(
                 f"values must be one value, or one for each of the {indices.size} neurons; "
                 f"got {bits.size}"
             )
-        self.flip(indices[self._engine.states[0, indices] != bits])
+        self.flip(set(indices[self._engine.states[0, indices] != bits].tolist()))
 
     def clamp(self, neurons: NeuronsLike) -> None:
         """Hold neurons at their present values."""
@@ -174,11 +198,11 @@ class Simulation:
         for neuron in self._act("unsilence", neurons):
             self._engine.router.axon(neuron).silent = False
 
-    def cut(self, sender: Neuron, receiver: Neuron, *, both_ways: bool = True) -> None:
+    def cut(self, sender: NeuronName, receiver: NeuronName, *, both_ways: bool = True) -> None:
         """Lose every message sent on a link from now on. The weight and the last view remain."""
         self._rewire("cut", sender, receiver, both_ways)
 
-    def mend(self, sender: Neuron, receiver: Neuron, *, both_ways: bool = True) -> None:
+    def mend(self, sender: NeuronName, receiver: NeuronName, *, both_ways: bool = True) -> None:
         """Undo `cut`. The view stays as it is until the next message arrives."""
         self._rewire("mend", sender, receiver, both_ways)
 
@@ -197,7 +221,10 @@ class Simulation:
 
     def step(self) -> bool:
         """Play the next instant at which anything happens. False if nothing is left to happen."""
+        is_unplayed = self.env.tick and self.env.next_event() <= (self.env.tick, WAKE)
         self._reach(self.env.tick)
+        if is_unplayed:  # `env.run` stopped just before this instant
+            return True
         while (upcoming := self.env.next_event())[0] < MAX_TICK:
             self._reach(upcoming[0])
             if upcoming[1] != IDLE:
@@ -222,7 +249,7 @@ class Simulation:
         return tick
 
     def _check_not_in_process(self) -> None:
-        if self.env.active_process is not None:
+        if self.env.is_running:
             raise RuntimeError("a process cannot drive the simulation; yield sim.env.timeout(...)")
 
     def _reach(self, tick: int) -> None:
@@ -231,8 +258,13 @@ class Simulation:
         while self.env.tick < tick:  # it pauses when the last process ends
             self._engine.run_through(tick)
 
-    def _one(self, name: str, neuron: Neuron) -> int:
-        indices = self.network._indices(name, neuron)
+    def _finish_wakes(self) -> None:
+        """Acts come after the wakes of their instant, even if `env.run` stopped before those."""
+        if not self.env.is_running:
+            self.env.play_phases(REACT)
+
+    def _one(self, name: str, neuron: NeuronName) -> int:
+        indices = self.network._sequence(name, neuron)
         if indices.size != 1:
             raise ValueError(f"{name} must be one neuron; got {checks.show(neuron)}")
         return int(indices[0])
@@ -244,10 +276,13 @@ class Simulation:
         return indices
 
     def _log(self, action: str, neuron: int, to: int | None = None) -> None:
+        self._finish_wakes()
         self._interventions.append((self.now, action, neuron, to))
         self._engine.note_intervention()
 
-    def _rewire(self, action: str, sender: Neuron, receiver: Neuron, both_ways: bool) -> None:
+    def _rewire(
+        self, action: str, sender: NeuronName, receiver: NeuronName, both_ways: bool
+    ) -> None:
         ends = self._one("sender", sender), self._one("receiver", receiver)
         directions = [ends, ends[::-1]] if checks.flag("both_ways", both_ways) else [ends]
         axon = self._engine.router.axon
@@ -255,8 +290,8 @@ class Simulation:
         if not links:
             raise ValueError(f"there is no link from {sender!r} to {receiver!r} to {action}")
         for source, to in links:
-            axon(source).set_cut(to, action == "cut")
             self._log(action, source, to)
+            axon(source).set_cut(to, action == "cut")
 
     def _frames(self, horizon: int) -> dict[str, pd.DataFrame]:
         frames = {}

@@ -69,11 +69,13 @@ class OutcomeDetector:
             self._advance(runs, min(limit, self._next_checkpoint(runs, stop_early)))
 
         wakes, last_flips, wakes_by_last_flip = engine.progress()
-        frozen = self._outcomes >= FIXED_POINT
-        ended_early = frozen & (stop_early and not engine.busy)
+        # While the user has work waiting, anything may still happen.
+        outcomes = np.where(engine.busy, LIMIT, self._outcomes)
+        frozen = outcomes >= FIXED_POINT
+        ended_early = frozen & stop_early
         return Endings(
-            outcomes=self._outcomes.copy(),
-            periods=self._periods.copy(),
+            outcomes=outcomes,
+            periods=self._periods * (outcomes == CYCLE),
             ticks=np.where(frozen, last_flips, stops),
             wakes=np.where(frozen, wakes_by_last_flip, wakes),
             horizons=np.where(

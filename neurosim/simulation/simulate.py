@@ -7,8 +7,9 @@ from neurosim.engines.batch import Batch
 from neurosim.engines.compiled import CompiledEngine
 from neurosim.model.clocks import POISSON, Clock
 from neurosim.model.links import INSTANT, Links, delays_differ
-from neurosim.model.network import Network, NeuronsLike
+from neurosim.model.network import Network
 from neurosim.model.recording import Recording, RecordLike, check_record
+from neurosim.model.selections import NeuronsLike
 from neurosim.model.states import StateLike
 from neurosim.model.temperature import Schedule
 from neurosim.results.run import Run

@@ -15,12 +15,14 @@ from neurosim.discrete.ticks import checked_times, duration, to_ticks, to_times
 from neurosim.kernels import Flips
 from neurosim.model.clocks import POISSON, Clock
 from neurosim.model.links import INSTANT, Links
-from neurosim.model.network import Network, NeuronsLike
+from neurosim.model.network import Network
 from neurosim.model.recording import RecordLike, check_record
-from neurosim.model.states import State, StateLike, pattern_rows
+from neurosim.model.selections import NeuronsLike
+from neurosim.model.states import State, StateLike
 from neurosim.model.temperature import Schedule
 from neurosim.results import serial, storage
 from neurosim.results.logs import unpack
+from neurosim.results.migrations import upgraded
 from neurosim.results.run import Run
 from neurosim.simulation.outcomes import CYCLE, OUTCOMES, OutcomeDetector
 from neurosim.simulation.simulate import ENGINES
@@ -168,7 +170,8 @@ class Ensemble:
         )
         if patterns is None:
             return table
-        kinds = classify(self._results.states[ends["row"]], patterns, tolerance)
+        stored = self.network._pattern_rows("patterns", patterns) == 1
+        kinds = classify(self._results.states[ends["row"]], stored, tolerance)
         kinds.loc[table["outcome"].isin(["limit", "cycle"]).to_numpy(), "kind"] = "none"
         return table.assign(**{name: kinds[name].array for name in kinds.columns})
 
@@ -183,7 +186,9 @@ class Ensemble:
         asked, size = checked_times(times), self.network.size
         ticks, places = np.unique(to_ticks(asked), return_inverse=True)
         stored = (
-            np.empty((0, size)) if patterns is None else pattern_rows("patterns", patterns, size)
+            np.empty((0, size))
+            if patterns is None
+            else self.network._pattern_rows("patterns", patterns)
         )
         signs = 2.0 * stored.T - 1
 
@@ -218,8 +223,8 @@ class Ensemble:
 
 
 def restore(contents: storage.Contents) -> Ensemble:
-    arrays = contents.arrays
-    options = {name: serial.decode(value, arrays) for name, value in contents.facts.items()}
+    facts, arrays = upgraded(contents.facts, contents.arrays)
+    options = {name: serial.decode(value, arrays) for name, value in facts.items()}
     network, start, seed = (options.pop(name) for name in ("network", "start", "seed"))
     plan = Plan(network, start, options, arrays["seeds"])
     results = _Results._make(arrays[name] for name in _Results._fields)

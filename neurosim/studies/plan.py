@@ -15,7 +15,8 @@ from neurosim.engines.compiled import CompiledEngine
 from neurosim.kernels import Flips
 from neurosim.model.clocks import Clock, check_clock
 from neurosim.model.links import Links, check_links, fates_differ, is_perfect
-from neurosim.model.network import Network, NeuronsLike, check_network
+from neurosim.model.network import Network, check_network
+from neurosim.model.selections import NeuronsLike
 from neurosim.model.states import StateLike
 from neurosim.model.temperature import Schedule, check_temperature
 from neurosim.results.run import Run
@@ -138,8 +139,8 @@ def plan_runs(
             "Make several, with different seeds"
         )
     options = {
-        "clock": check_clock(clock),
-        "links": check_links(links),
+        "clock": check_clock(clock, network),
+        "links": check_links(links, network),
         "temperature": check_temperature(temperature),
         "clamp": tuple(np.flatnonzero(~network._free_of(clamp)).tolist()),
     }

@@ -30,7 +30,7 @@ def test_zeros_and_ones_are_the_same_memory_as_spins(simulate):
     binary = ns.hebb([[1, 0, 1, 0]], units="binary")
     assert end_of(simulate(binary, [1, 1, 1, 0], clock=ns.Order([1]))) == "1010"
     with pytest.raises(ValueError, match=r"got 0 at \[1\].*2 \* x - 1"):
-        simulate(spins, [1, 0, 1, 0])
+        simulate(ns.Network(spins.weights), [1, 0, 1, 0])
 
 
 def test_grey_values_are_refused():

@@ -85,3 +85,15 @@ def test_a_message_due_at_the_next_wake_on_paper_is_not_late(simulate, size):
     options = {"clock": ns.Sweep(), "temperature": 1, "until": 10, "seed": 0}
     delayed = simulate(network, "random", links=ns.Links(1 / size), **options)
     assert delayed.flips.equals(simulate(network, "random", **options).flips)
+
+
+@pytest.mark.parametrize("storage", [np.array, sparse.csr_array])
+def test_a_delay_on_a_self_link_is_refused_only_where_there_is_such_a_link(simulate, storage):
+    network = ns.Network([[0, 1], [1, -3]], strict=False)
+    with pytest.raises(ValueError, match=r"delay\[1, 1\] = 2"):
+        simulate(network, "++", links=ns.Links(storage([[0, 1], [1, 2]])))
+    runs = [
+        simulate(network, "++", links=ns.Links(delay), until=9, seed=0)
+        for delay in (storage([[2, 1], [1, 0]]), 1)
+    ]
+    assert runs[0].flips.equals(runs[1].flips)

@@ -1,6 +1,7 @@
 import pickle
 from fractions import Fraction
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -136,3 +137,45 @@ def test_a_network_is_immutable(three):
     network = ns.Network(sparse.csr_array(three.weights))
     network.weights.data[:] = 0
     assert (dense(network) == three.weights).all()
+
+
+@pytest.mark.parametrize("rule", [ns.hebb, ns.storkey, ns.projection])
+@pytest.mark.parametrize(("units", "low"), [("spin", 0), ("binary", -1)])
+def test_a_learnt_network_takes_cues_in_either_units(simulate, rule, units, low, tmp_path):
+    patterns = np.where(ns.example_patterns()[:2] > 0, 1, low)
+    network, cue = rule(patterns, units=units), ns.corrupt(patterns[0], 0.1, seed=0)
+    run = simulate(network, cue, seed=0)
+    assert run.flips.equals(simulate(network, cue > 0, seed=0).flips)
+    run.save(tmp_path / "run")
+    for copy in (ns.load(tmp_path / "run").network, pickle.loads(pickle.dumps(network))):
+        assert copy.energy(cue) == network.energy(cue > 0)
+    with pytest.raises(ValueError, match="must hold only"):
+        ns.Network(network.weights, units=units).energy(cue.ravel())
+    with pytest.raises(ValueError, match="must hold only"):
+        simulate(network, np.resize([-1, 0, 1], network.size))
+
+
+@given(strategies.networks())
+def test_a_network_survives_a_trip_through_networkx(network):
+    again = ns.Network.from_networkx(network.to_networkx())
+    assert (dense(again) == dense(network)).all()
+    assert (again.thresholds == network.thresholds).all()
+    assert (again.units, again.tie, again.labels) == (network.units, network.tie, None)
+
+
+def test_an_edge_from_j_to_i_means_that_i_hears_j():
+    graph = nx.MultiDiGraph([((0, 1), "b", {"weight": 2}), ((0, 1), "b", {"weight": 3})])
+    graph.add_node(7, threshold=0.5)
+    network = ns.Network.from_networkx(graph, strict=False)
+    assert network.labels == ("(0, 1)", "b", "7")
+    assert network.field("+++").tolist() == [0, 5, -0.5]
+    assert list(network.to_networkx().edges(data="weight")) == [("(0, 1)", "b", 5)]
+
+
+def test_numbered_nodes_keep_their_numbers_and_bare_edges_weigh_one():
+    network = ns.Network.from_networkx(nx.Graph([(2, 0), (0, 1)]))
+    assert (network.labels, dense(network).tolist()) == (None, [[0, 1, 1], [1, 0, 0], [1, 0, 0]])
+    with pytest.raises(ValueError, match=r"\(1, 2\) has no attribute 'weight'"):
+        ns.Network.from_networkx(nx.Graph([(0, 1, {"weight": -1}), (1, 2)]))
+    with pytest.raises(ValueError, match="no attribute 'J'"):
+        ns.Network.from_networkx(nx.path_graph(3), weight="J")

@@ -169,8 +169,8 @@ def test_a_newer_format_is_refused_and_a_reformatted_manifest_is_not(run, saved)
     manifest = json.loads((saved / "run.json").read_text())
     (saved / "run.json").write_text(json.dumps(manifest, indent=8).replace("\n", "\r\n"))
     assert_same_run(run, ns.load(saved))
-    (saved / "run.json").write_text(json.dumps(manifest | {"version": 2}))
-    with pytest.raises(ns.SavedRunError, match=r"version 2.*Upgrade"):
+    (saved / "run.json").write_text(json.dumps(manifest | {"version": 3}))
+    with pytest.raises(ns.SavedRunError, match=r"version 3.*Upgrade"):
         ns.load(saved)
 
 
@@ -186,4 +186,12 @@ def test_runs_saved_by_the_first_release_open_and_their_seeds_still_repeat_them(
     assert len(run.flips) > 20
     for file in folder.glob("*.parquet"):
         pd.testing.assert_frame_equal(getattr(run, file.stem), pd.read_parquet(file))
+    assert_same_run(run, ns.simulate(**run.settings))
+
+
+def test_a_run_of_the_first_release_keeps_its_margins_and_drops_an_ignored_delay():
+    run = ns.load(SAVED / "version-1-wide-margins")
+    assert run.network.field("00").tolist() == [0, 0]  # a new network has -5 here
+    assert run.links.delay.tolist() == [[0, 0.5], [0.5, 0.5]]
+    assert run.flips.equals(pd.read_parquet(SAVED / "version-1-wide-margins/flips.parquet"))
     assert_same_run(run, ns.simulate(**run.settings))

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import simpy
 import strategies
 from hypothesis import given
 from support import assert_same_run, end_of
@@ -52,7 +53,10 @@ def test_a_recorder_of_ones_own_sees_what_samples_see_and_changes_nothing(option
 
     options |= {"record": ["flips", ns.Samples(0.3)]}
     watched = ns.simulate(**options, processes=recorder)
-    assert_same_run(watched, ns.simulate(**options | {"stop_early": False}))
+    unwatched = ns.simulate(**options | {"stop_early": False})
+    for frame in ("flips", "trajectory", "samples"):
+        assert getattr(watched, frame).equals(getattr(unwatched, frame))
+    assert (watched.outcome, watched.time) == ("limit", options["until"])
     assert watched.notes.equals(watched.samples)
 
 
@@ -203,7 +207,7 @@ def test_a_process_that_outlives_the_default_limit_is_reported(pair, caplog):
         while True:
             yield sim.env.timeout(10)
 
-    assert ns.simulate(pair, "+-", processes=endless).outcome == "fixed_point"
+    assert ns.simulate(pair, "+-", processes=endless).outcome == "limit"
     assert "t = 1010, with a process still alive" in caplog.text
 
 
@@ -221,3 +225,69 @@ def test_an_act_between_steps_shows_at_once_and_in_the_logs(pair):
 def test_samples_are_no_steps(pair, clock, times):
     sim = ns.Simulation(pair, "++", clock=clock, record=ns.Samples(1))
     assert [sim.now for _ in range(9) if sim.step()] == times
+
+
+def flip_all(sim):
+    sim.flip(range(sim.network.size))
+
+
+WAYS_TO_START_WORK = {
+    "sim.process": lambda sim: sim.process(at(5, flip_all)),
+    "env.process": lambda sim: sim.env.process(at(5, flip_all)(sim)),
+    "simpy.Process": lambda sim: simpy.Process(sim.env, at(5, flip_all)(sim)),
+    "timeout": lambda sim: sim.env.timeout(5).callbacks.append(lambda _: flip_all(sim)),
+    "condition": lambda sim: (sim.env.timeout(1) & sim.env.timeout(5)).callbacks.append(
+        lambda _: flip_all(sim)
+    ),
+}
+
+
+@pytest.mark.parametrize("start_work", WAYS_TO_START_WORK.values(), ids=WAYS_TO_START_WORK)
+def test_no_outcome_is_claimed_while_work_is_waiting(three, start_work):
+    sim = ns.Simulation(three, "-+-", seed=0)
+    start_work(sim)
+    early = sim.run(3)
+    assert (early.outcome, early.time) == ("limit", 3)
+    with pytest.raises(ValueError, match="t = 10 is unknown"):
+        early.overlaps("-+-", [10])
+    run = sim.run()
+    assert (run.outcome, run.time) == ("fixed_point", 5)
+    assert run.overlaps("-+-", [3, 10])[0].tolist() == [1, -1]
+
+
+def test_no_cycle_is_claimed_while_a_process_is_alive(pair):
+    run = ns.simulate(pair, "++", clock=ns.Synchronous(), processes=at(50, flip_all), until=20)
+    assert (run.outcome, run.period) == ("limit", None)
+
+
+def test_a_callback_on_the_next_wakes_is_waited_for(three):
+    sim = ns.Simulation(three, "-+-", clock=ns.Order([0], [40]), record="wakes")
+    sim.next_wakes().callbacks.append(lambda _: flip_all(sim))
+    assert end_of(sim.run()) == "+-+"
+
+
+def test_a_timeout_that_nobody_waits_for_keeps_no_run_alive(three):
+    def impatient(sim):
+        yield sim.env.timeout(1) | sim.env.timeout(500)
+
+    assert ns.simulate(three, "-+-", processes=impatient, until=3).outcome == "fixed_point"
+
+
+@pytest.mark.parametrize("name", ["network", "temperature", "links", "state", "seed", "clamp"])
+def test_settings_cannot_be_assigned_but_a_users_own_things_can(pair, name):
+    sim = ns.Simulation(pair, "++")
+    with pytest.raises(AttributeError, match=f"sim.{name} cannot be assigned"):
+        setattr(sim, name, 50)
+    sim.visits = 3
+    assert sim.visits == 3
+
+
+def test_the_environment_stops_before_a_time_as_in_simpy(pair):
+    sim = ns.Simulation(pair, "++", clock=ns.Synchronous())
+    sim.env.run(until=1)
+    assert (sim.now, pair.format(sim.state)) == (1, "++")
+    assert sim.step()
+    assert (sim.now, pair.format(sim.state)) == (1, "--")
+    sim.env.run(until=2)
+    sim.set(0, -1)  # after the wakes of t = 2, which set both neurons high
+    assert sim.run(2).flips.query("time == 2")["value"].tolist() == [1, 1, -1]

@@ -85,7 +85,7 @@ def test_values_are_checked_when_they_are_made(call, message):
         ({"clamp": -1}, "names neuron -1"),
         ({"clamp": [10**30]}, "names neuron 1000"),
         ({"clamp": "x"}, "'x', which is no label"),
-        ({"clamp": np.array([True, False])}, "not a mask"),
+        ({"clamp": np.array([True, False, True])}, "looks like a mask"),
         ({"clamp": {0: 1}}, "keep their start value"),
         ({"clock": ns.Order([0, 2])}, "Order names neuron 2"),
         ({"clock": ns.Order([0, 0], [1, 1])}, "twice at t = 1"),

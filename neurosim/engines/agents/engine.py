@@ -8,7 +8,15 @@ import simpy
 
 from neurosim._support.arrays import Flags, Ints
 from neurosim.discrete.ticks import MAX_TICK
-from neurosim.engines.agents.environment import IDLE, WAKE, Alarm, Environment, Feed, Process
+from neurosim.engines.agents.environment import (
+    ARRIVE_AT_ONCE,
+    IDLE,
+    WAKE,
+    Alarm,
+    Environment,
+    Feed,
+    Process,
+)
 from neurosim.engines.agents.messages import MessageRouter
 from neurosim.engines.base import Engine
 from neurosim.engines.batch import Batch
@@ -91,8 +99,9 @@ class SimPyEngine(Engine):
         self._interrupted = False
 
         self.alarms = [Alarm(self.env) for _ in self.high]
-        self.neurons = [simpy.Process(self.env, neuron(self, me)) for me in range(len(self.high))]
-        simpy.Process(self.env, clock(self))
+        for me in range(len(self.high)):
+            self.env.start(neuron(self, me))
+        self.env.start(clock(self))
 
     def flip(self, me: int, field: float) -> None:
         self.high[me] = high = 1 - self.high[me]
@@ -106,7 +115,7 @@ class SimPyEngine(Engine):
         self.flip(me, math.nan)
         self.wakes_by_last_flip = self.wakes
         self.router.send(me, self.high[me])
-        self.env.deliver_at_once()
+        self.env.play_phases(ARRIVE_AT_ONCE)
 
     def note_intervention(self) -> None:
         self.interventions += 1
@@ -127,8 +136,8 @@ class SimPyEngine(Engine):
 
     def advance(self, runs: Ints, until: int) -> tuple[Ints, Flips]:
         self.run_through(until)
-        self.busy = self.env.user_processes > 0
-        self.attended_until = max(self.env.last_exit, self._last_intervention)
+        self.busy = self.env.has_user_work()
+        self.attended_until = max(self.env.last_user_work, self._last_intervention)
         flips = flips_of(self._new_flips)
         self._new_flips.clear()
         return np.array([len(flips.ticks)]), flips

@@ -125,8 +125,8 @@ def _sums_of(sums: Sums, column: Sums | None, neuron: int) -> Any:
 @shared
 def is_lower(energies: Any, least: Any, rounding: float) -> Any:
     """By more than energies that are equal on paper might differ."""
-    raised = energies + rounding
-    return (raised < least * (1 - 2.0**-46)) & (raised < least * (1 + 2.0**-46))
+    raised, slack = energies + rounding, 2.0**-46 if rounding else 0.0
+    return (raised < least * (1 - slack)) & (raised < least * (1 + slack))
 
 
 @shared

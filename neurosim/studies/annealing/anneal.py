@@ -14,7 +14,8 @@ from neurosim.discrete.ticks import MAX_TIME
 from neurosim.kernels.vectorised.lanes import LANES
 from neurosim.model.clocks import Clock
 from neurosim.model.links import INSTANT, Links
-from neurosim.model.network import Network, NeuronsLike
+from neurosim.model.network import Network
+from neurosim.model.selections import NeuronsLike
 from neurosim.model.states import State, StateLike
 from neurosim.model.temperature import Schedule, Steps
 from neurosim.results.run import Run

@@ -12,7 +12,7 @@ import numpy as np
 from neurosim._support.arrays import Bits, Floats, Ints
 from neurosim.discrete.ticks import TICKS_PER_UNIT
 from neurosim.engines.compiled import CompiledEngine
-from neurosim.engines.lanes import LaneRuns, fits_lanes, rounding_of
+from neurosim.engines.lanes import LaneRuns, fits_lanes
 from neurosim.kernels.vectorised.lanes import LANES, is_lower
 from neurosim.model.clocks import Sweep
 from neurosim.studies.plan import Plan, energies_of
@@ -40,7 +40,7 @@ def _in_lanes(sweeps: int, plan: Plan, rows: Ints) -> Bests:
 
 
 def _on_the_engine(sweeps: int, plan: Plan, rows: Ints) -> Bests:
-    engine, rounding = CompiledEngine(plan.batch(rows)), rounding_of(plan.network._integers)
+    engine, rounding = CompiledEngine(plan.batch(rows)), plan.network._integers.energy_rounding
     best, least = engine.states.copy(), np.full(len(rows), np.inf)
     # A slow clock changes little in one unit of time, so a long run is looked at once in each wait.
     stride = max(1, min(int(engine.batch.timetable.pace / TICKS_PER_UNIT), sweeps // _LEAST_LOOKS))

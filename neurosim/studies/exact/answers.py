@@ -11,7 +11,8 @@ from neurosim._support import checks, display
 from neurosim._support.arrays import Bits
 from neurosim.model.clocks import POISSON, Clock, Poisson
 from neurosim.model.links import INSTANT, Links, check_links, is_perfect
-from neurosim.model.network import Network, NeuronsLike, check_network
+from neurosim.model.network import Network, check_network
+from neurosim.model.selections import NeuronsLike
 from neurosim.model.states import StateLike
 from neurosim.model.temperature import Schedule, check_temperature
 from neurosim.studies.ends import end_name
@@ -369,7 +370,7 @@ def exact(
     0.279
     """
     check_network(network)
-    if not is_perfect(check_links(links)._channel(network._integers)):
+    if not is_perfect(check_links(links, network)._channel(network._integers)):
         raise ValueError(
             "exact covers only links without delay or loss, because only then do the states form "
             f"a Markov chain; got {links}. Use ns.ensemble"

@@ -182,7 +182,7 @@ class ShuffledSweepDynamics(Dynamics):
 
 
 def dynamics_of(network: Network, clock: Clock, temperature: float, free: Flags) -> Dynamics:
-    check_clock(clock)
+    clock = check_clock(clock, network)
     if isinstance(clock, Poisson):
         rates = checks.per_neuron("rate", clock.rate, network.size)
         return PoissonDynamics(network, temperature, free, rates)

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.sparse import csgraph
 
 from neurosim.model.clocks import POISSON, Order
-from neurosim.model.network import Network, NeuronsLike, check_network
+from neurosim.model.network import Network, check_network
+from neurosim.model.selections import NeuronsLike
 from neurosim.model.states import StateLike
 from neurosim.results import logs
 from neurosim.results.run import Run, check_run

@@ -12,7 +12,8 @@ from neurosim.discrete import seeds
 from neurosim.discrete.ticks import MAX_TIME, duration
 from neurosim.model.clocks import POISSON, Clock
 from neurosim.model.links import INSTANT, Links
-from neurosim.model.network import Network, NeuronsLike
+from neurosim.model.network import Network
+from neurosim.model.selections import NeuronsLike
 from neurosim.model.states import StateLike
 from neurosim.model.temperature import Schedule
 from neurosim.studies.exact.limits import TooLargeError

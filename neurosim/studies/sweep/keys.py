@@ -12,6 +12,7 @@ import joblib
 import numpy as np
 import pandas as pd
 
+from neurosim.model.network import Network
 from neurosim.studies.sweep.fingerprint import fingerprint, is_users
 
 
@@ -44,6 +45,10 @@ class _Digester:
                 return value
             case pd.DataFrame() | pd.Series():
                 return self._all(value.to_numpy(), *(axis.to_numpy() for axis in value.axes))
+            case Network():  # by its public arguments alone, as stores have always named it
+                arguments = value._arguments()
+                public = {name: arguments[name] for name in inspect.signature(Network).parameters}
+                return self._all(functools.partial(Network, **public), (), None)
             case types.ModuleType():
                 return value.__name__
             case types.FunctionType() | type() if is_users(value):
