@@ -50,7 +50,7 @@ def phase_diagram(
         The column to show. For numbers, a cell shows the mean over the repeats. For words, such as
         outcomes, it shows the most common one. There may be up to six different words.
     limits : (low, high), optional
-        The ends of the colour scale, for numbers.
+        The ends of the colour scale. It is refused for a column of words.
     ax : matplotlib.axes.Axes, optional
         The axes to draw on. By default a new figure is made.
 
@@ -78,6 +78,10 @@ def phase_diagram(
         grid.flat[means.index] = means.to_numpy()
         ax = look.prepare_axes(ax, (5.6, 4.2), framed=True)
         _shade(ax, grid, value, cmap=look.SHADES, origin="lower", clim=limits)
+    elif limits is not None:
+        raise ValueError(
+            f"limits sets a colour scale for numbers, but {value!r} holds words. Leave out limits"
+        )
     else:
         codes, kinds = pd.factorize(values, sort=True)
         if len(kinds) > len(palette.COLOURS):

@@ -57,6 +57,7 @@ def outcomes(
         The stored patterns. Ends are then named and grouped as in `Ensemble.summary`.
     tolerance : float, default 0
         The share of bits in which an end may differ from a pattern and still count as that pattern.
+        It needs `patterns`.
     most : int, default 10
         The largest number of bars. The rarest ends share the last bar.
     confidence : float, default 0.95
@@ -79,6 +80,11 @@ def outcomes(
     checks.instance("ensemble", ensemble, Ensemble, "the result of ns.ensemble")
     most, tail = checks.whole_number("most", most, least=2), tail_of(confidence)
     tolerance = checks.number("tolerance", tolerance, least=0, most=0.5)
+    if tolerance and patterns is None:
+        raise ValueError(
+            f"tolerance={tolerance:g} needs patterns=, because it says how far an end may be from "
+            "a pattern. Give the stored patterns, or leave out tolerance"
+        )
     table = _count_ends(ensemble, exact)
     if patterns is not None:
         table = table.groupby(np.array(_kinds(ensemble.network, table, patterns, tolerance))).sum()

@@ -1,7 +1,7 @@
 // The energy of one or two runs on one time axis, with its rises marked. Dragging on it seeks.
 
 const RUN_COLOURS = ["var(--blue)", "var(--purple)"];
-const SNAP_PIXELS = 9; // a click this near to a rise goes to the rise
+const SNAP_REM = 0.6; // a press this near to a rise goes to the rise, and a smaller move is no drag
 const MOST_RISES_IN_FRONT = 200; // more would hide the curve, so they are drawn behind it
 
 /** Round values from `least` to `most`, about `count` of them. */
@@ -25,18 +25,28 @@ const curve = (k, d, thinned = false) =>
 class EnergyChart {
   constructor(element, runs, end, seek, hotUntil = 0) {
     Object.assign(this, { element, runs, end, hotUntil, span: end, time: 0 });
+    let pressedAt = null; // until the press becomes a drag
     element.onpointerdown = (event) => {
       element.setPointerCapture(event.pointerId);
-      const time = this.timeAt(event);
-      const rises = runs.map((run) => run.rises.times);
-      const [before, after] = [lastThrough(rises, time), firstAfter(rises, time)];
-      const nearest = time - before < after - time ? before : after;
-      seek(Math.abs(this.x(nearest) - this.x(time)) <= SNAP_PIXELS ? nearest : time);
+      pressedAt = event.clientX;
+      seek(this.riseNear(event) ?? this.timeAt(event));
     };
     element.onpointermove = (event) => {
-      if (element.hasPointerCapture(event.pointerId)) seek(this.timeAt(event));
+      if (!element.hasPointerCapture(event.pointerId)) return;
+      if (pressedAt !== null && Math.abs(event.clientX - pressedAt) <= SNAP_REM * rem()) return;
+      pressedAt = null;
+      seek(this.timeAt(event));
     };
     new ResizeObserver(() => this.show(this.time)).observe(element);
+  }
+
+  /** The time of the nearest triangle above or below the pointer, if there is one. */
+  riseNear({ clientX, clientY }) {
+    const { left, top } = this.element.getBoundingClientRect();
+    const [x, y, reach] = [clientX - left, clientY - top, SNAP_REM * rem()];
+    const gap = (mark) => Math.hypot(mark.x - x, mark.y - y);
+    const near = this.riseMarks.filter((mark) => Math.abs(mark.x - x) <= reach);
+    return near.sort((a, b) => gap(a) - gap(b))[0]?.time;
   }
 
   timeAt({ clientX }) {
@@ -82,7 +92,7 @@ class EnergyChart {
     const [left, right] = [Math.max(4, 0.6 * letters + 0.5) * unit, width - 0.8 * unit];
     const [x, y] = [scale(first, last, left, right), scale(least - pad, most + pad, bottom, top)];
     const cursor = svg("path", { class: "cursor", d: `M0 0V${bottom + 4}` });
-    Object.assign(this, { left, right, x, cursor });
+    Object.assign(this, { left, right, x, cursor, riseMarks: [] });
 
     const axes = [
       svg("path", { class: "hot", d: `M${x(0)} ${top}H${x(this.hotUntil)}V${bottom}H${x(0)}z` }),
@@ -109,7 +119,9 @@ class EnergyChart {
       const times = rowsBetween(rises.times, first, last).map((row) => rises.times[row]);
       const room = Math.max(750, x(times.at(-1) ?? 0) - x(times[0] ?? 0));
       const size = unit * clip(room / (25 * times.length), 0.2, 0.45);
-      const d = times.map((time) => trianglePath(x(time), y(energyAt(energies, time)), size));
+      const marks = times.map((time) => ({ time, x: x(time), y: y(energyAt(energies, time)) }));
+      this.riseMarks = this.riseMarks.concat(marks);
+      const d = marks.map((mark) => trianglePath(mark.x, mark.y, size));
       const layer = times.length > MOST_RISES_IN_FRONT ? axes : curves;
       layer.push(svg("path", { class: "rise-mark", d: d.join("") }));
     }

@@ -1,11 +1,13 @@
 """The replay page, driven in Chromium. The fixture fails a test on any error or request."""
 
+import itertools
 import re
 import types
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect
+from scipy import sparse
 
 import neurosim as ns
 from neurosim.plot.replay_page import extent, mail, replay
@@ -20,6 +22,16 @@ CELLS = """(canvas, [rows, columns]) => {
     return pen.getImageData(x, y, 1, 1).data[0];
   });
 }"""  # the red of each cell, between the marks at its middle and those at its edge
+PIXELS = """(canvas, names) => {
+  const style = getComputedStyle(canvas);
+  const wanted = names.map((name) => parseInt(style.getPropertyValue(`--${name}`).slice(1), 16));
+  const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+  let count = 0;
+  for (let k = 0; k < data.length; k += 4)
+    count += wanted.includes((data[k] << 16) | (data[k + 1] << 8) | data[k + 2]);
+  return count;
+}"""
+PROJECTOR, PHONE = {"width": 1280, "height": 720}, {"width": 375, "height": 667}
 REDS = {0x1A: 1, 0xF2: -1, 0xB4: 0}
 
 
@@ -65,6 +77,36 @@ def believed(run, neuron, time):
 def tangle(size, **options):
     weights = np.triu(np.random.default_rng(0).integers(-1, 2, (size, size)), 1)
     return ns.Network(weights + weights.T, **options)
+
+
+def chain(side):
+    """A square of neurons, each linked to the one before and the one after."""
+    after = sparse.eye_array(side * side, k=1)
+    return ns.Network(after + after.T, shape=(side, side))
+
+
+def settle(page):
+    """Wait until the drawings have followed a change of layout."""
+    for _ in range(3):
+        page.evaluate("new Promise(requestAnimationFrame)")
+
+
+def boxes(page, selector):
+    """Rows of left, top, right and bottom."""
+    rectangles = page.eval_on_selector_all(
+        selector, "all => all.map(e => e.getBoundingClientRect())"
+    )
+    return np.array([[r["left"], r["top"], r["right"], r["bottom"]] for r in rectangles])
+
+
+def assert_apart(rows):
+    for a, b in itertools.combinations(rows + np.array([0, 2, 0, -2]), 2):  # less the line spacing
+        assert (a[2:] <= b[:2]).any() or (b[2:] <= a[:2]).any()
+
+
+def pixels(page, figure, *colours):
+    """How many pixels of a grid have one of these colours of the style sheet."""
+    return page.eval_on_selector(f"{figure} canvas", PIXELS, colours)
 
 
 def test_stepping_by_mouse_and_keyboard_visits_every_event(page, show, overshoot):
@@ -350,3 +392,257 @@ def test_a_page_that_has_not_started_says_why(
         tab = context.new_page()
         tab.goto(file.as_uri())
         expect(tab.locator("#unready")).to_contain_text(notice)
+
+
+def clamp_for_a_while(sim):
+    yield sim.env.timeout(2)
+    sim.clamp(range(200))
+    yield sim.env.timeout(1.5)
+    sim.release(range(200))
+
+
+@pytest.mark.parametrize("record", ["flips", ns.Samples(every=1)], ids=["thinned", "samples"])
+def test_acts_are_told_and_clamps_marked_among_snapshots(page, show, monkeypatch, record):
+    options = {"temperature": 2, "until": 4, "seed": 0, "record": record}
+    run = ns.simulate(chain(64), "random", processes=clamp_for_a_while, **options)
+    monkeypatch.setattr(extent, "MOST_FLIPS", 50)
+    show(run)
+    for time, told, is_marked in [
+        (1.9, r"A snapshot of t = [\d.]+\.$", False),
+        (2, "of t = 2. At t = 2: A process clamped 200 neurons", True),
+        (3.2, "Earlier, at t = 2: A process clamped 200 neurons", True),
+        (3.5, "t = 3.5: A process released 200 neurons", False),
+    ]:
+        enter(page, "#time", time)
+        assert re.search(told, page.inner_text(".event"))
+        assert bool(pixels(page, ".truth", "clamped-high", "clamped-low")) == is_marked
+
+    monkeypatch.setattr(extent, "MOST_ACTS", 300)
+    show(run)
+    expect(page.locator(".note")).to_contain_text("What processes did after t ≈ 3.5 is left out")
+    enter(page, "#time", 4)
+    assert not pixels(page, ".truth", "clamped-high", "clamped-low")
+
+
+def test_an_instant_is_told_in_the_order_of_its_events(page, show, pair):
+    def meddle(sim):
+        yield sim.env.timeout(1)
+        sim.clamp(1)
+        sim.flip(0)
+        sim.release(1)
+        yield sim.env.timeout(1)
+        sim.release(0)
+        sim.clamp(1)
+        sim.flip(1)
+        yield sim.env.timeout(1)
+        for _ in range(4):
+            sim.release(1)
+            sim.clamp(1)
+
+    show(ns.simulate(pair, "++", clock=ns.Order([0, 1]), links=ns.Links(5), processes=meddle))
+    told = []
+    for _ in range(3):
+        page.click("#next")
+        told.append(page.inner_text(".event").replace("\xa0", " ").replace("\N{MINUS SIGN}", "-"))
+    assert told[:2] == [
+        "At t = 1: Neuron 0 woke, saw a field of -1 and flipped to -. The news was sent to "
+        "neuron 1. A process clamped neuron 1. A process flipped neuron 0. The news was sent to "
+        "neuron 1. A process released neuron 1.",
+        "At t = 2: Neuron 1 woke, saw a field of -1 and flipped to -. The news was sent to "
+        "neuron 0. A process released neuron 0. A process clamped neuron 1. A process flipped "
+        "neuron 1. The news was sent to neuron 0.",
+    ]
+    assert told[2].endswith("clamped neuron 1. 2 more actions followed (release and clamp).")
+
+
+def test_a_wake_is_told_as_it_was_before_a_process_acted(page, show, pair):
+    def meddle(sim):
+        yield sim.env.timeout(1)
+        sim.clamp(0)
+        sim.flip(0)
+
+    show(ns.simulate(pair, "+-", clock=ns.Order([0]), processes=meddle))
+    page.click("#next")
+    expect(page.locator(".event")).to_contain_text("field of +1 and stayed at +. A process clamped")
+
+
+@pytest.mark.parametrize("size", [2, 49, 4096])
+def test_a_projector_shows_the_whole_chart(page, show, monkeypatch, size):
+    monkeypatch.setattr(extent, "MOST_FLIPS", 50)  # for a note under the drawing
+    network = tangle(2) if size == 2 else chain(int(size**0.5))
+    run = ns.simulate(network, "random", links=ns.Links(1, 0.3), temperature=2, until=3, seed=0)
+    page.set_viewport_size(PROJECTOR)
+    for runs in (run, [run, run]):
+        show(runs)
+        enter(page, "#neuron", 1)
+        settle(page)
+        chart, controls = boxes(page, "#chart, #controls")
+        assert chart[3] <= controls[1] < controls[3] <= PROJECTOR["height"]
+
+
+def test_a_phone_shows_two_runs_together(page, show, overshoot):
+    page.set_viewport_size(PHONE)
+    show({"late": overshoot, "grid": ns.simulate(chain(7), "random", seed=0)})
+    drawings = boxes(page, ".truth .drawing")
+    assert_apart(drawings)
+    assert (drawings[:, 2:] <= [PHONE["width"], boxes(page, "#controls")[0, 1]]).all()
+    assert (drawings[:, 2:] - drawings[:, :2] > 150).all()
+
+
+def test_typing_a_printed_time_goes_to_its_event(page, show, pair):
+    times = [1 / 3, 1.4265, 1.42651, 1.426549, 2.9951, 3.004]  # rounded down, crowded, and up
+    clock = ns.Order([0, 1] * 3, times)
+    show(ns.simulate(pair, "++", clock=clock, temperature=9, until=3.1234564, seed=0))
+    told = []
+    for _ in times:
+        page.keyboard.press("ArrowRight")
+        told.append((page.inner_text(".event"), page.input_value("#time")))
+    assert len({typed for _, typed in told}) == len(times)
+    for sentence, typed in told:
+        assert sentence.startswith(f"At t = {typed}:")
+        page.fill("#time", typed)
+        page.keyboard.press("Enter")
+        assert page.inner_text(".event") == sentence
+    page.click("#next")
+    stopped = re.search(r"t = ([\d.]+),", page.inner_text(".ending"))[1]
+    page.keyboard.press("Home")
+    enter(page, "#time", stopped)
+    expect(page.locator(".ending")).to_be_visible()
+
+
+def test_a_press_on_a_rise_becomes_a_drag_only_after_a_real_move(page, show, overshoot):
+    show(overshoot)
+    left, top, *_ = boxes(page, "#chart .rise-mark")[0]
+    page.mouse.move(left + 3, top + 8)
+    page.mouse.down()
+    page.mouse.move(left + 2, top + 8)
+    assert now(page) == 2
+    page.mouse.move(left - 50, top + 8)
+    assert now(page) < 2
+
+
+def test_of_two_rises_close_in_time_the_one_under_the_pointer_is_chosen(page, show):
+    def rising_at(time, weight):
+        rivals, clock = ns.Network([[0, -weight], [-weight, 0]]), ns.Order([0, 1], [1, time])
+        return ns.simulate(rivals, "++", clock=clock, links=ns.Links(delay=9))
+
+    show([rising_at(2, 1), rising_at(2.02, 9)])
+    first, second = boxes(page, "#chart .rise-mark")
+    page.mouse.click(second[0] + 3, second[3] - 2)  # by time alone, the first is nearer
+    assert now(page) == 2.02 and second[3] < first[1]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        [f"Excitatory neuron {letter}" for letter in "ABC"],
+        [f"興奮性ニューロン第{k}番の細胞体" for k in range(12)],
+        [f"{'w' * 30}{k}{'w' * 30}" for k in range(6)],
+    ],
+    ids=["ends", "japanese", "middles"],
+)
+def test_labels_in_a_graph_can_be_told_apart(page, show, labels):
+    show(ns.simulate(tangle(len(labels), labels=labels), "random", seed=0))
+    enter(page, "#neuron", 0)
+    assert len(set(page.locator("#neuron option").all_text_contents())) == len(labels) + 1
+    for screen in (PROJECTOR, PHONE):
+        page.set_viewport_size(screen)
+        settle(page)
+        texts = page.locator(".truth .neuron .caption").all_text_contents()
+        assert len(set(texts)) == len(labels)
+        assert len(labels) > 3 or [text[-1] for text in texts] == list("ABC")
+        assert_apart(boxes(page, ".truth .neuron .caption"))
+
+
+def test_a_click_finds_its_cell_beside_a_long_explanation(page, show):
+    labels = [f"{k} is a neuron with a very long name indeed" for k in range(25)]
+    network = ns.Network(1 - np.eye(25), shape=(5, 5), labels=labels)
+    run = ns.simulate(network, "random", links=ns.Links(1, 0.3), temperature=30, until=4, seed=0)
+    page.set_viewport_size({"width": 900, "height": 720})
+    show(run)
+    enter(page, "#time", run.trajectory.query("delta > 0")["time"].iloc[-1])
+    enter(page, "#neuron", 3)
+    settle(page)
+    left, top, right, bottom = boxes(page, ".truth canvas")[0]
+    painted_size = page.eval_on_selector(".truth canvas", "e => [e.width, e.height]")
+    assert painted_size == pytest.approx([right - left, bottom - top], abs=1)
+    cell = min(right - left, bottom - top) / 5
+    page.mouse.click((left + right) / 2, (top + bottom) / 2 + 2 * cell)
+    assert page.input_value("#neuron") == "22"
+
+
+@pytest.mark.parametrize("count", [10, 52])
+def test_every_city_is_named_beside_it_or_at_the_end_of_a_line(page, show, count):
+    places = np.random.default_rng(0).normal(size=(count, 2))
+    places[: count // 2] /= 10
+    names = [f"Town {k}" if count == 10 else str(k) for k in range(count)]
+    empty = sparse.csr_array((count**2, count**2))
+    network = ns.Network(empty, units="binary", shape=(count, count), tie="keep")
+    cities = types.SimpleNamespace(coordinates=places, names=names)
+    page.set_viewport_size(PROJECTOR)
+    show(ns.simulate(network, np.eye(count)), cities=cities)
+    settle(page)
+    assert page.locator(".truth .caption").all_text_contents() == names
+    captions, bodies = boxes(page, ".truth .caption"), boxes(page, ".truth .body")
+    assert_apart(captions)
+    centres = (bodies[:, :2] + bodies[:, 2:]) / 2
+    lines = boxes(page, ".truth .leader")
+    for city, box in enumerate(captions):
+        gaps = np.hypot(*(centres - centres.clip(box[:2], box[2:])).T)
+        ends = np.array([centres[city], centres[city].clip(box[:2], box[2:])])
+        has_line = (abs(lines - [*ends.min(axis=0), *ends.max(axis=0)]) < 4).all(axis=1).any()
+        assert gaps.argmin() == city or has_line
+    page.click(".truth .caption >> nth=3")
+    expect(page.locator(".belief figcaption")).to_contain_text(f"{names[3]} at stop 3")
+
+
+def test_a_lens_shows_the_wrong_neighbour_in_a_large_lattice(page, show):
+    middle = 100 * 50 + 50
+    start = np.where(np.arange(100**2) == middle + 1, -1, 1)
+    show(ns.simulate(chain(100), start, clock=ns.Order([middle + 1]), links=ns.Links(delay=2)))
+    enter(page, "#neuron", middle)
+    settle(page)
+    assert not pixels(page, ".belief", "news")
+    enter(page, "#time", 2)
+    assert pixels(page, ".belief", "news") > 40
+
+
+def test_a_message_that_will_be_lost_looks_so(page, show, pair):
+    outlines = []
+    for loss in (0, 1):
+        show(ns.simulate(pair, "++", clock=ns.Order([0]), links=ns.Links(2, loss)))
+        enter(page, "#time", 1.5)
+        outlines.append(
+            page.eval_on_selector(".message > .body", "e => getComputedStyle(e).strokeDasharray")
+        )
+    assert outlines[0] == "none" != outlines[1]
+    enter(page, "#neuron", 1)
+    expect(page.locator(".view")).to_contain_text("will never arrive")
+    expect(page.locator("#legend")).to_contain_text("will be lost")
+
+
+def test_space_plays_wherever_the_focus_is_and_enter_presses_a_button(page, show, overshoot):
+    page.clock.install(time=0)
+    page.clock.pause_at(1000)
+    show(overshoot)
+    page.click("#next")
+    for control in ("#next", "#play", "#zoom-in", "#speed", "#time", "#rises summary"):
+        page.focus(control)
+        for label in ("Pause", "Play"):
+            page.keyboard.press("Space")
+            assert (page.inner_text("#play"), now(page)) == (label, 1)
+    page.press("#next", "Enter")
+    assert now(page) == 2
+
+
+@pytest.mark.parametrize("shape", [(2,), (20,), (36,), (2, 2), (3, 3), (6, 6)])
+def test_short_labels_are_written_whole_in_any_graph(page, show, shape):
+    labels = [f"{letter}{digit}" for letter in "abcdef" for digit in range(6)][: np.prod(shape)]
+    show(ns.simulate(tangle(len(labels), shape=shape, labels=labels), "random", seed=0))
+    if page.locator("#drawings button").count():
+        page.get_by_role("button", name="graph").click()
+    enter(page, "#neuron", 0)
+    for screen in (PROJECTOR, PHONE):
+        page.set_viewport_size(screen)
+        settle(page)
+        assert page.locator(".truth .neuron .caption").all_text_contents() == labels

@@ -193,6 +193,14 @@ def test_a_phase_diagram_averages_repeats_but_no_third_parameter(ax):
     assert (words(ax.get_xticklabels()), ax.images[0].get_clim()) == (["1", "2", "3"], (0, 30))
 
 
+def test_an_option_that_would_have_no_effect_is_refused():
+    table = pd.DataFrame({"a": [0, 1], "b": 0, "end": ["x", "y"]})
+    with pytest.raises(ValueError, match=r"limits .* 'end' holds words"):
+        ns.plot.phase_diagram(table, "a", "b", "end", limits=(0, 1))
+    with pytest.raises(ValueError, match=r"tolerance=0\.25 needs patterns="):
+        ns.plot.outcomes(ns.ensemble(FOUR, "++--", runs=2, seed=0), tolerance=0.25)
+
+
 def test_a_phase_diagram_of_words_shows_the_commonest(ax):
     table = pd.DataFrame({"a": [0, 0, 0, 1, 2], "b": BROKEN, "end": ["x", "y", "y", "x", None]})
     ns.plot.phase_diagram(table, "a", "b", "end", ax=ax)

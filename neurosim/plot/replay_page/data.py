@@ -20,11 +20,12 @@ from neurosim.results.run import Run
 Data = dict[str, Any]
 
 _MOST_TEMPERATURES = 10_000
+# The page fills in {time}, so that all its times are rounded in the same way.
 _ENDINGS = {
     "fixed_point": "A fixed point: no neuron will ever flip again.",
     "stale": "Stuck on stale news: a neuron would flip if it knew the truth, but it never will.",
     "cycle": "A {run.verdict}: this repeats for ever.",
-    "limit": "The run was stopped at t = {run.time:g}, without having settled.",
+    "limit": "The run was stopped at t = {{time}}, without having settled.",
 }
 
 
@@ -56,7 +57,7 @@ def _facts(run: Run, batch: Batch, end: int) -> Data:
         "clamp": np.isin(np.arange(network.size), run.clamp).astype(np.uint8),
         "wait": extent.mean_wait(batch) / TICKS_PER_UNIT,
         "delay": typical_delay(batch.channel) / TICKS_PER_UNIT,
-        "viewsAreTrue": is_perfect(batch.channel) and not _acts(run)["actions"].size,
+        "viewsAreTrue": is_perfect(batch.channel) and set(_acts(run)["actionNames"]) <= {"flip"},
         "temperatures": {
             "times": to_times(levels.ticks[: count * is_told]),
             "values": levels.temperatures[: count * is_told].astype(np.float64),
@@ -79,6 +80,7 @@ def _events(original: Run, batch: Batch, end: int, labels: list[str] | None) -> 
     start, wakes_until = run._up_to(full), extent.within(wake_ticks, extent.MOST_WAKES)
     flips, steps, mail = start.flips, start.trajectory, Mail(start, full)
     rise_times, sentences = explained_rises(start, labels)
+    acts_until = min(known, extent.within(extent.act_ticks(run), extent.MOST_ACTS))
     kept = wake_ticks <= min(full, wakes_until)
     # The neurons whose views matter most are those that went uphill, and then those that flipped.
     favourites = flips["neuron"].to_numpy()[np.argsort(flips["delta"] <= 0, kind="stable")]
@@ -86,6 +88,7 @@ def _events(original: Run, batch: Batch, end: int, labels: list[str] | None) -> 
         "knownUntil": to_time(known),
         "fullUntil": to_time(full),
         "wakesUntil": to_time(min(full, wakes_until)),
+        "actsUntil": to_time(acts_until),
         "hasFlips": run.has("flips"),
         "flips": {
             "times": flips["time"].to_numpy(),
@@ -96,7 +99,7 @@ def _events(original: Run, batch: Batch, end: int, labels: list[str] | None) -> 
         "energies": {"times": steps["time"].to_numpy(), "values": steps["energy"].to_numpy()},
         "rises": {"times": rise_times, "sentences": sentences},
         "idleWakes": _idle_wakes(start, mail, wake_ticks[kept], wakers[kept]),
-        "acts": _acts(start),
+        "acts": _acts(run._up_to(acts_until)),
         "mail": mail.columns(favourites),
         "snapshots": snapshots(run, full, known),
     }
@@ -116,9 +119,9 @@ def _idle_wakes(run: Run, mail: Mail, ticks: Ints, neurons: Ints) -> Data:
 
 
 def _acts(run: Run) -> Data:
-    """What processes did, other than to flip neurons."""
+    """What processes did, in the order in which they did it."""
     none = pd.DataFrame(columns=["time", "action", "neuron", "to"])
-    acts = run.interventions.query("action != 'flip'") if run.has("interventions") else none
+    acts = run.interventions if run.has("interventions") else none
     actions, names = pd.factorize(acts["action"])
     return {
         "times": acts["time"].to_numpy(np.float64),

@@ -11,6 +11,7 @@ from neurosim.simulation.simulate import simulate
 
 # For each run. Together they keep a page to a few MB, and its making to seconds.
 MOST_FLIPS = MOST_WAKES = 20_000
+MOST_ACTS = 50_000
 MOST_RISES = 3000
 _MOST_BLAMED_LINKS = 5_000_000
 _MOST_REPEATED_WAKES = 5_000_000

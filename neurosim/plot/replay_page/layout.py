@@ -1,6 +1,8 @@
 """The ways in which a network can be drawn: as a graph, a grid or a map."""
 
 import math
+from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -39,11 +41,18 @@ def labels_of(network: Network, drawings: dict[str, dict[str, Any]]) -> list[str
     if network.labels is None and "map" in drawings:
         cities = drawings["map"]["names"]
         return [f"{city} at stop {stop}" for city in cities for stop in range(len(cities))]
-    return None if network.labels is None else [_short(label) for label in network.labels]
+    return None if network.labels is None else _shortened(network.labels)
 
 
-def _short(label: str) -> str:
-    return label if len(label) <= _LONGEST_LABEL else f"{label[: _LONGEST_LABEL - 1]}…"
+def _shortened(labels: Iterable[str]) -> list[str]:
+    """A long label loses its middle. If two then read the same, they get their numbers too."""
+    half = _LONGEST_LABEL // 2
+    short = [
+        label if len(label) <= _LONGEST_LABEL else f"{label[:half]}…{label[1 - half :]}"
+        for label in labels
+    ]
+    counts = Counter(short)
+    return [label if counts[label] == 1 else f"{label} ({k})" for k, label in enumerate(short)]
 
 
 def _grid(network: Network) -> dict[str, Any]:
@@ -84,7 +93,7 @@ def _map(network: Network, cities: Any) -> dict[str, Any]:
             f"{network.shape}. Give this network's cities, or none"
         )
     listed = getattr(cities, "names", None)
-    names = [_short(str(name)) for name in (range(count) if listed is None else listed)]
+    names = _shortened(map(str, range(count) if listed is None else listed))
     if len(names) != count:
         raise ValueError(f"cities.names must name each of the {count} cities; got {len(names)}")
     return {"places": _fitted(places * [1, -1]), "names": names}  # a page's y runs downwards

@@ -22,7 +22,7 @@ from neurosim.web import shared
 
 _SHARED_SCRIPTS = ("numbers.js", "elements.js", "player.js", "energy.js")
 _SCRIPTS = (
-    *("unpack", "marks", "words", "record", "mail", "narration"),
+    *("unpack", "marks", "labels", "words", "record", "mail", "narration"),
     *("graph", "grid", "map", "legend", "panel", "playback", "controls", "main"),
 )
 

@@ -7,6 +7,7 @@ import numpy as np
 from neurosim._support.arrays import Ints
 from neurosim.discrete.ticks import to_tick, to_times
 from neurosim.model.recording import check_record
+from neurosim.plot.replay_page.extent import act_ticks
 from neurosim.results import logs
 from neurosim.results.run import Run
 
@@ -36,12 +37,21 @@ def _ticks(run: Run, after: int, until: int, most: int) -> Ints:
         flips = run._flip_log.ticks
         flips = flips[flips.searchsorted(after, "right") :]
         choices = flips[np.diff(flips, prepend=-1) > 0]
+        acts = np.unique(act_ticks(run))
+        acts = _spread(acts[(acts > after) & (acts <= until)], most // 2)
     else:
         samples = check_record(run.record).samples
         assert samples is not None
         choices = np.arange(0, stop + 1, to_tick(samples.every))
-    if len(choices) >= most:
-        # Evenly spaced looks could fall in step with a cycle, and show it standing still.
-        shifts = np.random.default_rng(0).random(most - 1)
-        choices = choices[((np.arange(most - 1) + shifts) * len(choices) / (most - 1)).astype(int)]
+        acts = choices[:0]  # the state is known only at the samples
+    choices = np.append(acts, _spread(choices, most - 1 - len(acts)))
     return np.union1d(choices, [stop if stop > after else until])
+
+
+def _spread(ticks: Ints, most: int) -> Ints:
+    """At most so many of these ticks, from all parts of the list."""
+    if len(ticks) <= most:
+        return ticks
+    # Evenly spaced snapshots could fall in step with a cycle, and show it standing still.
+    shifts = np.random.default_rng(0).random(most)
+    return ticks[((np.arange(most) + shifts) * len(ticks) / most).astype(int)]

@@ -15,7 +15,9 @@ class Controls {
     on("scrubber", "input", ({ valueAsNumber }) =>
       player.seek(valueAsNumber * player.end || START),
     );
-    on("time", "change", ({ value }) => player.seek(value === "" ? player.time : Number(value)));
+    on("time", "change", ({ value }) =>
+      player.seek(value === "" ? player.time : player.meantBy(Number(value))),
+    );
     on("time", "focus", () => player.pause());
     on("speed", "change", ({ value }) => (player.speed = Number(value)));
     on("zoom-in", "click", () => this.zoom(1 / ZOOM_STEP));
@@ -39,8 +41,8 @@ class Controls {
     const { player } = this;
     const { key, target } = event;
     if (event.defaultPrevented || event.ctrlKey || event.altKey || event.metaKey) return;
-    if (key !== "Escape" && target.matches("select, input[type=number]")) return;
-    if (key === " " && target.matches("button, summary")) return;
+    // Space plays wherever the focus is. Enter presses a button.
+    if (key !== "Escape" && key !== " " && target.matches("select, input[type=number]")) return;
     const action = {
       " ": () => player.toggle(),
       ArrowLeft: () => this.step(-1),
@@ -100,8 +102,12 @@ class Controls {
     details.querySelector("summary").textContent =
       `${counted(rises.length, "rise")} in energy, explained`;
     const item = ({ run, sentence, time }) => {
-      const where = `${run.name ? `${run.name}, ` : ""}t = ${roundedTime(run, time)}`;
-      return html("li", {}, button(`${where}: ${sentence}`, () => this.player.seek(time)));
+      const where = `${run.name ? `${run.name}, ` : ""}t = ${this.player.printed(time)}`;
+      return html(
+        "li",
+        {},
+        button(`${where}: ${sentence}`, () => this.player.seek(time)),
+      );
     };
     const list = () => details.querySelector("ol").append(...rises.map(item));
     details.addEventListener("toggle", list, { once: true });
@@ -109,7 +115,7 @@ class Controls {
 
   show() {
     const { time, end, chosen, isPlaying } = this.player;
-    const rounded = roundedTime(this.runs[0], time);
+    const rounded = this.player.printed(time);
     say(byId("play"), isPlaying ? "Pause" : "Play");
     byId("scrubber").value = Math.max(time, 0) / end;
     byId("scrubber").setAttribute("aria-valuetext", `t = ${rounded}`);

@@ -40,7 +40,7 @@ class GraphDrawing {
     );
     const captions = parts.filter((part) => part.tagName === "text");
     const focused = this.neurons?.indexOf(document.activeElement);
-    this.neurons = this.points.map((_, neuron) => this.neuron(neuron));
+    this.neurons = this.names(width, height).map((name, neuron) => this.neuron(neuron, name));
     this.traffic = svg("g");
     this.element.replaceChildren(
       ...parts.filter((part) => part.tagName !== "text"),
@@ -115,31 +115,47 @@ class GraphDrawing {
     return [...parts, svg("path", { class: "arrow", d: "M8 0l-18 -8v16z", transform: head })];
   }
 
-  neuron(neuron) {
+  /** A text element for each neuron, placed from its centre. The names are as long as will fit. */
+  names(width, height) {
+    const { run, points } = this;
+    const font = Math.min(this.font, (this.isBoard ? 0.3 : 0.45) * this.spacing);
+    // Names keep clear of the links: outside a ring, and between the lines of a board.
+    const isBetweenLines = this.isBoard && run.size > 4;
+    const anglesOf = (neuron) => {
+      if (isBetweenLines) return [0.75 * Math.PI, 0.5 * Math.PI];
+      const [dx, dy] = [0, 1].map((axis) => points[neuron][axis] - this.centre[axis]);
+      const upright = (Math.PI / 2) * (dy < -1 ? -1 : 1);
+      return run.size > 4 ? [Math.atan2(dy, dx), upright, -upright] : [upright];
+    };
+    const spots = (neuron) => anglesOf(neuron).map((angle) => [angle, 1.2 * this.radius + 4]);
+    const space = { width, height, font, radius: this.radius, spots };
+    const isClear = (box, neuron) =>
+      box && (isBetweenLines || isUnmistakable(box, points[neuron], points, 1));
+    const numbers = range(0, run.size).map(String);
+    let texts, boxes;
+    for (let room = WIDEST_NAME; room >= 0 && !boxes?.every(isClear); room--) {
+      texts = run.labels && room ? abbreviated(run.labels, room * font, textWidths(font)) : numbers;
+      boxes = placeNames(texts, points, space);
+    }
+    return boxes.map((box, neuron) => {
+      const [x, y] = points[neuron];
+      const place = box && { x: box.x - x, y: box.y - y };
+      return box && svg("text", { class: "caption", ...place, "font-size": font }, texts[neuron]);
+    });
+  }
+
+  neuron(neuron, name) {
     const { radius, run } = this;
     const point = this.points[neuron];
-    const square = (half) => ({ x: -half, y: -half, width: 2 * half, height: 2 * half });
-    const font = Math.min(this.font, 0.45 * this.spacing);
-    const label = shorten(
-      run.labels?.[neuron] ?? String(neuron),
-      clip(Math.floor((1.5 * this.spacing) / font), 3, 12),
-    );
-    // Labels keep clear of the links: outside a ring, and between the lines of a board.
-    const [dx, dy] = [0, 1].map((axis) => point[axis] - this.centre[axis]);
-    const outwards = run.size > 4 ? Math.atan2(dy, dx) : (Math.PI / 2) * (dy < -1 ? -1 : 1);
-    const angle = this.isBoard && run.size > 4 ? 0.75 * Math.PI : outwards;
-    const reach = 1.2 * radius + 5 + 0.65 * font;
-    const half = 0.3 * font * label.length;
-    const wanted = point[0] + Math.cos(angle) * (reach + half - 0.3 * font);
-    const x = clip(wanted, half, 2 * this.centre[0] - half) - point[0];
     const element = svg(
       "g",
       { transform: moveTo(point), tabindex: 0, role: "button" },
-      svg("rect", { class: "frame", rx: 4, ...square(1.2 * radius + 4) }),
+      svg("rect", { class: "frame", rx: 4, ...squareAt(0, 0, 1.2 * radius + 4) }),
       svg("circle", { class: "halo", r: radius + 3.5 }),
-      svg("rect", { class: "body", ...square(radius) }),
+      svg("rect", { class: "body", ...squareAt(0, 0, radius) }),
       svg("text", { class: "value", "font-size": 1.3 * radius }),
-      svg("text", { class: "caption", x, y: Math.sin(angle) * reach, "font-size": font }, label),
+      svg("title", {}, run.labels?.[neuron] ?? `neuron ${neuron}`),
+      name,
     );
     element.addEventListener("click", () => this.choose(neuron));
     element.addEventListener("keydown", ({ key }) => key === "Enter" && this.choose(neuron));
@@ -199,12 +215,11 @@ class GraphDrawing {
     });
     const dots = moving.slice(-MOST_MESSAGES_DRAWN).map(({ link, share, message }) => {
       const { place, angle } = link.at(0.04 + 0.88 * share, 0.6 * radius);
-      const isDiscarded = message.fate === "overtaken" && share === 1;
-      return messageMark(place, angle, radius, message.high, run.symbols, isDiscarded);
+      const overtaken = message.fate === "overtaken" && share === 1;
+      const doomed = message.fate === "lost";
+      return messageMark(place, angle, radius, message.high, run.symbols, { overtaken, doomed });
     });
     const cross = ([x, y]) => svg("path", { class: "cross", d: crossPath(x, y, 0.75 * radius) });
     return [...[...crosses.values()].map(cross), ...dots];
   }
 }
-
-const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);

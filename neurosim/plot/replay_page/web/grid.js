@@ -1,10 +1,14 @@
 // A picture or a board: a cell for each neuron, dark where it is high.
 
 const SMALLEST_MARKED_CELL = 6; // pixels; a smaller one has no room for marks of wakes and clamps
+const SMALLEST_FRAMED_CELL = 14; // a frame round a smaller one would hide its neighbours
+const LENS_CELLS = 5; // so this many rows and columns round it are magnified beside the grid
+const SMALLEST_MISTAKE = 2.5; // the radius of the mark on a wrong belief, however small its cell
+const CELL_COLOURS = ["low", "high", "clamped-low", "clamped-high", "unheard"];
 
 class GridDrawing {
   constructor(run, choose) {
-    Object.assign(this, { run, chosen: null }, run.layouts.grid);
+    Object.assign(this, { run, chosen: null, panes: [] }, run.layouts.grid);
     const label = `${this.rows} by ${this.columns} neurons. Enter chooses one, and arrows move the choice.`;
     this.element = html("canvas", {
       class: "drawing grid",
@@ -13,12 +17,14 @@ class GridDrawing {
       "aria-label": label,
     });
     this.pixels = html("canvas", { width: this.columns, height: this.rows });
-    const colours = ["high", "low", "unheard", "link", "chosen", "awake", "flipped", "news", "rise"];
+    const colours = [...CELL_COLOURS, "link", "chosen", "awake", "flipped", "news", "rise"];
     this.colours = Object.fromEntries(colours.map((name) => [name, rootStyle(`--${name}`).trim()]));
 
     this.element.addEventListener("click", ({ offsetX, offsetY }) => {
-      const column = Math.floor((offsetX - this.left) / this.cell);
-      const neuron = Math.floor((offsetY - this.top) / this.cell) * this.columns + column;
+      const pane = this.panes.find(({ box }) => gapTo(box, [offsetX, offsetY]) === 0);
+      if (!pane) return;
+      const column = Math.floor((offsetX - pane.left) / pane.cell);
+      const neuron = Math.floor((offsetY - pane.top) / pane.cell) * this.columns + column;
       if (column >= 0 && column < this.columns && neuron >= 0 && neuron < run.size) choose(neuron);
     });
     // After a click the arrows still step through time; they move the choice only after Enter.
@@ -38,60 +44,83 @@ class GridDrawing {
   resize(width, height) {
     const density = window.devicePixelRatio;
     Object.assign(this.element, { width: width * density, height: height * density });
+    Object.assign(this, { width, height, pen: this.element.getContext("2d") });
+    this.pen.scale(density, density);
+  }
+
+  /** A pane draws cells of one size from (left, top), and shows those that are inside its box. */
+  wholePane(width, height) {
     const room = Math.min((width - 8) / this.columns, (height - 8) / this.rows);
-    this.cell = room >= SMALLEST_MARKED_CELL ? Math.floor(room) : room;
-    this.left = Math.round((width - this.cell * this.columns) / 2);
-    this.top = Math.round((height - this.cell * this.rows) / 2);
-    this.pen = this.element.getContext("2d");
-    this.pen.setTransform(density, 0, 0, density, this.left * density, this.top * density);
-    this.pen.imageSmoothingEnabled = this.cell * density < 1;
+    const cell = room >= SMALLEST_MARKED_CELL ? Math.floor(room) : room;
+    const left = Math.round((width - cell * this.columns) / 2);
+    const top = Math.round((height - cell * this.rows) / 2);
+    return {
+      cell,
+      left,
+      top,
+      box: { x: width / 2, y: height / 2, wide: width / 2, tall: height / 2 },
+    };
+  }
+
+  /** The whole grid, and a lens on the chosen neuron if the cells are small. */
+  panesFor(chosen) {
+    const { width, height } = this;
+    const whole = this.wholePane(width, height);
+    if (chosen === null || whole.cell >= SMALLEST_FRAMED_CELL) return [whole];
+    const cell = Math.floor(
+      clip(Math.max(width, height) / (4 * LENS_CELLS), SMALLEST_FRAMED_CELL, 24),
+    );
+    const [half, room] = [(cell * LENS_CELLS) / 2, cell * LENS_CELLS + 4];
+    const [beside, above] = [
+      this.wholePane(width - room, height),
+      this.wholePane(width, height - room),
+    ];
+    const [grid, x, y] =
+      beside.cell > above.cell
+        ? [beside, width - room - beside.left + half + 6, height / 2]
+        : [above, width / 2, height - room - above.top + half + 6];
+    const [across, down] = this.centre(chosen, cell);
+    return [grid, { cell, left: x - across, top: y - down, box: { x, y, wide: half, tall: half } }];
   }
 
   /** Draws the truth, or the chosen neuron's view if one is given. */
   draw(scene, view) {
-    const { pen, cell, colours } = this;
-    this.chosen = scene.chosen;
-    pen.clearRect(-this.left, -this.top, this.element.width, this.element.height);
-    this.paintCells(scene, view);
-    if (cell >= SMALLEST_MARKED_CELL)
-      scene.clamped.forEach((held, neuron) => held && this.pin(neuron));
-    if (view) {
-      for (const [neuron, why] of view.wrong)
-        (why === "lost" ? this.cross : this.dot).call(this, neuron);
-    } else {
-      for (const neuron of this.run.mail.sendingAt(scene.time)) this.dot(neuron);
-      if (cell >= SMALLEST_MARKED_CELL)
-        for (const neuron of scene.awake) this.outline(neuron, colours.awake, 0.1, [3, 2]);
-      for (const neuron of scene.flipped) this.outline(neuron, colours.flipped, 0.16);
+    const { pen } = this;
+    Object.assign(this, { chosen: scene.chosen, panes: this.panesFor(scene.chosen) });
+    pen.clearRect(0, 0, this.width, this.height);
+    this.colourPixels(scene, view);
+    for (const { cell, left, top, box } of this.panes) {
+      pen.save();
+      pen.beginPath();
+      pen.rect(box.x - box.wide, box.y - box.tall, 2 * box.wide, 2 * box.tall);
+      pen.clip();
+      pen.translate(left, top);
+      this.cell = cell;
+      this.paintCells();
+      this.paintMarks(scene, view);
+      pen.restore();
     }
-    if (scene.chosen === null) return;
-    const [[x, y], half] = [this.centre(scene.chosen), Math.max(cell / 2 + 1, 6)];
-    for (const [strokeStyle, lineWidth] of [
-      ["white", 5],
-      [colours.chosen, 3],
-    ]) {
-      Object.assign(pen, { strokeStyle, lineWidth }).strokeRect(
-        x - half,
-        y - half,
-        2 * half,
-        2 * half,
-      );
-    }
+    const lens = this.panes[1]?.box;
+    if (lens) this.frame([lens.x, lens.y], lens.wide);
   }
 
-  paintCells(scene, view) {
-    const { pen, cell, rows, columns } = this;
-    const image = new ImageData(columns, rows);
-    const [low, high, unheard] = ["low", "high", "unheard"].map((name) => {
+  colourPixels(scene, view) {
+    const image = new ImageData(this.columns, this.rows);
+    const shades = CELL_COLOURS.map((name) => {
       const parts = this.colours[name].match(/\w\w/g).map((pair) => parseInt(pair, 16));
       return new Uint32Array(Uint8Array.of(...parts, 255).buffer)[0];
     });
     const words = new Uint32Array(image.data.buffer);
     (view ?? scene).state.forEach((bit, neuron) => {
       const isKnown = !view?.heard || view.heard.has(neuron) || neuron === scene.chosen;
-      words[neuron] = isKnown ? (bit ? high : low) : unheard;
+      words[neuron] = isKnown ? shades[bit + 2 * scene.clamped[neuron]] : shades.at(-1);
     });
     this.pixels.getContext("2d").putImageData(image, 0, 0);
+  }
+
+  paintCells() {
+    const { pen, cell, rows, columns } = this;
+    pen.imageSmoothingEnabled = cell * window.devicePixelRatio < 1;
     pen.drawImage(this.pixels, 0, 0, cell * columns, cell * rows);
     pen.fillStyle = "#99999966";
     const ruled = (count) => (cell >= 12 ? range(0, count + 1) : [0, count]);
@@ -99,10 +128,37 @@ class GridDrawing {
     for (const column of ruled(columns)) pen.fillRect(column * cell - 0.5, 0, 1, cell * rows);
   }
 
-  centre(neuron) {
-    return [neuron % this.columns, Math.floor(neuron / this.columns)].map(
-      (k) => (k + 0.5) * this.cell,
-    );
+  paintMarks(scene, view) {
+    const { cell, colours } = this;
+    if (cell >= SMALLEST_MARKED_CELL)
+      scene.clamped.forEach((held, neuron) => held && this.pin(neuron));
+    if (scene.chosen !== null) {
+      const cells = cell >= SMALLEST_FRAMED_CELL ? 1 : LENS_CELLS;
+      this.frame(this.centre(scene.chosen), Math.max((cells * cell) / 2 + 1, 7));
+    }
+    if (view) {
+      for (const [neuron, why] of view.wrong)
+        (why === "lost" ? this.cross : this.dot).call(this, neuron, SMALLEST_MISTAKE);
+    } else {
+      for (const neuron of this.run.mail.sendingAt(scene.time)) this.dot(neuron);
+      if (cell >= SMALLEST_MARKED_CELL)
+        for (const neuron of scene.awake) this.outline(neuron, colours.awake, 0.1, [3, 2]);
+      for (const neuron of scene.flipped) this.outline(neuron, colours.flipped, 0.16);
+    }
+  }
+
+  frame([x, y], half) {
+    for (const [strokeStyle, lineWidth] of [
+      ["white", 4],
+      [this.colours.chosen, 2.5],
+    ]) {
+      Object.assign(this.pen, { strokeStyle, lineWidth });
+      this.pen.strokeRect(x - half, y - half, 2 * half, 2 * half);
+    }
+  }
+
+  centre(neuron, cell = this.cell) {
+    return [neuron % this.columns, Math.floor(neuron / this.columns)].map((k) => (k + 0.5) * cell);
   }
 
   outline(neuron, strokeStyle, share, dashes = []) {
@@ -119,24 +175,26 @@ class GridDrawing {
     this.pen.setLineDash([]);
   }
 
-  dot(neuron) {
+  dot(neuron, least = 0) {
     const pen = Object.assign(this.pen, {
       fillStyle: this.colours.news,
       strokeStyle: this.colours.high,
       lineWidth: 1,
     });
     pen.beginPath();
-    pen.arc(...this.centre(neuron), Math.min(0.27 * this.cell, 10), 0, 2 * Math.PI);
+    pen.arc(...this.centre(neuron), clip(0.27 * this.cell, least, 10), 0, 2 * Math.PI);
     pen.fill();
     if (this.cell >= 12) pen.stroke();
   }
 
-  cross(neuron) {
+  cross(neuron, least) {
     Object.assign(this.pen, {
       strokeStyle: this.colours.rise,
       lineWidth: clip(0.16 * this.cell, 1, 5),
     });
-    this.pen.stroke(new Path2D(crossPath(...this.centre(neuron), clip(0.3 * this.cell, 1, 12))));
+    this.pen.stroke(
+      new Path2D(crossPath(...this.centre(neuron), clip(0.3 * this.cell, least, 12))),
+    );
   }
 
   pin(neuron) {

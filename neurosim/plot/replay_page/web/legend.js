@@ -7,14 +7,7 @@ const legendItem = (marks, text) => html("li", {}, sample(...[marks].flat()), te
 
 function neuronSample(style, { square = false } = {}) {
   const shape = (name, half) =>
-    svg("rect", {
-      class: name,
-      x: -half,
-      y: -half,
-      width: 2 * half,
-      height: 2 * half,
-      rx: square ? 0 : half,
-    });
+    svg("rect", { class: name, rx: square ? 0 : half, ...squareAt(0, 0, half) });
   return svg("g", { class: style }, shape("halo", 12), shape("body", 9.5));
 }
 
@@ -25,6 +18,7 @@ function legendRows(run, drawing, hasView) {
       [true, neuronSample("high"), "city visited"],
       [true, neuronSample(""), "left out"],
       [true, neuronSample("high wrong"), "visited more than once"],
+      [run.hasClamps, neuronSample("high", { square: true }), "clamped at its stop"],
       [true, lineSample("leg"), "leg between consecutive stops"],
       [true, lineSample("leg doubtful"), "leg with a repeated city or a shared stop"],
     ];
@@ -33,7 +27,6 @@ function legendRows(run, drawing, hasView) {
   const { mail, symbols } = run;
   const isLossy = mail.fates.includes(mail.fateNames.indexOf("lost"));
   const isSparse = mail.linkSenders.length < mail.listeners.length * (run.size - 1);
-  const isClamped = run.clamp.includes(1) || run.acts.actionNames.includes("clamp");
   const cross = svg("path", { class: "cross", d: crossPath(0, 0, 7) });
   const shared = [
     [true, neuronSample("high", { square }), `neuron at ${symbols[1]}`],
@@ -50,7 +43,7 @@ function legendRows(run, drawing, hasView) {
     const pin = svg("path", { class: "pin", d: "M-10 -10h11l-11 11z" });
     return [
       ...shared,
-      [isClamped, [neuronSample("", { square }), pin], "clamped"],
+      [run.hasClamps, [neuronSample("tinted", { square }), pin], "clamped"],
       [
         run.delay > 0,
         svg("circle", { class: "dot", r: 6 }),
@@ -59,21 +52,22 @@ function legendRows(run, drawing, hasView) {
       [
         hasView && (isLossy || run.acts.actionNames.includes("silence")),
         cross,
-        "its news never came",
+        "its news will never arrive",
       ],
       unheard,
     ];
   }
   const weights = run.layouts.graph.weights.flat();
   return [
+    [true, messageMark([-3, 0], 0, 10, 1, symbols), "a message, carrying its sender’s value"],
     [
-      true,
-      messageMark([-3, 0], 0, 10, 1, symbols),
-      "a message, carrying its sender’s value",
+      isLossy && run.delay > 0,
+      messageMark([-3, 0], 0, 10, 1, symbols, { doomed: true }),
+      "one that will be lost",
     ],
     [isLossy, cross, "a lost message"],
     ...shared,
-    [isClamped, neuronSample("", { square: true }), "clamped"],
+    [run.hasClamps, neuronSample("", { square: true }), "clamped"],
     [weights.some((weight) => weight > 0), lineSample("link"), "positive weight"],
     [weights.some((weight) => weight < 0), lineSample("link negative"), "negative weight"],
     [hasView && !run.viewsAreTrue, neuronSample("wrong"), "wrongly believed"],

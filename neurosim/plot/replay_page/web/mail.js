@@ -35,7 +35,7 @@ class Mail {
       const fate = this.fateNames[this.fates[place]];
       const due = fate === "lost" ? Infinity : (this.due?.[place] ?? this.landed[broadcast]);
       const [sent, high] = [this.sent[broadcast], this.highs[broadcast]];
-      messages.push({ sender, receiver, sent, due, high, fate });
+      messages.push({ broadcast, sender, receiver, sent, due, high, fate });
     });
     return messages;
   }
@@ -70,6 +70,16 @@ class Mail {
     for (const inbox of this.followed(chosen).inboxes.values()) {
       for (let k = 0; k < inbox.length && inbox[k].sent <= time; k++) visit(inbox[k]);
     }
+  }
+
+  /** For each neuron that sent at exactly `time`, its broadcasts in order, as lists of messages. */
+  broadcastsAt(time, chosen) {
+    const rows = rowsBetween(this.sent, time, time);
+    const messages = new Map(rows.map((row) => [row, []]));
+    this.eachSent(time, chosen, (message) => messages.get(message.broadcast)?.push(message));
+    const bySender = new Map(rows.map((row) => [this.senders[row], []]));
+    for (const [row, some] of messages) bySender.get(this.senders[row]).push(some);
+    return bySender;
   }
 
   /** The neurons that have a message under way. */

@@ -36,13 +36,15 @@ if (runs.some((run) => Object.keys(run.layouts).length > 1)) {
 byId("runs").append(...panels.map((panel) => panel.element));
 showEnergyLegend(runs);
 byId("unready").remove();
+document.body.classList.toggle("framed", Boolean(window.frameElement));
 document.querySelector("main").removeAttribute("aria-busy");
 show();
 
-new ResizeObserver(() =>
+const resizes = new ResizeObserver(() =>
   requestAnimationFrame(() => {
     show();
     // In a notebook, the frame grows to fit the page.
     window.frameElement?.style.setProperty("height", `${document.body.offsetHeight + 2}px`);
   }),
-).observe(document.body);
+);
+for (const box of document.querySelectorAll("body, .holder")) resizes.observe(box);

@@ -1,6 +1,10 @@
 // A tour network on its map. Neuron [city, stop] is high when the city is visited at that stop.
 
-const MOST_CITIES_NAMED = 30;
+// Above, below, beside, and then the angles between, in sixteenths of a turn.
+const NAME_ANGLES = [12, 4, 0, 8, 14, 10, 2, 6, 13, 11, 3, 5, 15, 9, 1, 7].map(
+  (k) => (k * Math.PI) / 8,
+);
+const FURTHEST_NAME = 7; // lines of text from its city
 
 class MapDrawing {
   constructor(run, choose) {
@@ -14,37 +18,44 @@ class MapDrawing {
 
   resize(width, height) {
     const count = this.places.length;
-    this.font = Math.min(0.95 * rem(), width / 17);
-    this.radius = clip(Math.min(width, height) / (9 * Math.sqrt(count)), 3, 0.5 * rem());
+    const roomEach = Math.sqrt((width * height) / count);
+    this.font = Math.min(0.95 * rem(), width / 17, Math.max(0.2 * roomEach, 10));
     this.points = fit(this.places, width, height, [2.2 * this.font, 2 * this.font]);
-    this.captions = this.places.length <= MOST_CITIES_NAMED ? this.placeNames(width) : [];
+    const gaps = this.points.flatMap((a, k) => this.points.slice(0, k).map((b) => distance(a, b)));
+    const closest = gaps.reduce((a, b) => Math.min(a, b), Infinity);
+    this.radius = clip(Math.min(roomEach / 12, closest / 2), 3, 0.5 * rem());
+    this.captions = this.nameCities(width, height);
     this.drawn = null;
   }
 
-  /** Each name goes above its city, or else below it. With room for neither, it is left out. */
-  placeNames(width) {
-    const taken = [];
-    return this.points.map(([x, y], city) => {
-      const name = shorten(this.names[city], 12);
-      const half = 0.3 * this.font * name.length;
-      const gap = this.radius + 4 + 0.5 * this.font;
-      const overlap = (a, b) =>
-        Math.abs(a.x - b.x) < a.half + b.half && Math.abs(a.y - b.y) < this.font;
-      const box = [y - gap, y + gap]
-        .map((level) => ({ x: clip(x, half, width - half), y: level, half }))
-        .find((wanted) => !taken.some((other) => overlap(wanted, other)));
-      if (!box) return "";
-      taken.push(box);
-      return svg("text", { class: "caption", x: box.x, y: box.y, "font-size": this.font }, name);
+  /** Each name takes the nearest free place. A line leads to its city if that could be mistaken. */
+  nameCities(width, height) {
+    const { font, points, radius } = this;
+    const room = Math.min(WIDEST_NAME * font, width / 3);
+    const texts = abbreviated(this.names, room, textWidths(font));
+    const spots = range(0, FURTHEST_NAME + 1).flatMap((lines) =>
+      NAME_ANGLES.map((angle) => [angle, radius + 3 + lines * font]),
+    );
+    const boxes = placeNames(texts, points, { width, height, font, radius, spots: () => spots });
+    return boxes.map((box, city) => {
+      if (!box) return null;
+      const { x, y, wide, tall } = box;
+      const own = points[city];
+      const isClear = gapTo(box, own) < radius + font && isUnmistakable(box, own, points, font / 2);
+      const end = [clip(own[0], x - wide, x + wide), clip(own[1], y - tall, y + tall)];
+      return {
+        leader: !isClear && svg("path", { class: "leader", d: `M${own}L${end}` }),
+        text: svg("text", { class: "caption", x, y, "font-size": font }, texts[city]),
+      };
     });
   }
 
   /** Draws the truth, or the chosen neuron's view if one is given, and says if it is a tour. */
   draw(scene, view) {
-    const { state } = view ?? scene;
+    const [{ state }, { clamped }] = [view ?? scene, scene];
     if (
       this.drawn?.chosen === scene.chosen &&
-      state.every((bit, k) => bit === this.drawn.state[k])
+      state.every((bit, k) => bit === this.drawn.state[k] && clamped[k] === this.drawn.clamped[k])
     ) {
       return this.drawn.remark;
     }
@@ -53,10 +64,15 @@ class MapDrawing {
     const citiesAt = all.map((stop) => all.filter((city) => state[city * all.length + stop]));
     this.element.replaceChildren(
       ...this.legs(stopsOf, citiesAt),
-      ...all.map((city) => this.city(city, stopsOf[city], scene.chosen)),
-      ...this.captions,
+      ...this.captions.map((caption) => caption?.leader).filter(Boolean),
+      ...all.map((city) => this.city(city, stopsOf[city], scene)),
     );
-    this.drawn = { state, chosen: scene.chosen, remark: tellTour(stopsOf, citiesAt) };
+    const unnamed = this.captions.filter((caption) => !caption).length;
+    const advice = unnamed
+      ? ` ${counted(unnamed, "name")} did not fit: click a city to see its name.`
+      : "";
+    const remark = tellTour(stopsOf, citiesAt) + advice;
+    this.drawn = { state, clamped, chosen: scene.chosen, remark };
     return this.drawn.remark;
   }
 
@@ -79,25 +95,24 @@ class MapDrawing {
     );
   }
 
-  city(city, stops, chosenNeuron) {
+  city(city, stops, { chosen: chosenNeuron, clamped }) {
     const { radius } = this;
     const count = this.places.length;
     const chosen = chosenNeuron !== null && Math.floor(chosenNeuron / count) === city;
-    const half = radius + 5;
+    const [x, y] = this.points[city];
+    const isClamped = stops.some((stop) => clamped[city * count + stop]);
     const element = svg(
       "g",
-      {
-        class: classes({ city: true, high: stops.length, wrong: stops.length > 1, chosen }),
-        transform: moveTo(this.points[city]),
-      },
+      { class: classes({ city: true, high: stops.length, wrong: stops.length > 1, chosen }) },
       svg(
         "title",
         {},
         `${this.names[city]}: ${stops.length ? `stop ${stops.join(", ")}` : "not visited"}`,
       ),
-      svg("rect", { class: "frame", x: -half, y: -half, width: 2 * half, height: 2 * half }),
-      svg("circle", { class: "halo", r: radius + 2.5 }),
-      svg("circle", { class: "body", r: radius }),
+      svg("rect", { class: "frame", ...squareAt(x, y, radius + 5) }),
+      svg("circle", { class: "halo", cx: x, cy: y, r: radius + 2.5 }),
+      svg("rect", { class: "body", rx: isClamped ? 0 : radius, ...squareAt(x, y, radius) }),
+      this.captions[city]?.text,
     );
     element.addEventListener("click", () => this.choose(city * count + (stops[0] ?? 0)));
     return element;

@@ -4,13 +4,15 @@ const byId = (id) => document.getElementById(id);
 const button = (text, onclick) => html("button", { onclick }, text);
 const crossPath = (x, y, r) =>
   `M${x - r} ${y - r}l${2 * r} ${2 * r}m0 ${-2 * r}l${-2 * r} ${2 * r}`;
+const squareAt = (x, y, half) => ({ x: x - half, y: y - half, width: 2 * half, height: 2 * half });
+const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 
 /** A message: a dot that carries its sender's value, and points the way it goes. */
-function messageMark(place, angle, radius, high, symbols, overtaken = false) {
+function messageMark(place, angle, radius, high, symbols, fate = {}) {
   const tip = `M${0.5 * radius} ${-0.85 * radius}L${1.8 * radius} 0L${0.5 * radius} ${0.85 * radius}z`;
   return svg(
     "g",
-    { class: classes({ message: true, high, overtaken }), transform: moveTo(place) },
+    { class: classes({ message: true, high, ...fate }), transform: moveTo(place) },
     svg("path", { class: "tip", d: tip, transform: `rotate(${angle})` }),
     svg("circle", { class: "body", r: radius, style: `stroke-width: ${radius / 4}` }),
     svg("text", { class: "value", "font-size": 1.6 * radius }, symbols[high]),

@@ -63,7 +63,9 @@ class Panel {
       figure.use(new DRAWINGS[kind](this.run, this.choose));
   }
 
-  show({ time, chosen, glow, isPlaying }) {
+  show(player) {
+    const { time, chosen, glow, isPlaying } = player;
+    const printed = (exact) => player.printed(exact);
     const { run, text } = this;
     this.chosen = chosen !== null && chosen < run.size ? chosen : null;
     const scene = run.sceneAt(time, this.chosen, glow);
@@ -74,8 +76,8 @@ class Panel {
       this.truth.caption,
       `The truth${isFolded ? `, in rows of ${run.layouts.grid.columns}` : ""}`,
     );
-    say(this.truth.remark, this.truth.draw(scene, null));
     this.showView(scene, view);
+    say(this.truth.remark, this.truth.draw(scene, null));
 
     const temperature = run.temperatureAt(scene.time);
     const hasEnded = time >= run.ending.time;
@@ -83,9 +85,10 @@ class Panel {
     this.story.setAttribute("aria-live", isPlaying ? "off" : "polite");
     say(text.energy, `Energy ${number(run.energyAt(scene.time), 6)}`);
     say(text.temperature, temperature === undefined ? "" : `Temperature ${number(temperature)}`);
-    say(text.event, narrate(run, scene));
-    say(text.rise, tellRise(run, scene));
-    say(text.ending, hasEnded ? run.ending.text + cutOff : "");
+    say(text.event, narrate(run, scene, printed));
+    say(text.rise, tellRise(run, scene, printed));
+    const ending = run.ending.text.replace("{time}", printed(run.ending.time));
+    say(text.ending, hasEnded ? ending + cutOff : "");
     const isUntouched = time < 0 && chosen === null;
     say(
       text.hint,

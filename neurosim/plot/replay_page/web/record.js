@@ -5,6 +5,8 @@ class RunRecord {
     Object.assign(this, data);
     this.mail = new Mail(this, data.mail);
     this.isThinned = this.fullUntil < this.knownUntil;
+    this.lacksActs = this.actsUntil < this.knownUntil;
+    this.hasClamps = this.clamp.includes(1) || this.acts.actionNames.includes("clamp");
   }
 
   /** The row of the snapshot that stands for `time`, or -1 where the flips tell the state. */
@@ -49,16 +51,21 @@ class RunRecord {
     return values[countThrough(times, Math.max(time, 0)) - 1];
   }
 
-  clampedAt(time) {
-    const { times, actions, actionNames, neurons } = this.acts;
-    if (!times.length) return this.clamp;
-    const clamped = this.clamp.slice();
-    if (time > this.fullUntil) return clamped.fill(0); // later acts are not in the page
-    for (const row of rowsBetween(times, 0, time)) {
+  /** Which neurons are clamped once the first `count` actions of processes are done. */
+  clampedAfter(count) {
+    const { actions, actionNames, neurons } = this.acts;
+    const clamped = count ? this.clamp.slice() : this.clamp;
+    for (let row = 0; row < count; row++) {
       const action = actionNames[actions[row]];
       if (action === "clamp" || action === "release") clamped[neurons[row]] = action === "clamp";
     }
     return clamped;
+  }
+
+  clampedAt(time) {
+    const isUnknown = this.lacksActs && time > this.actsUntil;
+    if (isUnknown) return new Uint8Array(this.size);
+    return this.clampedAfter(countThrough(this.acts.times, time));
   }
 
   /** If the latest change of state was a rise, its row in `rises`. Otherwise -1. */
@@ -84,7 +91,7 @@ class RunRecord {
     const lit = ({ times, neurons }) =>
       new Set(rowsBetween(times, since, time).map((row) => neurons[row]));
     const [flipped, awake] = [lit(this.flips), lit(this.idleWakes)];
-    const [state, clamped] = [this.stateAt(time), this.clampedAt(time)];
-    return { time, latest, since, chosen, state, clamped, flipped, awake };
+    const [state, clamped] = [this.stateAt(time), this.clampedAt(asked)];
+    return { asked, time, latest, since, chosen, state, clamped, flipped, awake };
   }
 }

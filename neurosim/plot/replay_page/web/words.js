@@ -8,20 +8,9 @@ const counted = (count, one, many = `${one}s`) =>
 const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 const listed = (items) => new Intl.ListFormat("en-GB").format(items);
 
-function shorten(text, most) {
-  const letters = [...text];
-  return letters.length > most ? `${letters.slice(0, most - 1).join("")}…` : text;
-}
-
 function names(run, neurons) {
   const distinct = [...new Set(neurons)];
   if (distinct.length > MOST_NAMED) return counted(distinct.length, "neuron");
   if (run.labels) return listed(distinct.map((neuron) => `“${run.labels[neuron]}”`));
   return `neuron${distinct.length > 1 ? "s" : ""} ${listed(distinct.map(String))}`;
-}
-
-/** Precise enough to tell most of a run's wakes apart. */
-function roundedTime(run, time) {
-  const decimals = clip(Math.ceil(-Math.log10(run.wait / run.size)) + 1, 2, 12);
-  return Number(Math.max(time, 0).toFixed(decimals));
 }
