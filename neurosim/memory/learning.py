@@ -10,7 +10,7 @@ from neurosim._support.arrays import Bits, Floats
 from neurosim._support.chunks import blocks, product, run_in_thread
 from neurosim.files.limits import shape_that_fits
 from neurosim.files.wording import option
-from neurosim.model.labels import Labels, holds_strings, is_labelled, labels_in
+from neurosim.model.labels import labels_of
 from neurosim.model.network import Network
 from neurosim.model.states import StateLike, pattern_bits
 
@@ -39,15 +39,8 @@ def _signs(
             f"{rule} has memory for patterns of {most_values:,} values in all; got {len(bits):,} "
             f"of {bits[0].size:,} each. Use fewer or smaller ones"
         )
-    layout = {"shape": shape, "labels": _labels_of(patterns), "reads_both_units": True}
+    layout = {"shape": shape, "labels": labels_of(patterns), "reads_both_units": True}
     return 2 * bits.reshape(len(bits), -1) - 1, layout
-
-
-def _labels_of(patterns: Any) -> Labels:
-    """The columns of a DataFrame, or the index of a Series that is one pattern."""
-    if not is_labelled(patterns) or holds_strings(patterns):
-        return None
-    return labels_in(patterns.axes[-1])
 
 
 def hebb(patterns: StateLike, *, units: str = "spin", tie: str = "high") -> Network:

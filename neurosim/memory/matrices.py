@@ -9,6 +9,7 @@ from neurosim._support import checks, display
 from neurosim._support.arrays import Floats
 from neurosim._support.chunks import product, run_in_thread
 from neurosim.discrete.matrices import ROUNDING
+from neurosim.model.labels import is_labelled, like
 from neurosim.model.states import State, StateLike, as_array, pattern_bits
 
 MAX_WEIGHTS = 2**28  # 2 GB of floats
@@ -21,7 +22,10 @@ class MatrixMemory:
 
     def __init__(self, x: StateLike, y: StateLike | None) -> None:
         inputs = self._numbers("x", x)
+        if inputs.ndim > 1:
+            y = like("y", y, x, axis=0)
         outputs = inputs if y is None else self._numbers("y", y)
+        self._template = _first_row(x)
         if inputs.ndim == 1:
             inputs, outputs = inputs[None], outputs[None]
         if (
@@ -60,7 +64,7 @@ class MatrixMemory:
 
     def _cues(self, x: StateLike) -> tuple[NDArray[Any], tuple[int, ...]]:
         """The cues as rows, and the shape that the answer to them should have."""
-        cues, size = self._numbers("x", x), self._inputs.shape[1]
+        cues, size = self._numbers("x", like("x", x, self._template)), self._inputs.shape[1]
         shapes = self._input_shape, (size,)
         if cues.shape not in shapes and cues.shape[1:] not in shapes:
             raise ValueError(
@@ -69,6 +73,13 @@ class MatrixMemory:
             )
         count = () if cues.shape in shapes else cues.shape[:1]
         return self._prepare(cues.reshape(-1, size)), count + self._output_shape
+
+
+def _first_row(x: Any) -> Any:
+    """As much of pandas inputs as is needed to match cues to their labels."""
+    if not is_labelled(x):
+        return None
+    return (x.iloc[:1] if x.ndim == 2 else x).copy()
 
 
 class Willshaw(MatrixMemory):
@@ -83,7 +94,8 @@ class Willshaw(MatrixMemory):
         The inputs, with a row (or a picture) for each pair. A flat `x` is a single input.
         The values are 0 and 1, -1 and 1, or bools.
     y : array or strings, optional
-        The outputs, one for each input. By default, each input is its own output.
+        The outputs, one for each input. By default, each input is its own output. pandas
+        objects are matched by label: the rows of `y` to those of `x`, and cues to its columns.
 
     Attributes
     ----------
@@ -183,7 +195,8 @@ class LinearMemory(MatrixMemory):
     x : array or strings
         The inputs, with a row (or a picture) for each pair. A flat `x` is a single input.
     y : array or strings, optional
-        The outputs, one for each input. By default, each input is its own output.
+        The outputs, one for each input. By default, each input is its own output. pandas
+        objects are matched by label: the rows of `y` to those of `x`, and cues to its columns.
     normalize : bool
         Scale the inputs, and later the cues, to length 1.
 
@@ -285,7 +298,8 @@ class OLAM(LinearMemory):
     x : array or strings
         The inputs, with a row (or a picture) for each pair. A flat `x` is a single input.
     y : array or strings, optional
-        The outputs, one for each input. By default, each input is its own output.
+        The outputs, one for each input. By default, each input is its own output. pandas
+        objects are matched by label: the rows of `y` to those of `x`, and cues to its columns.
     normalize : bool
         Scale the inputs, and later the cues, to length 1.
 

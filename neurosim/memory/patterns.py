@@ -9,6 +9,8 @@ import numpy as np
 from neurosim._support import checks
 from neurosim._support.arrays import Flags, Floats, Ints
 from neurosim.discrete import seeds
+from neurosim.model.labels import labels_of, like
+from neurosim.model.selections import masked_neurons
 from neurosim.model.states import State, StateLike, as_array, pattern_bits, pattern_rows
 
 
@@ -28,7 +30,8 @@ def corrupt(pattern: StateLike, fraction: float, *, seed: int | None = None) -> 
     Returns
     -------
     array
-        It has the pattern's shape and the pattern's two values. Bools become -1 and 1.
+        It has the pattern's shape and the pattern's two values. Bools become -1 and 1. If the
+        pattern is a Series or a DataFrame with labels, so is the cue.
 
     Examples
     --------
@@ -41,7 +44,14 @@ def corrupt(pattern: StateLike, fraction: float, *, seed: int | None = None) -> 
     count = round(checks.number("fraction", fraction, least=0, most=1) * bits.size)
     keys = seeds.streams([seeds.resolve_seed(seed)]).corruption
     bits.ravel()[seeds.shuffles(keys, bits.size)[0, :count]] ^= 1
-    return units.values(bits)
+    return _with_labels(units.values(bits), pattern)
+
+
+def _with_labels(cue: State, pattern: Any) -> Any:
+    """A cue keeps its pattern's labels, so that it also meets a network by label."""
+    if labels_of(pattern) is None:
+        return cue
+    return type(pattern)(cue, *pattern.axes)
 
 
 class Masked(NamedTuple):
@@ -85,9 +95,10 @@ def mask(
     Returns
     -------
     cue : array
-        It has the pattern's shape and the pattern's two values.
+        It has the pattern's shape, its two values, and its pandas labels if it has any.
     known : array
-        The neurons that are not hidden. Pass them as `clamp=`.
+        The numbers of the neurons that are not hidden. Pass them as `clamp=`. For a pattern with
+        labels, it is a Series that is True at those neurons.
 
     Examples
     --------
@@ -100,22 +111,29 @@ def mask(
     [0, 1]
     """
     bits, units = pattern_bits("pattern", pattern)
-    is_hidden = _hidden_flags(hidden, bits.shape)
+    is_hidden = _hidden_flags(hidden, pattern, bits.shape)
     if checks.choice("fill", fill, ["random", "blank"]) == "blank":
         bits[is_hidden] = 2 * np.count_nonzero(bits[~is_hidden]) > np.count_nonzero(~is_hidden)
     else:
         keys = seeds.streams([seeds.resolve_seed(seed)]).corruption
         bits[is_hidden] = seeds.tosses(keys, int(is_hidden.sum()))[0]
-    return Masked(units.values(bits), np.flatnonzero(~is_hidden))
+    known: Any = np.flatnonzero(~is_hidden)
+    if len(labels := labels_of(pattern) or ()) == bits.size:
+        import pandas as pd  # slow to import, but already loaded by the caller
+
+        known = pd.Series(~is_hidden.ravel(), labels)
+    return Masked(_with_labels(units.values(bits), pattern), known)
 
 
-def _hidden_flags(hidden: Any, shape: tuple[int, ...]) -> Flags:
+def _hidden_flags(hidden: Any, pattern: StateLike, shape: tuple[int, ...]) -> Flags:
     """True for each value of a pattern that `hidden` selects, as a share, a mask or an index."""
     flags = np.zeros(shape, bool)
     if hidden is None or isinstance(hidden, numbers.Real):
         count = round(checks.number("hidden", hidden, least=0, most=1) * flags.size)
         flags.ravel()[flags.size - count :] = True
-    elif (given := _as_mask(hidden, shape)) is not None:
+    elif (marked := _marked_by_label(hidden, pattern, shape)) is not None:
+        flags.ravel()[marked] = True
+    elif (given := _as_mask(like("hidden", hidden, pattern), shape)) is not None:
         flags[given] = True
     else:
         try:
@@ -125,6 +143,13 @@ def _hidden_flags(hidden: Any, shape: tuple[int, ...]) -> Flags:
                 f"hidden must be a share or a mask, or index the pattern: {error}"
             ) from None
     return flags
+
+
+def _marked_by_label(hidden: Any, pattern: StateLike, shape: tuple[int, ...]) -> Ints | None:
+    """The neurons that a Series marks by their labels, as it would for `clamp=`."""
+    if labels_of(hidden) is None or hidden.ndim != 1:
+        return None
+    return masked_neurons("hidden", hidden, labels_of(pattern), shape)
 
 
 def _as_mask(hidden: Any, shape: tuple[int, ...]) -> Flags | None:
@@ -177,7 +202,7 @@ def overlap(state: StateLike, patterns: StateLike) -> Floats:
     state : array or string
         One state, flat or as a picture.
     patterns : array or strings
-        One pattern or many.
+        One pattern or many. If both arguments are pandas objects, they are matched by label.
 
     Returns
     -------
@@ -189,6 +214,7 @@ def overlap(state: StateLike, patterns: StateLike) -> Floats:
     >>> ns.overlap("++--", ["++--", "--++", "+++-"]).tolist()
     [1.0, -1.0, 0.5]
     """
+    state = like("state", state, patterns)
     bits, stored = pattern_bits("state", state)[0], pattern_bits("patterns", patterns)[0]
     if bits.ndim > 2 or (bits.ndim == 2 and stored.ndim == 3 and bits.shape != stored.shape[1:]):
         raise ValueError(

@@ -9,7 +9,7 @@ import pandas as pd
 from neurosim._support import checks
 from neurosim.memory.patterns import overlap
 from neurosim.model.network import Network, check_network
-from neurosim.model.states import StateLike, pattern_bits, pattern_rows
+from neurosim.model.states import StateLike, pattern_bits
 from neurosim.results.run import Run
 from neurosim.studies.ends import by_nearness
 
@@ -44,7 +44,7 @@ def stability(network: Network, patterns: StateLike) -> pd.DataFrame:
     0          True         0     0.5
     1          True         0     0.5
     """
-    highs = pattern_rows("patterns", patterns, check_network(network).size) == 1
+    highs = check_network(network)._pattern_rows("patterns", patterns) == 1
     supports = np.where(highs, 1, -1) * network.field(highs)
     flips_at_tie = {"high": ~highs, "low": highs, "keep": False}[network.tie]
     flipping = np.count_nonzero(np.where(supports == 0, flips_at_tie, supports < 0), axis=1)
@@ -77,7 +77,9 @@ def describe_end(run: Run | StateLike, patterns: StateLike) -> str:
     >>> ns.describe_end("-+-+--", patterns)
     '1 off inverse of 1'
     """
-    state: Any = run if np.iterable(run) else getattr(run, "state", run)
+    state: Any = run
+    if not np.iterable(state) and hasattr(state, "state"):  # a Series may have the label "state"
+        state, patterns = state.state, state.network._pattern_rows("patterns", patterns)
     overlaps = overlap(state, patterns)
     nearest = int(by_nearness(overlaps)[0])
     name = f"pattern {nearest}" if overlaps[nearest] >= 0 else f"inverse of {nearest}"

@@ -47,6 +47,13 @@ def labels_in(index: Any) -> Labels:
     return None if names == tuple(map(str, range(len(names)))) else names
 
 
+def labels_of(patterns: Any) -> Labels:
+    """The columns of a DataFrame, or the index of a Series that is one pattern."""
+    if not is_labelled(patterns) or holds_strings(patterns):
+        return None
+    return labels_in(patterns.axes[-1])
+
+
 def frame_of_weights(frame: Any, labels: Iterable[str] | None) -> tuple[Any, Iterable[str] | None]:
     """A square frame with its columns in the order of its rows, and the network's labels."""
     if frame.ndim != 2 or frame.shape[0] != frame.shape[1]:
@@ -80,7 +87,7 @@ def places_of(name: str, index: Any, labels: Labels, size: int) -> Ints | None:
     if labels and index.dtype.kind not in "iu":
         stray = next(each for each in names if each not in numbers)
         raise ValueError(
-            f"{name} has the label {stray!r}, which the network lacks: its labels are "
+            f"{name} has the label {stray!r}, but the labels to match are "
             f"{checks.show(labels)}. {_BY_POSITION}"
         )
     return None
@@ -95,3 +102,14 @@ def in_order(name: str, values: Any, labels: Labels, size: int, axes: Iterable[i
             _check_distinct(f"the labels of {name}", list(map(str, index)))
             values = values.take(places.argsort(), axis=axis % values.ndim)
     return values
+
+
+def like(name: str, values: Any, reference: Any, axis: int = -1) -> Any:
+    """`values` in the order of `reference` along an axis, if both are pandas objects."""
+    if not is_labelled(values) or not is_labelled(reference):
+        return values
+    index, wanted = values.axes[axis], reference.axes[axis]
+    # The index of a Series of strings names states, which matters for rows but not for neurons.
+    if index.equals(wanted) or (axis == -1 and (holds_strings(values) or holds_strings(reference))):
+        return values
+    return in_order(name, values, labels_in(wanted), len(wanted), axes=(axis,))

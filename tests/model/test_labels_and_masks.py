@@ -74,7 +74,7 @@ def test_values_for_chosen_neurons_are_aligned():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: ABC.energy(pd.Series(1, list("abx"))), "label 'x', which the network lacks"),
+        (lambda: ABC.energy(pd.Series(1, list("abx"))), "label 'x', but the labels to match"),
         (lambda: ABC.energy(pd.Series(1, list("aab"))), "got 'a' 2 times"),
         (lambda: ns.Network(FRAME.set_axis(list("abx"), axis=1)), "same labels"),
         (lambda: ns.simulate(ABC, "+++", clamp=pd.Series({"c": -1})), "gives them no values"),
