@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 NAMES = [
-    *("engines", "features", "studies", "memories", "optimisation", "encoder"),
+    *("engines", "features", "studies", "proofs", "memories", "optimisation", "encoder"),
     *("scaling", "threads", "commands", "interrupts", "lab"),
 ]
 

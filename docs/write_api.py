@@ -19,6 +19,9 @@ PAGES = {
     "ensembles.md": ["studies.ensembles"],
     "sweeps.md": ["studies.sweep"],
     "exact.md": ["studies.exact"],
+    "timing.md": [
+        f"studies.exact.{name}" for name in ("orders", "worst_case", "guarantee", "fixed_points")
+    ],
     "diagnosis.md": ["studies.blame", "studies.oscillation"],
     "processes.md": ["simulation.live"],
     "patterns.md": ["memory.patterns", "memory.examples", "files", "memory.report"],
@@ -30,6 +33,7 @@ PAGES = {
 }
 
 RESULTS = {"Run", "Ensemble", "Exact", "Sample", "Annealing", "Solution", "Learning", "Replay"}
+RESULTS |= {"Guarantee", "WorstCase"}
 CONSTANTS = {"XOR": "The truth table of XOR: a row of x1, x2 and xor for each pair of inputs."}
 
 HEAD = """# API reference

@@ -48,9 +48,14 @@ from .studies.ensembles import Ensemble as Ensemble
 from .studies.ensembles import ensemble as ensemble
 from .studies.exact.answers import Exact as Exact
 from .studies.exact.answers import exact as exact
+from .studies.exact.fixed_points import fixed_points as fixed_points
+from .studies.exact.guarantee import Guarantee as Guarantee
+from .studies.exact.guarantee import guarantee as guarantee
 from .studies.exact.limits import TooLargeError as TooLargeError
 from .studies.exact.orders import parting as parting
 from .studies.exact.orders import witnesses as witnesses
+from .studies.exact.worst_case import WorstCase as WorstCase
+from .studies.exact.worst_case import worst_case as worst_case
 from .studies.loading import load as load
 from .studies.oscillation import oscillation as oscillation
 from .studies.sampling.convergence import NotConvergedError as NotConvergedError

@@ -1,6 +1,7 @@
 """Witnesses, and where runs part."""
 
 import naive_chain
+import naive_orders
 import networkx
 import pytest
 import strategies
@@ -25,6 +26,41 @@ def test_each_reachable_fixed_point_has_a_shortest_witness(data):
     for end, order in orders.items():
         run = ns.simulate(network, chain.names[start], clock=order, clamp=clamp)
         assert (run.outcome, end_of(run)) == ("fixed_point", end)
+
+
+@given(st.data(), st.integers(1, 4))
+def test_witnesses_under_delay_are_complete_and_shortest_and_they_play(data, delay):
+    network = data.draw(strategies.networks(kinds=("whole", "decimal"), max_size=4))
+    start = data.draw(strategies.states(network))
+    clamp = data.draw(st.lists(st.integers(0, network.size - 1), max_size=1))
+
+    last_wakes = {}
+    for end, order in ns.witnesses(network, start, delay=delay, clamp=clamp).items():
+        run = ns.simulate(network, start, clock=order, links=ns.Links(delay), clamp=clamp)
+        assert (run.outcome, end_of(run)) == ("fixed_point", end)
+        last_wakes[end] = run.time
+    assert last_wakes == naive_orders.earliest_ends(network, start, delay, clamp)
+    assert list(last_wakes.values()) == sorted(last_wakes.values())
+
+
+def test_late_news_reaches_an_end_that_fresh_news_cannot():
+    # Two rivals, and a third neuron that latches once both of them are low.
+    weights = [[0, -1, 0], [-1, 0, 0], [-1, -1, 3]]
+    network = ns.Network(weights, [0, 0, -2], strict=False)
+    assert set(ns.witnesses(network, "++-")) == set(ns.witnesses(network, "++-", delay=1))
+    assert set(ns.witnesses(network, "++-")) == {"+--", "-+-"}
+    assert set(ns.witnesses(network, "++-", delay=2)) == {"+--", "-+-", "+-+", "-++"}
+
+
+@pytest.mark.parametrize("delay", [-1, 1.5, ns.Exponential(1), 10**9])
+def test_a_delay_must_be_a_small_whole_number(pair, delay):
+    with pytest.raises((TypeError, ValueError), match="delay"):
+        ns.witnesses(pair, "++", delay=delay)
+
+
+def test_too_many_orders_are_refused():
+    with pytest.raises(ns.TooLargeError, match=r"at least [\d,]+ .*ns\.guarantee"):
+        ns.witnesses(ns.hebb(["+" * 400]), "+-" * 200, delay=3)
 
 
 def test_runs_that_meet_again_have_not_yet_parted():

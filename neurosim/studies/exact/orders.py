@@ -5,25 +5,37 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csgraph
 
-from neurosim.model.clocks import POISSON, Order
+from neurosim._support import checks
+from neurosim.model.clocks import Order
 from neurosim.model.network import Network, check_network
 from neurosim.model.selections import NeuronsLike
 from neurosim.model.states import StateLike
 from neurosim.results import logs
 from neurosim.results.run import Run, check_run
-from neurosim.studies.exact.graph import explore
-from neurosim.studies.exact.moves import dynamics_of
+from neurosim.studies.exact.limits import TooLargeError
+from neurosim.studies.exact.order_graph import (
+    MAX_DELAY,
+    OrderGraph,
+    active_neurons,
+    path_to,
+    wakes_of,
+)
 
 
-def witnesses(network: Network, start: StateLike, *, clamp: NeuronsLike = ()) -> dict[str, Order]:
+def witnesses(
+    network: Network, start: StateLike, *, delay: int = 0, clamp: NeuronsLike = ()
+) -> dict[str, Order]:
     """For each fixed point that `start` can reach, find a shortest order of updates to it.
 
-    The method is breadth-first search over single flips, at temperature 0.
+    The temperature is 0, and one neuron or none wakes at each whole time. The method is
+    breadth-first search, so no other such order has an earlier last wake.
 
     Parameters
     ----------
     network : Network
     start : state
+    delay : int
+        The delay of every link. Both 0 and 1 give fresh news, as wakes are at least 1 apart.
     clamp : neurons
         These keep their start values.
 
@@ -31,7 +43,12 @@ def witnesses(network: Network, start: StateLike, *, clamp: NeuronsLike = ()) ->
     -------
     dict
         From each fixed point, as a string, to an `Order`. The shortest orders come first.
-        `simulate(network, start, clock=order)` plays one.
+        `simulate(network, start, clock=order, links=Links(delay), clamp=clamp)` plays one.
+
+    Raises
+    ------
+    TooLargeError
+        If the start can reach too many states.
 
     Examples
     --------
@@ -42,20 +59,23 @@ def witnesses(network: Network, start: StateLike, *, clamp: NeuronsLike = ()) ->
     >>> three.format(ns.simulate(three, "---", clock=orders["+-+"]).state)
     '+-+'
     """
-    check_network(network)
-    dynamics = dynamics_of(network, POISSON, 0, network._free_of(clamp))
-    graph = explore(dynamics, network._bits("start", start)[None])
-    found, previous = csgraph.breadth_first_order(graph.weights, 0)
-    orders = {}
-    for end in found[np.diff(graph.weights.indptr)[found] == 0]:
-        path = [end]
-        while path[-1]:
-            path.append(previous[path[-1]])
-        states = graph.bits(np.array(path[::-1]))
-        orders[network._coding.strings(states[-1:])[0]] = Order(
-            np.diff(states, axis=0).nonzero()[1]
-        )
-    return orders
+    bits = check_network(network)._bits("start", start)
+    delay = checks.whole_number("delay", delay, least=0, most=MAX_DELAY)
+    active = active_neurons(network, bits, network._free_of(clamp))
+    if not active.any():
+        return {network._coding.strings(bits[None])[0]: Order([])}
+    try:
+        graph = OrderGraph(network, bits, active, max(delay, 1))
+    except TooLargeError as error:
+        raise TooLargeError(
+            f"{error}. ns.guarantee can prove that there is only one end, at any size"
+        ) from None
+    found, previous = csgraph.breadth_first_order(graph.steps, 0)
+    ends = found[np.diff(graph.steps.indptr)[found] == 0]
+    return {
+        name: Order(*wakes_of(graph.flips_along(path_to(end, previous))))
+        for name, end in zip(network._coding.strings(graph.states(ends)), ends, strict=True)
+    }
 
 
 class Parting(NamedTuple):
