@@ -23,7 +23,7 @@ def random_weights(size, seed=0):
 
 @given(strategies.networks(kinds=("whole", "decimal", "wide")), st.data())
 def test_they_are_the_states_that_no_update_changes(network, data):
-    clamp = data.draw(st.lists(st.integers(0, network.size - 1), max_size=2))
+    clamp = data.draw(st.lists(st.integers(0, network.size - 1), max_size=2, unique=True))
     start, update = data.draw(strategies.states(network)), naive_orders.rule_of(network)
     free = [i for i in range(network.size) if i not in clamp]
     expected = {
@@ -78,6 +78,22 @@ def test_every_end_of_a_network_of_letters_is_listed(rule):
     listed = ns.fixed_points(network).index.tolist()
     assert network.is_stable(listed).all()
     assert set(ns.ensemble(network, "random", runs=2000, seed=0).summary().index) <= set(listed)
+
+
+def test_a_huge_weight_does_not_hide_a_small_one():
+    weights = random_weights(12)
+    weights[0, 1:3] = weights[1:3, 0] = 2**57
+    network, states = ns.Network(weights), all_states(12, -1)
+    stable = states[((states @ weights >= 0) == (states > 0)).all(axis=1)]
+    assert set(ns.fixed_points(network).index) == set(map(network.format, stable))
+
+
+def test_a_long_search_goes_on_in_pieces_and_may_change_its_method(monkeypatch):
+    networks = ns.Network(random_weights(22)), ns.hebb(random_weights(40)[:7, 7:])
+    expected = [ns.fixed_points(network) for network in networks]
+    monkeypatch.setattr("neurosim.studies.exact.stable_search._WORK_PER_CALL", 5000)
+    for network, table in zip(networks, expected, strict=True):
+        assert ns.fixed_points(network).equals(table)
 
 
 def test_ties_are_not_tried_both_ways():

@@ -17,7 +17,7 @@ import neurosim as ns
 @st.composite
 def questions(draw, **options):
     network = draw(strategies.networks(**options))
-    clamp = draw(st.lists(st.integers(0, network.size - 1), max_size=2))
+    clamp = draw(st.lists(st.integers(0, network.size - 1), max_size=2, unique=True))
     return network, draw(strategies.states(network)), clamp
 
 

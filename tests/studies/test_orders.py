@@ -3,6 +3,7 @@
 import naive_chain
 import naive_orders
 import networkx
+import numpy as np
 import pytest
 import strategies
 from hypothesis import given
@@ -44,12 +45,10 @@ def test_witnesses_under_delay_are_complete_and_shortest_and_they_play(data, del
 
 
 def test_late_news_reaches_an_end_that_fresh_news_cannot():
-    # Two rivals, and a third neuron that latches once both of them are low.
-    weights = [[0, -1, 0], [-1, 0, 0], [-1, -1, 3]]
-    network = ns.Network(weights, [0, 0, -2], strict=False)
-    assert set(ns.witnesses(network, "++-")) == set(ns.witnesses(network, "++-", delay=1))
-    assert set(ns.witnesses(network, "++-")) == {"+--", "-+-"}
-    assert set(ns.witnesses(network, "++-", delay=2)) == {"+--", "-+-", "+-+", "-++"}
+    rivals = ns.Network(np.eye(3) - 1)
+    fresh = set(ns.witnesses(rivals, "--+"))
+    assert fresh == set(ns.witnesses(rivals, "--+", delay=1)) == {"+-+", "-++"}
+    assert set(ns.witnesses(rivals, "--+", delay=2)) == fresh | {"++-"}
 
 
 @pytest.mark.parametrize("delay", [-1, 1.5, ns.Exponential(1), 10**9])

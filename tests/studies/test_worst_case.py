@@ -41,14 +41,19 @@ def test_the_least_delay_is_that_of_a_naive_search(data):
     assert_agrees_with_naive_search(network, data.draw(strategies.states(network)), clamp)
 
 
-def test_random_networks_need_each_of_the_delays():
+def test_networks_with_many_links_agree_with_the_naive_search():
     random, delays = np.random.default_rng(0), set()
     for number in range(80):
         weights, strict = random.integers(-3, 4, (4, 4)), bool(number % 4)
         weights = np.triu(weights, 1) + np.triu(weights, 1).T if strict else weights
         network = ns.Network(weights, random.integers(-1, 2, 4), strict=strict)
         delays.add(assert_agrees_with_naive_search(network, random.choice([-1, 1], 4), []))
-    assert delays == {1, 2, 3, None}
+    assert delays >= {1, 2, None}
+
+
+def test_some_networks_withstand_a_delay_of_two_but_not_of_three():
+    network = ns.Network([[0, 3, 3], [3, 0, -2], [3, -2, 0]], [0, 2, 1], tie="keep")
+    assert assert_agrees_with_naive_search(network, [-1, 1, 1], []) == 3
 
 
 @pytest.mark.parametrize("engine", ["simpy", "compiled"])

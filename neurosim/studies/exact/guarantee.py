@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from neurosim._support import checks
 from neurosim._support.arrays import Bits, Flags, Floats, Ints
 from neurosim._support.chunks import blocks
+from neurosim.discrete.matrices import ROUNDING
 from neurosim.model.network import Network, check_network
 from neurosim.model.selections import NeuronsLike
 from neurosim.model.states import StateLike
@@ -118,7 +119,8 @@ def _radius(network: Network, state: Bits, free: Flags) -> int:
     integers, signs = network._integers, 2.0 * state - 1
     fields = integers.fields(integers.sums(state[None]))[0]
     # A field that rounding might turn into a tie does not count as exceeding anything.
-    margins = (signs * fields - 2 * integers.rule.margins) * network.divisor
+    rounding = 2 * integers.rule.margins + ROUNDING * (np.abs(fields) + np.abs(network.thresholds))
+    margins = (signs * fields - rounding) * network.divisor
     if (margins[free] <= 0).any():
         return 0
     changes = signs * free * (1 - network._coding.low)

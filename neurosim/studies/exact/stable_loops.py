@@ -1,8 +1,8 @@
 """The compiled loops of the search for stable states: backtracking with constraint propagation.
 
-Every neuron is a spin here. A neuron's *slack* for a value is how far its field would be on the
-right side for that value, if all undecided neurons were to help. Each decision can only use slack
-up, so a negative slack rules the value out.
+A neuron's *slack* for a value is how far its sum would be on the right side for that value, if all
+undecided neurons were to help. A decision can only use slack up, so a negative slack rules the
+value out.
 
 Most of a search tree is its last few levels. So the search decides only the *head* of the neurons
 one by one. It then tries all states of the rest, the *tail*, at once: each neuron has ready-made
@@ -26,10 +26,10 @@ _WORK_PER_NEURON, _WORDS_PER_STEP = 4, 3
 
 
 class Constraints(NamedTuple):
-    costs: Floats  # [sender, its value, 2 * listener + its value]: the slack that is used up
-    weights: Floats  # [listener, sender]: twice the weight, which is the most that it can use up
+    costs: Ints  # [sender, its value, 2 * listener + its value]: the slack that is used up
+    weights: Ints  # [listener, sender]; a sender uses up either nothing or its weight's size
     strongest: Ints  # [listener]: the senders in the head, from the strongest weight to the weakest
-    tail_costs: Floats  # [tail state, 2 * listener + its value]
+    tail_costs: Ints  # [tail state, 2 * listener + its value]
     levels_per_slack: Floats  # [listener]
     # [2 * listener + its value, level]: a bit for each tail state whose cost has at most this level
     affordable: Keys
@@ -39,23 +39,21 @@ class Stack(NamedTuple):
     """The partial states from the root of the search down to the present one, a row each."""
 
     values: Bits
-    slacks: Floats  # [depth, 2 * neuron + value]
+    slacks: Ints  # [depth, 2 * neuron + value]
     branches: Ints  # the neuron on which the search branches
     tried: Ints  # how many of its two values have been tried
     survivors: Keys  # room for one bit set of tail states
 
 
 @shared
-def _decide(
-    constraints: Constraints, values: Bits, slacks: Floats, neuron: int, value: int
-) -> None:
+def _decide(constraints: Constraints, values: Bits, slacks: Ints, neuron: int, value: int) -> None:
     values[neuron], costs = value, constraints.costs[neuron, value]
     for place in range(len(slacks)):
         slacks[place] -= costs[place]
 
 
 @shared
-def _propagate(constraints: Constraints, values: Bits, slacks: Floats) -> tuple[int, int]:
+def _propagate(constraints: Constraints, values: Bits, slacks: Ints) -> tuple[int, int]:
     """Make every decision in the head that is forced.
 
     Returns the work done, and the neuron to branch on next. That may be DEAD_END, or the size of
@@ -116,7 +114,7 @@ def _descend(
 
 
 @shared
-def _level(constraints: Constraints, slacks: Floats, neuron: int, value: int) -> int:
+def _level(constraints: Constraints, slacks: Ints, neuron: int, value: int) -> int:
     level = slacks[2 * neuron + value] * constraints.levels_per_slack[neuron]
     return int(min(max(level, 0), LEVELS - 1))
 
@@ -215,13 +213,13 @@ def probe(
 
 
 @compiled_when_busy(lambda weights, *_: 3 * weights.size)
-def find_twins(weights: Floats, needs: Floats, leaders: Ints, signs: Floats) -> None:
+def find_twins(weights: Floats, needs: Floats, leaders: Ints, signs: Ints) -> None:
     """Find neurons that must equal an earlier one, or be its opposite, in every stable state.
 
-    Neuron i can have value v only if its weighted sum, turned towards v, is at least
-    `needs[i, v]`. If two neurons hear almost the same from all others, they cannot both get what
-    they need while they go against the link between them. `leaders` and `signs` are filled so that
-    each spin is its sign times the spin of its leader.
+    Spin i can have value v only if its weighted sum, times v, is at least `needs[i, v]`. If two
+    neurons hear almost the same from all others, they cannot both get what they need while they
+    go against the link between them. `leaders` and `signs` are filled so that each spin is its
+    sign times the spin of its leader.
     """
     size = len(weights)
     for first in range(size):
@@ -229,7 +227,7 @@ def find_twins(weights: Floats, needs: Floats, leaders: Ints, signs: Floats) -> 
             link = weights[first, second] + weights[second, first]
             if leaders[second] != second or not link:
                 continue
-            sign, agrees = (1.0, 1) if link > 0 else (-1.0, 0)
+            sign, agrees = (1, 1) if link > 0 else (-1, 0)
             shortfall = abs(link) + min(
                 needs[first, HIGH] + needs[second, 1 - agrees],
                 needs[first, LOW] + needs[second, agrees],

@@ -4,14 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neurosim._support.arrays import Bits, Floats
+from neurosim._support.arrays import Bits, Ints
 from neurosim.studies.exact import limits, stable_loops
 from neurosim.studies.exact.graph import every_state
 from neurosim.studies.exact.stable_loops import HIGH, LEVELS, LOW, UNDECIDED, Constraints, Stack
 
 MAX_WORK = 8 * 10**10  # about a minute
 REMEDY = "Clamp some neurons"
-TINY = np.finfo(float).tiny
 
 _WORK_PER_CALL = 10**8  # short enough for Ctrl-C to be heard
 _STATES_PER_CALL = 50_000
@@ -27,12 +26,9 @@ class _Estimate(NamedTuple):
 class _Search:
     """A search in which the last `tail` neurons are tried all at once."""
 
-    def __init__(self, weights: Floats, needs: Floats, tail: int) -> None:
-        # With every neuron's numbers scaled to at most 1, no level can overflow.
-        totals = np.abs(weights).sum(axis=1, keepdims=True)
-        scales = np.maximum(totals, np.abs(needs).max(axis=1, keepdims=True)).clip(TINY)
-        self._constraints = _constraints(weights / scales, tail)
-        self._slacks = ((totals - needs) / scales).ravel()
+    def __init__(self, weights: Ints, bounds: Ints, tail: int) -> None:
+        self._constraints = _constraints(weights, tail)
+        self._slacks = slacks_of(weights, bounds).ravel()
         self._room = np.empty((_STATES_PER_CALL + 2**tail, len(weights)), np.int8)
         self._stack, self._depth = self._new_stack(len(weights) + 1), 0
         self.found: list[Bits] = []
@@ -67,10 +63,16 @@ class _Search:
         return _Estimate(*np.mean(estimates, axis=0))
 
 
-def stable_states(weights: Floats, needs: Floats, most: int) -> Bits:
-    """Every row of bits that gives each spin what it needs. More than `most` are refused."""
+def slacks_of(weights: Ints, bounds: Ints) -> Ints:
+    """Each neuron's slack for being low and for being high, while nothing is decided."""
+    least, most = weights.clip(max=0).sum(axis=1), weights.clip(min=0).sum(axis=1)
+    return np.column_stack([bounds[:, LOW] - least, most - bounds[:, HIGH]])
+
+
+def stable_states(weights: Ints, bounds: Ints, most: int) -> Bits:
+    """Every row of bits that keeps each weighted sum within its bound. Refuses more than `most`."""
     size = len(weights)
-    search = _Search(weights, needs, min(size // 2, (_TAIL_VALUES // size).bit_length() - 1))
+    search = _Search(weights, bounds, min(size // 2, (_TAIL_VALUES // size).bit_length() - 1))
     if not search.advance():
         _check_size(0, search.count, most, "about")
         return search.found[0]
@@ -79,7 +81,7 @@ def stable_states(weights: Floats, needs: Floats, most: int) -> Bits:
     # because the search is then free to follow the forced decisions through all neurons.
     estimate = search.estimate()
     if 10 * _WORK_PER_CALL < estimate.work < 1000 * MAX_WORK:
-        rival = _Search(weights, needs, tail=0)
+        rival = _Search(weights, bounds, tail=0)
         if (other := rival.estimate()).work < estimate.work:
             search, estimate = rival, other
     _check_size(*estimate, most, "about")
@@ -99,16 +101,17 @@ def _check_size(work: float, count: float, most: int, roughly: str) -> None:
     raise limits.refuse(reason, REMEDY)
 
 
-def _constraints(weights: Floats, tail: int) -> Constraints:
+def _constraints(weights: Ints, tail: int) -> Constraints:
     size, strengths = len(weights), np.abs(weights)
-    costs = np.empty((size, 2, size, 2))
-    costs[:, LOW, :, LOW] = costs[:, HIGH, :, HIGH] = (strengths - weights).T
-    costs[:, LOW, :, HIGH] = costs[:, HIGH, :, LOW] = (strengths + weights).T
+    costs = np.empty((size, 2, size, 2), np.int64)
+    costs[:, LOW, :, LOW] = costs[:, HIGH, :, HIGH] = -weights.T.clip(max=0)
+    costs[:, LOW, :, HIGH] = costs[:, HIGH, :, LOW] = weights.T.clip(min=0)
 
     head, tails = size - tail, every_state(tail)
-    tail_costs = np.tensordot(np.eye(2)[tails], costs[head:], 2)  # [tail state, listener, value]
-    ranges = 2 * strengths[:, head:].sum(axis=1)
-    levels_per_slack = LEVELS / np.maximum(ranges, 1e-30)
+    tail_costs = np.zeros((1, size, 2), np.int64)  # [tail state, listener, value]
+    for sender in range(head, size):
+        tail_costs = (tail_costs[:, None] + costs[sender]).reshape(-1, size, 2)
+    levels_per_slack = LEVELS / (strengths[:, head:].sum(axis=1) + 1)
     levels = np.minimum(tail_costs * levels_per_slack[:, None], LEVELS - 1).astype(np.int8)
     # A neuron of the tail has its value from the tail state, so the other value is out of reach.
     levels[:, head:][tails[:, :, None] != (LOW, HIGH)] = LEVELS
@@ -117,7 +120,7 @@ def _constraints(weights: Floats, tail: int) -> Constraints:
     is_affordable = padded <= np.arange(LEVELS, dtype=np.int8)[:, None]
     return Constraints(
         costs=costs.reshape(size, 2, -1),
-        weights=2 * weights,
+        weights=weights,
         strongest=(-strengths[:, :head]).argsort(axis=1),
         tail_costs=tail_costs.reshape(len(tails), -1),
         levels_per_slack=levels_per_slack,

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neurosim._support import chunks
 from neurosim._support.arrays import Bits, Flags, Ints, Sums
+from neurosim._support.chunks import LINKS_PER_CALL
 from neurosim.discrete.integer_network import IntegerNetwork
 from neurosim.kernels import Rule, Wiring, goes_high
 from neurosim.kernels.jit import compiled_when_busy, shared
@@ -50,9 +50,6 @@ class TernaryState:
         return arrays.pending
 
 
-_LINKS_PER_CALL = chunks.LINKS_PER_CALL
-
-
 @shared
 def _examine(rule: Rule, arrays: _Arrays, is_widening: bool, neuron: int, queued: int) -> int:
     """Add the neuron to the queue if this phase can decide about it. Returns the queue's length."""
@@ -93,7 +90,7 @@ def _propagate(
     if not queued:
         for neuron in range(size):
             queued = _examine(rule, arrays, is_widening, neuron, queued)
-    while done < queued and links < _LINKS_PER_CALL:
+    while done < queued and links < LINKS_PER_CALL:
         sender = arrays.queue[done]
         first, last = wiring.starts[sender], wiring.starts[sender + 1]
         change, weights = change_to(rule, 1 - arrays.bits[sender]), wiring.weights[first:last]
