@@ -206,7 +206,7 @@ class Order(Clock):
 
     def _lasting_neurons(self, network: Network) -> Ints:
         """The neurons that wake after the lead-in."""
-        return network._indices("Order", self.neurons)[self._ticks() > to_tick(self.lead_in)]
+        return network._sequence("Order", self.neurons)[self._ticks() > to_tick(self.lead_in)]
 
     def _timetable(self, network: Network, streams: Streams) -> Timetable:
         neurons = network._sequence("Order", self.neurons)

@@ -25,6 +25,7 @@ CONSTANTS = {
     "phase_diagram": [{"CUES": 70}],
     "quality_under_delay": [{"RUNS": 32}],
     "rooks": [{"RUNS": 50}],
+    "safe_noise": [{"CUES": 5}],
     "sampling_bias": [{"UNTIL": 500}],
     "ten_cities": [{"RUNS": 20}],
 }
@@ -168,6 +169,26 @@ def check_ten_cities(scope, printed):
     assert (table.query("C == 1 and D == 2")["valid"] == 0).all()
     rare, *_, sure = scope["summary"]["length"]
     assert shortest - 1e-9 < scope["solution"].cost < rare < sure
+
+
+def check_adversary(scope, printed):
+    runs = scope["runs"].values()
+    assert [(run.outcome, run.links.delay) for run in runs] == [("cycle", d) for d in (2, 2, 3)]
+    assert scope["attacked"].outcome == "cycle"
+    assert "100,000 of 100,000 random runs settle" in printed
+    # The page goes through this order by hand.
+    assert scope["worst"].order == ns.Order([0, 1, 1, 0], repeat=True, period=5)
+
+
+def check_safe_noise(scope, printed):
+    for count, table in scope["tables"].items():
+        assert (table["proved"] <= table["recalled"]).all()
+        assert (table.loc[: scope["radii"][count], "proved"] == 1).all()
+        assert table.loc[0.28:0.32].mean().tolist() == [0, 1]
+    few, many = (table["proved"].sum() for table in scope["tables"].values())
+    assert few > 2 * many
+    assert "safe up to 6.0%" in printed
+    assert "safe up to 0.6%" in printed
 
 
 def check_quality_under_delay(scope, printed):

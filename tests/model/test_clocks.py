@@ -114,6 +114,12 @@ def test_an_order_that_cannot_repeat_as_asked_is_refused(options, message):
         ns.Order([0, 1, 2], **options)
 
 
+def test_a_neuron_that_wakes_only_in_the_lead_in_cannot_be_sampled():
+    network, order = ns.Network(np.zeros((2, 2))), ns.Order([0, 1, 1], repeat=True, lead_in=1)
+    with pytest.raises(ns.NotConvergedError, match="neuron 0 never wakes"):
+        ns.sample(network, temperature=1, clock=order, seed=0)
+
+
 def test_fields_added_later_leave_names_in_sweep_stores_alone():
     def name(*arguments, **options):
         return key_of({"clock": ns.Order([0, 1], None, True, *arguments, **options)}, 0)
