@@ -84,12 +84,21 @@ def test_neurons_that_never_flip_get_their_turns_too():
     assert_never_settles(ns.worst_case(network, "+" * 100), range(100))
 
 
-def test_orders_with_a_lead_in_and_pauses_play_in_the_replay(tmp_path, three):
-    run = ns.worst_case(ns.Network([[0, -1, 0], [-1, 0, 0], [0, 0, 0]]), "++-").run()
+def test_the_replay_shows_the_lead_in_and_then_the_loop(page, tmp_path):
+    worst = ns.worst_case(ns.Network([[0, -1, 0], [-1, 0, 0], [0, 0, 0]]), "++-")
+    worst.run().save(tmp_path / "run")
+    run = ns.load(tmp_path / "run")
+    assert run.clock == worst.order
+
     ns.plot.replay(run, tmp_path / "worst.html")
-    assert "in a given order; delay 2" in (tmp_path / "worst.html").read_text(encoding="utf-8")
-    run.save(tmp_path / "run")
-    assert ns.load(tmp_path / "run").clock == run.clock
+    page.goto((tmp_path / "worst.html").as_uri())
+    page.wait_for_selector("main:not([aria-busy])")
+    times = np.arange(run.time) + 0.5
+    for time, state in zip(times, run.states(times).to_numpy(), strict=True):
+        page.fill("#time", str(time))
+        page.dispatch_event("#time", "change")
+        shown = page.locator(".truth .neuron > .value").all_text_contents()
+        assert [symbol == "+" for symbol in shown] == (state == 1).tolist()
 
 
 def test_without_an_order_there_is_nothing_to_play(pair):

@@ -22,6 +22,7 @@ DEAD_END = -1
 PROBE_ROWS = 5  # of the stack of a probe: the root, and two pairs that take turns
 
 # Work is counted in steps of about a nanosecond.
+HOPELESS_WORK = 1e100  # a probe stops counting here, before its numbers overflow
 _WORK_PER_NEURON, _WORDS_PER_STEP = 4, 3
 
 
@@ -207,7 +208,7 @@ def probe(
                 alive += 1
                 if chosen < 0 or tosses[level]:
                     chosen = below
-        if not alive or all_work > 1e100:
+        if not alive or all_work > HOPELESS_WORK:
             return done, all_work, all_states
         depth, level, paths = chosen, level + 1, paths * alive
 

@@ -84,7 +84,8 @@ def stable_states(weights: Ints, bounds: Ints, most: int) -> Bits:
         rival = _Search(weights, bounds, tail=0)
         if (other := rival.estimate()).work < estimate.work:
             search, estimate = rival, other
-    _check_size(*estimate, most, "about")
+    is_cut_short = estimate.work > stable_loops.HOPELESS_WORK
+    _check_size(*estimate, most, "over" if is_cut_short else "about")
     while search.advance():
         # An estimate that was a little too low should not waste a search that is nearly done.
         _check_size(search.work / 2, search.count, most, "over")
