@@ -4,7 +4,7 @@ The strongly connected components of the chain form a graph without cycles. The 
 bottom. Each layer above them depends only on lower layers, so the layers are solved in turn.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -14,11 +14,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from neurosim._support.arrays import Floats, Ints
+from neurosim._support.arrays import Bits, Floats, Ints
+from neurosim.studies.ends import end_name
 from neurosim.studies.exact import limits
 from neurosim.studies.exact.graph import StateGraph
 from neurosim.studies.exact.loops import AbsorptionTable, accumulate_absorption
-from neurosim.studies.exact.visits import expected_visits
+from neurosim.studies.exact.visits import Visits, sparse_stationary_distribution
 
 _ENDS_AT_ONCE = 2**25  # probabilities, or 256 MB
 
@@ -28,8 +29,7 @@ class _Layer(NamedTuple):
 
     rows: slice
     down: Any  # sparse transition probabilities into the lower layers
-    # Mean visits before a component is left, by [component, from, to]. None for single states.
-    visits: Floats | None
+    visits: Visits | None  # None if the components are single states
 
 
 def _heights(edges: Any, components: NDArray[np.int32], count: int) -> Ints:
@@ -55,8 +55,9 @@ class AbsorbingChain:
     Results are indexed by the graph's state numbers. Internally, states are sorted by layer.
     """
 
-    def __init__(self, graph: StateGraph) -> None:
-        self.graph = graph
+    def __init__(self, graph: StateGraph, most_eliminated: int | None = None) -> None:
+        """Components of more than `most_eliminated` states are solved by iteration."""
+        self.graph, self.most_eliminated = graph, most_eliminated or limits.MAX_COMPONENT_SIZE
         count, components = csgraph.connected_components(graph.weights, connection="strong")
         heights, sizes = _heights(graph.weights, components, count), np.bincount(components)
         is_end = heights == 0
@@ -76,11 +77,9 @@ class AbsorbingChain:
     @cached_property
     def _layers(self) -> list[_Layer]:
         sizes = self._sizes[len(self.closed) :]
+        pairs = sizes[sizes <= self.most_eliminated].sum()
         limits.check(
-            sizes.max(initial=0), limits.MAX_COMPONENT_SIZE, "states that all lead to each other"
-        )
-        limits.check(
-            sizes.sum(), 2 * limits.MAX_COMPONENT_SIZE**2, "pairs of states that lead to each other"
+            pairs, 2 * limits.MAX_COMPONENT_SIZE**2, "pairs of states that lead to each other"
         )
         changes = np.flatnonzero(np.diff(self._heights) | np.diff(self._sizes)) + 1
         bounds = [*changes[changes >= len(self.closed)].tolist(), len(self._order)]
@@ -96,13 +95,9 @@ class AbsorbingChain:
                 slice(first, last), sparse.csr_array(cells, shape=(last - first, first)), None
             )
         moves = sparse.csr_array(cells, shape=(last - first, last))
-        down, inner = moves[:, :first], moves[:, first:].tocoo()
-        within = np.zeros((last - first, size))
-        within[inner.row, inner.col % size] = inner.data
-        leaving: Floats = down.sum(axis=1).reshape(-1, size)
-        return _Layer(
-            slice(first, last), down, expected_visits(within.reshape(-1, size, size), leaving)
-        )
+        down = moves[:, :first]
+        visits = Visits(moves[:, first:], down.sum(axis=1), int(size), self.most_eliminated)
+        return _Layer(slice(first, last), down, visits)
 
     def _back_substitute(self, values: Floats, costs: Floats | None = None) -> None:
         """Given `values` at the closed states, fill in the expected value from every other state.
@@ -113,56 +108,106 @@ class AbsorbingChain:
             expected = down @ values[: rows.start]
             if costs is not None:
                 expected += costs[rows]
-            if visits is not None:
-                expected = (visits @ expected.reshape(*visits.shape[:2], -1)).reshape(
-                    expected.shape
-                )
-            values[rows] = expected
+            values[rows] = visits.backward(expected) if visits else expected
+
+    def probabilities_of(self, end: int) -> Floats:
+        """For each state, the probability of reaching this end."""
+        probabilities = (self.end_of[self._order] == end).astype(float)
+        self._back_substitute(probabilities)
+        return probabilities[self._places]
+
+    def _waits(self) -> Floats:
+        """For each state, the mean time that a visit adds to `mean_times`."""
+        return self.graph.durations / np.where(self._exit_rates > 0, self._exit_rates, 1)
 
     @cached_property
     def mean_times(self) -> Floats:
         """For each state, the mean time until the chain enters a closed set."""
-        waits = self.graph.durations / np.where(self._exit_rates > 0, self._exit_rates, 1)
-        times = np.zeros(len(waits))
-        self._back_substitute(times, waits[self._order])
+        times = np.zeros(len(self._order))
+        self._back_substitute(times, self._waits()[self._order])
         return times[self._places]
 
-    def absorption(self, state: int) -> Floats:
-        """The probability of reaching each end from this state."""
+    @cached_property
+    def arrivals(self) -> Floats:
+        """For each of `closed`, the probability that a run from a random start enters there."""
         arriving = np.zeros(len(self._order))
-        arriving[self._places[state]] = 1
+        arriving[self._places[: self.graph.start_count]] = 1 / self.graph.start_count
         for rows, down, visits in reversed(self._layers):
-            passing = arriving[rows]
-            if visits is not None:
-                passing = (passing.reshape(len(visits), 1, -1) @ visits).ravel()
+            passing = visits.forward(arriving[rows]) if visits else arriving[rows]
             arriving[: rows.start] += passing @ down
-        return np.bincount(self.end_of[self.closed], arriving[: len(self.closed)]).astype(float)
+        return arriving[: len(self.closed)]
+
+    def absorption(self) -> Floats:
+        """The probability of each end, from a random one of the graph's starts."""
+        ends = self.end_of[self.closed]
+        return np.bincount(ends[ends >= 0], self.arrivals[ends >= 0]).astype(float)
+
+    def end_states(self) -> tuple[Ints, Bits]:
+        """The states of the neurons in the ends: for each one, its end and its bits."""
+        return self.end_of[self.closed], self.graph.bits(self.closed)
+
+    def end_names(self, strings: Callable[[Bits], list[str]]) -> list[str]:
+        return [end_name(states) for states in self.end_strings(strings)]
+
+    def end_strings(self, strings: Callable[[Bits], list[str]]) -> list[list[str]]:
+        """The states of each end, written by `strings`."""
+        groups: list[list[str]] = [[] for _ in range(self.end_count)]
+        ends, states = self.end_states()
+        for end, name in zip(ends.tolist(), strings(states), strict=True):
+            groups[end].append(name)
+        return groups
+
+    @property
+    def long_run_count(self) -> int:
+        """How many different long runs there can be. If it is 1, the start does not matter."""
+        return self.end_count
+
+    @property
+    def left_out(self) -> float:
+        """The probability that a run from a random start leaves the part that was explored."""
+        return float(self.arrivals[self.graph.is_cut[self.closed]].sum())
+
+    def long_run(self) -> tuple[Bits, Floats]:
+        """The states of the neurons in the ends, and the share of time spent in each."""
+        ends, states = self.end_states()
+        shares = self.absorption()[ends]
+        for end in np.flatnonzero(np.bincount(ends) > 1):
+            shares[ends == end] *= self._shares_within(self.closed[ends == end])
+        return states, shares
+
+    def _shares_within(self, members: Ints) -> Floats:
+        weights = self.graph.weights[members][:, members]
+        return sparse_stationary_distribution(weights, self.most_eliminated)[0]
 
     def absorption_table(self) -> AbsorptionTable:
-        """Summarise absorption from every state, without storing a matrix of states by ends."""
+        """Summarise absorption from every start, without storing a matrix of states by ends."""
         count, closed_ends = len(self._order), self.end_of[self.closed]
+        starts = self._places[: self.graph.start_count]
         if np.diff(self.graph.weights.indptr).max() <= 1:
             # Each state reaches just one end, so the expected number of the end is that number.
             only = np.zeros(count)
             only[: len(closed_ends)] = closed_ends
             self._back_substitute(only)
-            likeliest = only.astype(np.int64)[self._places]
-            sizes, ones = np.bincount(likeliest), np.ones(count)
+            likeliest = only.astype(np.int64)[starts]
+            sizes, ones = np.bincount(likeliest), np.ones(len(starts))
             return AbsorptionTable(
-                ones.astype(np.int64), 0 * ones, likeliest, ones, sizes / count, sizes
+                ones.astype(np.int64), 0 * ones, likeliest, ones, sizes / len(starts), sizes
             )
 
         steps = self.end_count * (count + self.graph.weights.nnz)
         if steps > limits.MAX_TABLE_STEPS:
-            raise limits.refuse(f"a table of {count:,} starts and {self.end_count:,} ends")
-        (ends, likeliest), (entropies, top) = np.zeros((2, count), np.int64), np.zeros((2, count))
+            raise limits.refuse(f"a table of {count:,} states and {self.end_count:,} ends")
+        rows = np.flatnonzero(self._order < len(starts))  # the starts, in the order of the layers
+        back = np.empty_like(rows)
+        back[self._order[rows]] = np.arange(len(rows))
+        ends, likeliest = np.zeros((2, len(rows)), np.int64)
+        entropies, top = np.zeros((2, len(rows)))
         shares, possible = np.zeros(self.end_count), np.zeros(self.end_count, np.int64)
         table = AbsorptionTable(ends, entropies, likeliest, top, shares, possible)
         for first, probabilities in self._absorption_blocks(closed_ends):
-            accumulate_absorption(probabilities, first, table)
-        back = self._places
+            accumulate_absorption(probabilities, rows, first, table)
         return AbsorptionTable(
-            ends[back], entropies[back], likeliest[back], top[back], shares / count, possible
+            ends[back], entropies[back], likeliest[back], top[back], shares / len(rows), possible
         )
 
     def _absorption_blocks(self, closed_ends: Ints) -> Iterator[tuple[int, Floats]]:

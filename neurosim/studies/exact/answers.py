@@ -10,15 +10,16 @@ from scipy import sparse
 from neurosim._support import checks, display
 from neurosim._support.arrays import Bits
 from neurosim.model.clocks import POISSON, Clock, Poisson
-from neurosim.model.links import INSTANT, Links, check_links, is_perfect
+from neurosim.model.links import INSTANT, Links, check_links
 from neurosim.model.network import Network, check_network
 from neurosim.model.selections import NeuronsLike
 from neurosim.model.states import StateLike
 from neurosim.model.temperature import Schedule, check_temperature
-from neurosim.studies.ends import end_name
 from neurosim.studies.exact import limits
 from neurosim.studies.exact.absorbing import AbsorbingChain
 from neurosim.studies.exact.graph import StateGraph, every_state, explore
+from neurosim.studies.exact.link_chains import Law, absorbing_chain, thermal_law
+from neurosim.studies.exact.link_moves import LinkDynamics, with_links
 from neurosim.studies.exact.loops import AbsorptionTable
 from neurosim.studies.exact.moves import Dynamics, dynamics_of
 from neurosim.studies.exact.visits import stationary_distribution
@@ -27,10 +28,16 @@ if TYPE_CHECKING:
     import networkx
 
 _MOST_NEURONS_SOLVED_FOR_DISPLAY = 8
+_LEAST_TOLERANCE = 1e-12
+_OTHER_CALLS = (
+    "With delay or loss, these states include the views and the messages in flight. "
+    "ns.guarantee may still prove that timing cannot matter, and ns.fixed_points lists the "
+    "stable states"
+)
 
 
 class Exact:
-    """The Markov chain of a network's states under one clock. Make it with `exact`.
+    """The Markov chain of a network's states under one clock and one kind of link. Make it with `exact`.
 
     An *end* is an attractor: a set of states that a run never leaves. Ends have the same names as
     in `ensemble`.
@@ -39,9 +46,12 @@ class Exact:
     `basins` and `starts` cover all 2^N states. Above temperature 0 a run never ends, so ask for
     `stationary` or `to_networkx` there.
 
+    With delay or loss, the chain's state also has the views and the messages in flight. A start
+    has true views and no messages, as in a simulation. Answers name only the neurons' states.
+
     Attributes
     ----------
-    network, clock, temperature
+    network, clock, links, temperature, tolerance
         As given to `exact`.
 
     Examples
@@ -53,24 +63,31 @@ class Exact:
     1.0
     """
 
-    def __init__(self, dynamics: Dynamics, clock: Clock) -> None:
+    def __init__(self, dynamics: Dynamics, clock: Clock, links: Links, tolerance: float) -> None:
         self.network, self.clock, self.temperature = dynamics.network, clock, dynamics.temperature
-        self._dynamics = dynamics
+        self.links, self.tolerance, self._dynamics = links, tolerance, dynamics
+        self._link_dynamics = dynamics if isinstance(dynamics, LinkDynamics) else None
         self._latest: tuple[bytes, AbsorbingChain] | None = None
+        self._latest_law: tuple[bytes, Law] | None = None
 
     def __repr__(self) -> str:
-        return f"<Exact for {self.network.size:,} neurons, {self.clock}, T = {self.temperature:g}>"
+        model = f"{self.clock}" if self.links == INSTANT else f"{self.clock}, {self.links}"
+        return f"<Exact for {self.network.size:,} neurons, {model}, T = {self.temperature:g}>"
 
     def _repr_html_(self) -> str:
         facts = {"neurons": self.network.size, "clock": self.clock, "temperature": self.temperature}
-        if self.temperature or self.network.size > _MOST_NEURONS_SOLVED_FOR_DISPLAY:
+        if self.links != INSTANT:
+            facts["links"] = self.links
+        is_large = self._link_dynamics or self.network.size > _MOST_NEURONS_SOLVED_FOR_DISPLAY
+        if self.temperature or is_large:
             questions = "stationary()" if self.temperature else "absorption(start), attractors"
             return display.card("Exact", facts | {"ask for": questions})
         ends = self.attractors.drop(columns="states").join(self.basins)
         return display.card("Exact", facts, ends, "attractors and their basins")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Exact, (self._dynamics, self.clock)  # without the graphs explored so far
+        # The graphs explored so far are left out.
+        return Exact, (self._dynamics, self.clock, self.links, self.tolerance)
 
     def absorption(self, start: StateLike) -> "pd.Series[float]":
         """The probability that a run from `start` reaches each end (its absorption probability).
@@ -85,7 +102,7 @@ class Exact:
             Indexed by end, with the most probable first. Ends that cannot be reached are left out.
         """
         chain = self._chain_from(start)
-        probabilities = pd.Series(chain.absorption(0), self._end_names(chain), name="probability")
+        probabilities = pd.Series(chain.absorption(), self._end_names(chain), name="probability")
         return probabilities.sort_index().sort_values(ascending=False, kind="stable")
 
     def mean_time(self, start: StateLike) -> float:
@@ -98,28 +115,66 @@ class Exact:
         Returns
         -------
         float
-            The mean time until the run is at a fixed point, or first enters a cycle or closed set.
+            The mean time of the run's last flip, which is `Run.time`. Messages that arrive later
+            do not count. A run that flips for ever counts until it enters its cycle or closed set.
         """
         return float(self._chain_from(start).mean_times[0])
+
+    def left_out(self, start: StateLike | None = None) -> float:
+        """How much probability the answers leave out. It is 0 unless delays are exponential.
+
+        Exponential delays put no bound on the messages in flight, so the chain has to be cut.
+
+        Parameters
+        ----------
+        start : state, optional
+            The start of the question. Without it, the result covers every start.
+
+        Returns
+        -------
+        float
+            At most `tolerance`. At temperature 0, it is the probability that a run passes the cut,
+            so no probability of an end is too low by more than this. Above 0, it is the share of
+            time for which the cut can disturb a run, which limits the error of `stationary`.
+
+        Examples
+        --------
+        >>> answers = ns.exact(ns.hebb(["+-"]), links=ns.Links(delay=ns.Exponential(1)))
+        >>> 0 < answers.left_out("++") <= 1e-6
+        True
+        """
+        if not (self._link_dynamics and self._link_dynamics.is_unbounded):
+            if start is not None:
+                self.network._bits("start", start)
+            return 0.0
+        if self.temperature:
+            return self._thermal_law(self._link_dynamics, start).left_out
+        chain = self._whole_chain if start is None else self._chain_from(start)
+        return chain.left_out * chain.graph.start_count
 
     @cached_property
     def attractors(self) -> pd.DataFrame:
         """A row per end, lowest energy first: kind, size, energy, states.
 
-        `kind` is "fixed_point", "cycle" or "closed_set". A closed set is a group of states among
-        which a random run moves for ever. `size` is the number of states, which for a cycle is its
-        period. `energy` is the lowest energy among those states.
+        `kind` is "fixed_point", "stale", "cycle" or "closed_set". A stale end is a state that is
+        not stable, but where lost messages can leave a run for good. A closed set is a group of
+        states among which a random run moves for ever. `size` is the number of different states.
+        For a cycle without delay, that is its period. `energy` is the lowest among those states.
         """
-        chain = self._whole_chain
-        ends = chain.end_of[chain.closed]
+        chain, integers = self._whole_chain, self.network._integers
+        ends, states = chain.end_states()
         sizes, energies = np.bincount(ends), np.full(chain.end_count, np.inf)
-        np.minimum.at(energies, ends, self.network.energy(chain.graph.bits(chain.closed) == 1))
+        np.minimum.at(energies, ends, self.network.energy(states == 1))
+        is_stale = np.zeros(chain.end_count, bool)
+        if self.links.loss:
+            free = self._dynamics.free
+            is_stale[ends] = integers.has_unstable_neuron(states, integers.sums(states), free)
         larger_kind = "closed_set" if self._dynamics.is_random else "cycle"
         columns = {
-            "kind": np.where(sizes == 1, "fixed_point", larger_kind),
+            "kind": np.select([sizes > 1, is_stale], [larger_kind, "stale"], "fixed_point"),
             "size": sizes,
             "energy": energies,
-            "states": [tuple(sorted(states)) for states in self._end_states(chain)],
+            "states": [tuple(sorted(states)) for states in chain.end_strings(self._strings)],
         }
         return pd.DataFrame(columns, self._all_end_names).sort_values(["energy", "end"])
 
@@ -150,9 +205,9 @@ class Exact:
             "entropy": np.where(table.ends > 1, table.entropies, 0.0),
             "likeliest": self._all_end_names.take(table.likeliest),
             "probability": np.where(table.ends > 1, table.probabilities, 1.0),
-            "mean_time": chain.mean_times,
+            "mean_time": chain.mean_times[: len(table.ends)],
         }
-        return pd.DataFrame(columns, pd.Index(self._strings(chain.graph.bits()), name="start"))
+        return pd.DataFrame(columns, pd.Index(self._strings(self._all_states()), name="start"))
 
     def stationary(self, start: StateLike | None = None) -> "pd.Series[float]":
         """The stationary distribution: the share of time spent in each state in the long run.
@@ -162,38 +217,35 @@ class Exact:
         Parameters
         ----------
         start : state, optional
-            Needed only if the answer depends on it. That is so if some neurons are clamped, or if
-            the temperature is 0 and the network has several ends.
+            Needed only if the answer depends on it. That is so if some neurons are clamped, if
+            every message is lost, or if the temperature is 0 and the network has several ends.
 
         Returns
         -------
         Series
             Probabilities, indexed by state.
         """
-        if self.temperature:
+        if self.temperature and self._link_dynamics:
+            states, distribution, _ = self._thermal_law(self._link_dynamics, start)
+        elif self.temperature:
             states, graph = self._thermal_graph(start, limits.MAX_MOVES)
             distribution = stationary_distribution(graph.weights.toarray())
         else:
             chain = self._whole_chain if start is None else self._chain_from(start)
-            if start is None and chain.end_count > 1:
+            if start is None and chain.long_run_count > 1:
                 raise ValueError(
-                    f"at temperature 0 this network has {chain.end_count:,} ends, so the long run "
-                    "depends on the start. Pass a start, or use a temperature above 0"
+                    f"at temperature 0 this network has {chain.long_run_count:,} ends, so the long "
+                    "run depends on the start. Pass a start, or use a temperature above 0"
                 )
-            ends, states = chain.end_of[chain.closed], chain.graph.bits(chain.closed)
-            distribution = chain.absorption(0)[ends]
-            for end in np.flatnonzero(np.bincount(ends) > 1):
-                members = chain.closed[ends == end]
-                limits.check(len(members), limits.MAX_COMPONENT_SIZE, "states in one closed set")
-                distribution[ends == end] *= stationary_distribution(
-                    chain.graph.weights[members][:, members].toarray()
-                )
+            states, distribution = chain.long_run()
         return pd.Series(
             distribution, pd.Index(self._strings(states), name="state"), name="probability"
         )
 
     def to_networkx(self, start: StateLike | None = None) -> "networkx.DiGraph":
         """The graph of the transitions between states, for NetworkX.
+
+        It is refused if delay or loss makes the next move depend on more than the state.
 
         Parameters
         ----------
@@ -208,6 +260,7 @@ class Exact:
         """
         import networkx
 
+        self._require_true_views()
         if self.temperature:
             states, graph = self._thermal_graph(start, limits.MAX_EXPORTED_MOVES)
         else:
@@ -242,6 +295,7 @@ class Exact:
         -------
         bool
         """
+        self._require_true_views()
         if self.temperature:
             return 1 << int(self._dynamics.free.sum()) <= count
         bits = self.network._bits("start", start)[None]
@@ -254,15 +308,22 @@ class Exact:
     def _strings(self, states: Bits) -> list[str]:
         return self.network._coding.strings(states)
 
-    def _end_states(self, chain: AbsorbingChain) -> list[list[str]]:
-        groups: list[list[str]] = [[] for _ in range(chain.end_count)]
-        names = self._strings(chain.graph.bits(chain.closed))
-        for end, name in zip(chain.end_of[chain.closed].tolist(), names, strict=True):
-            groups[end].append(name)
-        return groups
-
     def _end_names(self, chain: AbsorbingChain) -> "pd.Index[str]":
-        return pd.Index([end_name(states) for states in self._end_states(chain)], name="end")
+        return pd.Index(chain.end_names(self._strings), name="end")
+
+    def _require_true_views(self) -> None:
+        if self._link_dynamics:
+            raise ValueError(
+                f"there is no state graph under {self.links}, because the next flip depends on "
+                "views and messages as well as on the state. Leave out links=, or show the odds "
+                "of each end with ns.plot.outcomes"
+            )
+
+    def _explore(self, starts: Bits) -> AbsorbingChain:
+        if not self._link_dynamics:
+            return AbsorbingChain(explore(self._dynamics, starts))
+        with limits.advising(_OTHER_CALLS):
+            return absorbing_chain(self._link_dynamics, starts, self.tolerance)
 
     def _require_zero_temperature(self) -> None:
         if self.temperature:
@@ -275,7 +336,7 @@ class Exact:
         self._require_zero_temperature()
         bits = self.network._bits("start", start)
         if self._latest is None or self._latest[0] != bits.tobytes():
-            self._latest = bits.tobytes(), AbsorbingChain(explore(self._dynamics, bits[None]))
+            self._latest = bits.tobytes(), self._explore(bits[None])
         return self._latest[1]
 
     def _all_states(self) -> Bits:
@@ -286,7 +347,7 @@ class Exact:
     @cached_property
     def _whole_chain(self) -> AbsorbingChain:
         self._require_zero_temperature()
-        return AbsorbingChain(explore(self._dynamics, self._all_states()))
+        return self._explore(self._all_states())
 
     @cached_property
     def _all_end_names(self) -> "pd.Index[str]":
@@ -296,21 +357,38 @@ class Exact:
     def _absorption_table(self) -> AbsorptionTable:
         return self._whole_chain.absorption_table()
 
-    def _thermal_graph(self, start: StateLike | None, most_moves: int) -> tuple[Bits, StateGraph]:
-        """Above temperature 0: all reachable states, and their graph over the free neurons only."""
-        network, clock, free = self.network, self.clock, np.flatnonzero(self._dynamics.free)
+    def _thermal_states(self, start: StateLike | None) -> Bits:
+        """Every state of the free neurons. The others have their values in the start."""
+        network, free = self.network, np.flatnonzero(self._dynamics.free)
         _check_neurons(len(free), limits.MAX_COMPONENT_SIZE, "Clamp some neurons")
-        states = every_state(len(free))
-        if len(free) == network.size:
-            return states, explore(self._dynamics, states, most_moves)
-        if start is None:
+        if start is None and len(free) < network.size:
             raise ValueError(
                 "neurons that are clamped or never wake take their values from a start; pass one"
             )
-        whole = np.tile(network._bits("start", start), (len(states), 1))
-        whole[:, free] = states
-        if not len(free):
-            return whole, explore(self._dynamics, whole)
+        bits = np.zeros(network.size, np.int8) if start is None else network._bits("start", start)
+        states = np.tile(bits, (1 << len(free), 1))
+        states[:, free] = every_state(len(free))
+        return states
+
+    def _thermal_law(self, dynamics: LinkDynamics, start: StateLike | None) -> Law:
+        starts = self._thermal_states(start)
+        if self.links.loss == 1:
+            if start is None:
+                raise ValueError(
+                    "if every message is lost, the views stay those of the start; pass one"
+                )
+            starts = self.network._bits("start", start)[None]
+        if self._latest_law is None or self._latest_law[0] != starts.tobytes():
+            self._latest_law = starts.tobytes(), thermal_law(dynamics, starts, self.tolerance)
+        return self._latest_law[1]
+
+    def _thermal_graph(self, start: StateLike | None, most_moves: int) -> tuple[Bits, StateGraph]:
+        """Above temperature 0: all reachable states, and their graph over the free neurons only."""
+        network, clock, free = self.network, self.clock, np.flatnonzero(self._dynamics.free)
+        whole = self._thermal_states(start)
+        states = every_state(len(free))
+        if len(free) in (0, network.size):
+            return whole, explore(self._dynamics, whole, most_moves)
 
         # A clamped neuron adds a constant to each field, so it can be folded into the thresholds.
         weights = sparse.csr_array(network._numerators[free][:, free]).toarray() / network.divisor
@@ -336,12 +414,13 @@ def exact(
     temperature: float = 0,
     clamp: NeuronsLike = (),
     links: Links = INSTANT,
+    tolerance: float = 1e-6,
 ) -> Exact:
     """Calculate where a network goes and with what probability, where `ensemble` would sample.
 
-    With instant, lossless links, the states of the network form a Markov chain. This solves that
-    chain: as an absorbing chain at temperature 0, and for its stationary distribution at any
-    temperature. Under Poisson clocks, the chain is Glauber dynamics.
+    The states of the network, with its views and messages in flight, form a Markov chain. This
+    solves that chain: as an absorbing chain at temperature 0, and for its stationary distribution
+    at any temperature. Under Poisson clocks on instant links, the chain is Glauber dynamics.
 
     Parameters
     ----------
@@ -353,13 +432,17 @@ def exact(
     clamp : neurons
         These keep the values that they have in the start that you ask about.
     links : Links
-        Links with delay or loss are refused.
+        Any loss, and either way to announce. Delays must be `Exponential` under Poisson clocks,
+        and fixed under `Synchronous` and `Sweep`.
+    tolerance : float
+        The most probability that an answer may leave out. Only exponential delays leave out any:
+        their chain is infinite, and is cut (finite state projection). See `Exact.left_out`.
 
     Returns
     -------
     Exact
-        It calculates each answer when you ask for it. A question with too many states (from
-        about 20 neurons that change) raises `TooLargeError`.
+        It calculates each answer when you ask for it. A question with too many states raises
+        `TooLargeError`. That happens from about 20 neurons that change, or 5 with lossy links.
 
     Examples
     --------
@@ -368,16 +451,18 @@ def exact(
     {'+-+': 0.5, '-+-': 0.5}
     >>> round(float(ns.exact(three, temperature=1).stationary()["-+-"]), 3)
     0.279
+    >>> lossy = ns.exact(ns.hebb(["+-"]), links=ns.Links(loss=0.3))
+    >>> lossy.absorption("++").round(3).to_dict()
+    {'+-': 0.455, '-+': 0.455, '--': 0.09}
     """
     check_network(network)
-    if not is_perfect(check_links(links, network)._channel(network._integers)):
-        raise ValueError(
-            "exact covers only links without delay or loss, because only then do the states form "
-            f"a Markov chain; got {links}. Use ns.ensemble"
-        )
+    check_links(links, network)
+    tolerance = checks.number("tolerance", tolerance, least=_LEAST_TOLERANCE, most=0.1)
     checked_temperature = check_temperature(temperature)
     if isinstance(checked_temperature, Schedule):
         raise ValueError(
             f"exact needs a constant temperature; got {checked_temperature}. Use ns.ensemble"
         )
-    return Exact(dynamics_of(network, clock, checked_temperature, network._free_of(clamp)), clock)
+    instant = dynamics_of(network, clock, checked_temperature, network._free_of(clamp))
+    with limits.advising(_OTHER_CALLS):
+        return Exact(with_links(instant, clock, links), clock, links, tolerance)

@@ -1,13 +1,19 @@
 """Limits on the size of an exact calculation."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 MAX_STATES = 2**21
 MAX_MOVES = 2**25
 MAX_BRANCHING_MOVES = 2**22  # at temperature 0, where a random subset of neurons wakes at once
 MAX_DEPTH = 5000  # steps from a start
 MAX_VALUES = 2**28  # states times neurons
-MAX_COMPONENT_SIZE = 2**12  # states that can all reach each other, and so must be solved together
+MAX_COMPONENT_SIZE = 2**12  # states that all lead to each other, and are solved by elimination
 MAX_TABLE_STEPS = 3 * 10**10  # ends times moves
 MAX_EXPORTED_MOVES = 10**6
+MAX_LINKS = 2**20  # with delay or loss, from neurons that can change
+MAX_MOVES_WITH_LINKS = 2**22  # unless the chain is known beforehand to have at most MAX_MOVES
+MAX_ITERATION_STEPS = 2**32  # sweeps times moves, in one iterative solution
 
 
 class TooLargeError(ValueError):
@@ -26,6 +32,15 @@ class TooLargeError(ValueError):
 def refuse(reason: str, remedy: str = "") -> TooLargeError:
     advice = f"{remedy}, or use" if remedy else "Use"
     return TooLargeError(f"too large for an exact answer: {reason}. {advice} ns.ensemble to sample")
+
+
+@contextmanager
+def advising(advice: str) -> Iterator[None]:
+    """Add a sentence of advice to any refusal."""
+    try:
+        yield
+    except TooLargeError as error:
+        raise TooLargeError(f"{error}. {advice}") from None
 
 
 def check(count: float, limit: int, what: str) -> None:

@@ -1,7 +1,7 @@
 """The compiled inner loops of exact answers. They call no other compiled code."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,12 +69,14 @@ class AbsorptionTable(NamedTuple):
 
 
 @compiled_when_busy(lambda probabilities, *_: 2 * probabilities.size)
-def accumulate_absorption(probabilities: Floats, first_end: int, table: AbsorptionTable) -> None:
-    """Add a block of absorption probabilities to the table. Rows are starts, columns are ends."""
+def accumulate_absorption(
+    probabilities: Floats, rows: Ints, first_end: int, table: AbsorptionTable
+) -> None:
+    """Add a block of absorption probabilities to the table. Its `rows` are the starts."""
     ends, entropies, likeliest, best, shares, possible = table
-    for start in range(len(probabilities)):
+    for start in range(len(rows)):
         for column in range(probabilities.shape[1]):
-            probability, end = probabilities[start, column], first_end + column
+            probability, end = probabilities[rows[start], column], first_end + column
             if probability > 0:
                 ends[start] += 1
                 entropies[start] -= probability * math.log2(probability)
@@ -82,3 +84,62 @@ def accumulate_absorption(probabilities: Floats, first_end: int, table: Absorpti
                 possible[end] += 1
                 if probability > best[start]:
                     likeliest[start], best[start] = end, probability
+
+
+@compiled_when_busy(size_of_last)
+def fill_outcomes(
+    rows: NDArray[Any],
+    weights: Floats,
+    first_column: int,
+    others: NDArray[Any],
+    change: Floats,
+    keep: Floats,
+    new_weights: Floats,
+    new_rows: NDArray[Any],
+) -> None:
+    """List every outcome of independent changes to each row, with its probability.
+
+    Entry `first_column + k` of a row becomes `others[row, k]` with probability `change[row, k]`,
+    and stays with probability `keep[row, k]`.
+    """
+    end, width = 0, rows.shape[1]
+    for row in range(len(rows)):
+        begin, count = end, 1
+        new_weights[begin] = weights[row]
+        for column in range(width):
+            new_rows[begin, column] = rows[row, column]
+        for k in range(others.shape[1]):
+            if change[row, k] == 0:
+                continue
+            shift = count if keep[row, k] else 0
+            for old in range(begin, begin + count):
+                if shift:
+                    for column in range(width):
+                        new_rows[old + shift, column] = new_rows[old, column]
+                    new_weights[old + shift] = new_weights[old] * change[row, k]
+                    new_weights[old] *= keep[row, k]
+                new_rows[old + shift, first_column + k] = others[row, k]
+            count += shift
+        end += count
+
+
+@compiled_when_busy(lambda starts, columns, *_: 20 * len(columns))  # many sweeps will follow
+def gauss_seidel(
+    starts: NDArray[Any],
+    columns: NDArray[Any],
+    entries: Floats,
+    backwards: bool,
+    constants: Floats,
+    x: Floats,
+) -> None:
+    """Replace x by constants + matrix @ x, a row at a time. Later rows use the new values.
+
+    The matrix is in compressed sparse rows.
+    """
+    size = len(starts) - 1
+    for step in range(size):
+        row = size - 1 - step if backwards else step
+        total = constants[row]
+        for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            total += entries[entry] * x[np.uint32(columns[entry])]
+        x[row] = total

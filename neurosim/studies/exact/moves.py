@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import expit
 
@@ -20,10 +21,14 @@ from neurosim.studies.exact import limits
 
 _MOST_SHUFFLED = 8  # neurons; one sweep has up to 6 ** N combinations of start and progress
 
+# States of the chain, one in each row. A row starts with the bits of the neurons. If links have
+# delay or loss, the views and messages follow.
+Rows = NDArray[Any]
+
 
 class Moves(NamedTuple):
     origins: Ints  # for each move, the row of the state that it starts from
-    targets: Bits  # some may equal their origin
+    targets: Rows  # some may equal their origin
     weights: Floats  # rates, or probabilities for a step of one unit
     # For each origin, the mean part of the step that passes before a fixed point is reached.
     durations: Floats | float = 1.0
@@ -36,9 +41,10 @@ class Dynamics(ABC):
         self.network, self.temperature, self.free = network, temperature, free
         self._integers = network._integers
         self.most_moves, self.most_steps = limits.MAX_MOVES, limits.MAX_DEPTH
+        self.most_states = limits.MAX_STATES
 
     @abstractmethod
-    def moves(self, states: Bits) -> Moves: ...
+    def moves(self, states: Rows) -> Moves: ...
 
     def _flip_probabilities(
         self, sums: Any, highs: Any, neurons: Any = slice(None)

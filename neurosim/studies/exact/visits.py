@@ -4,14 +4,35 @@ An ordinary linear solver computes 1 - p, where p is the probability of staying.
 rare, that difference is lost in rounding. The probabilities of the ends, or the shares of time in
 two deep energy minima, then come out wrong. The method of Grassmann, Taksar and Heyman adds up the
 probabilities of leaving instead, and never subtracts.
+
+That elimination needs a dense matrix. A larger set is solved by iteration, and the result is used
+only if its residual proves that the error is small.
 """
 
+from functools import cached_property
+from typing import TypeAlias
+
 import numpy as np
+from scipy import sparse
+from scipy.sparse import linalg
 
 from neurosim._support.arrays import Floats
 from neurosim._support.chunks import run_in_thread
+from neurosim.studies.exact import limits, loops
+
+Matrix: TypeAlias = "sparse.csr_array[np.float64, tuple[int, int]]"
 
 _LONGEST_STAY = 1e270  # below this, any term that underflowed is far too small to matter
+_ITERATION_ERROR = 1e-8  # the most that is accepted, as a share of the result
+_MOST_SWEEPS = 3000
+_POSSIBLE = 1e-30  # stands for a result that is positive, but below the iteration's rounding error
+
+
+def too_rare() -> ValueError:
+    return ValueError(
+        "some moves are too rare for floating point, so the answer would be wrong. Raise the "
+        "temperature or make it 0, or use less extreme rates"
+    )
 
 
 def expected_visits(within: Floats, leaving: Floats) -> Floats:
@@ -23,10 +44,7 @@ def expected_visits(within: Floats, leaving: Floats) -> Floats:
     invert = np.errstate(all="ignore")(_invert)
     visits = run_in_thread(lambda: invert(within, leaving[..., None]), within.size)
     if not visits.max() <= _LONGEST_STAY:
-        raise ValueError(
-            "some moves are too rare for floating point, so the answer would be wrong. Raise the "
-            "temperature or make it 0, or use less extreme rates"
-        )
+        raise too_rare()
     return visits
 
 
@@ -62,3 +80,125 @@ def stationary_distribution(weights: Floats) -> Floats:
     # A state's weight is the mean time spent in it per unit of time spent in state 0.
     distribution = np.append(1, weights[0, 1:] @ expected_visits(weights[1:, 1:], weights[1:, 0]))
     return distribution / distribution.sum()
+
+
+class Visits:
+    """Products with the fundamental matrix of some strongly connected sets of equal size.
+
+    `within` has the probabilities of the moves inside the sets, and `leaving` has each state's
+    probability of leaving its set. Sets of up to `most_eliminated` states are not iterated.
+    """
+
+    def __init__(self, within: Matrix, leaving: Floats, size: int, most_eliminated: int) -> None:
+        self._within, self._leaving, self._size = within, leaving, size
+        self._iterates = size > most_eliminated
+
+    def forward(self, arriving: Floats) -> Floats:
+        """The mean number of visits to each state, given the probability of entering there."""
+        if self._iterates:
+            visits, residual = self._iterate(self._transposed, arriving, backwards=False)
+            # The residual is probability that has not been passed on to the exits.
+            if self._accepts(residual.sum(), arriving.sum()):
+                return self._keep_possible(visits, arriving)
+        return (arriving.reshape(-1, 1, self._size) @ self._matrix).ravel()
+
+    def backward(self, costs: Floats) -> Floats:
+        """From each state, the mean sum of `costs` over its visits. Each column is a problem."""
+        if self._iterates:
+            totals = np.zeros((len(costs), costs.size // len(costs)))
+            for total, column in zip(totals.T, costs.reshape(totals.shape).T, strict=True):
+                if not column.any():
+                    continue
+                found, residual = self._iterate(self._within, column, backwards=True)
+                if not self._accepts(residual.max() * self._longest_stay, found.max()):
+                    break
+                total[:] = self._keep_possible(found, column)
+            else:
+                return totals.reshape(costs.shape)
+        return (self._matrix @ costs.reshape(*self._matrix.shape[:2], -1)).reshape(costs.shape)
+
+    @cached_property
+    def _matrix(self) -> Floats:
+        moves, size = self._within.tocoo(), self._size
+        within = np.zeros((len(self._leaving), size))
+        within[moves.row, moves.col % size] = moves.data
+        return expected_visits(within.reshape(-1, size, size), self._leaving.reshape(-1, size))
+
+    @cached_property
+    def _transposed(self) -> Matrix:
+        return self._within.T.tocsr()
+
+    @cached_property
+    def _longest_stay(self) -> float:
+        """An upper bound on the mean number of moves before a set is left."""
+        ones = np.ones(len(self._leaving))
+        stays, residual = self._iterate(self._within, ones, backwards=True, accuracy=1e-6)
+        return stays.max() / (1 - residual.max()) if residual.max() < 1 else np.inf
+
+    def _iterate(
+        self, matrix: Matrix, constants: Floats, *, backwards: bool, accuracy: float = 1e-13
+    ) -> tuple[Floats, Floats]:
+        """Solve x = constants + matrix @ x. Returns x and the size of each equation's residual."""
+        count, zeros = len(constants), np.zeros(len(constants))
+
+        def sweep(x: Floats, added: Floats) -> Floats:
+            x = x.copy()
+            loops.gauss_seidel(matrix.indptr, matrix.indices, matrix.data, backwards, added, x)
+            return x
+
+        # Gauss-Seidel sweeps alone are slow if the set is rarely left, so a Krylov method mixes them.
+        operator = linalg.LinearOperator((count, count), lambda x: x - sweep(x, zeros), dtype=float)
+        sweeps = min(_MOST_SWEEPS, limits.MAX_ITERATION_STEPS // (matrix.nnz + 40 * count))
+        scale = constants.max() or 1.0
+        x, swept, kept = zeros, sweep(zeros, constants / scale), []
+        for _ in range(sweeps // 20):
+            # Rounding leaves a residual in proportion to x, however long the iteration goes on.
+            floor = 1e-15 * float(np.linalg.norm(x))
+            x, unfinished = linalg.gcrotmk(
+                operator, swept, x, rtol=accuracy, atol=floor, maxiter=1, m=20, k=10, CU=kept
+            )
+            if not unfinished:
+                break
+        x = x * scale
+        return x, np.abs(constants + matrix @ x - x) + np.spacing(np.abs(x))
+
+    def _accepts(self, error: float, result: float) -> bool:
+        """Whether an iteration's error bound is small enough. If not, elimination takes over."""
+        if not error <= _ITERATION_ERROR * result:
+            if len(self._leaving) * self._size > 2 * limits.MAX_COMPONENT_SIZE**2 or (
+                self._size > limits.MAX_COMPONENT_SIZE
+            ):
+                raise limits.refuse(
+                    f"it has {self._size:,} states that all lead to each other, and a run stays "
+                    "among them for too long to solve them by iteration. The limit for such "
+                    f"states is {limits.MAX_COMPONENT_SIZE:,}"
+                )
+            self._iterates = False
+        return self._iterates
+
+    def _keep_possible(self, results: Floats, inputs: Floats) -> Floats:
+        """Within a set, results are positive if any input is, and otherwise they are exactly 0."""
+        is_reached = inputs.reshape(-1, self._size).any(axis=1).repeat(self._size)
+        return np.maximum(results, _POSSIBLE) * is_reached
+
+
+def sparse_stationary_distribution(weights: Matrix, most_eliminated: int) -> tuple[Floats, float]:
+    """Like `stationary_distribution`, for a sparse matrix with no diagonal.
+
+    Also returns the longest mean time that any state needs to reach one of the likeliest states.
+    That is a bound on the time for which the chain remembers where it was.
+    """
+    if (count := weights.shape[0]) == 1:
+        return np.ones(1), 0.0
+    waits = 1 / weights.sum(axis=1)
+    jumps, guess = sparse.csr_array(sparse.diags_array(waits) @ weights), np.ones(count)
+    for _ in range(20):
+        guess += guess @ jumps
+    # Count the visits between two visits to a likely state, because those trips are short.
+    home = int(guess.argmax())
+    others = np.delete(np.arange(count), home)
+    rest, leaving = jumps[others][:, others], jumps[:, [home]].toarray()[others, 0]
+    visits = Visits(rest, leaving, count - 1, most_eliminated)
+    times_home = visits.backward(waits[others])
+    shares = waits * np.insert(visits.forward(jumps[[home]].toarray()[0, others]), home, 1)
+    return shares / shares.sum(), float(times_home.max())
