@@ -84,6 +84,7 @@ def landscape(exact: Exact, start: StateLike | None = None) -> Landscape:
 
 
 def _small_graph(exact: Exact, start: StateLike | None) -> "networkx.DiGraph":
+    exact._require_true_views()
     rule = f"a state graph shows at most {MAX_STATES:,} states"
     if start is None and (size := exact.network.size) > MAX_NEURONS:
         raise TooLargeError(

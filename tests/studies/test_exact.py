@@ -4,6 +4,7 @@ import math
 import naive_chain
 import networkx
 import numpy as np
+import pandas as pd
 import pytest
 import strategies
 from hypothesis import given
@@ -222,7 +223,7 @@ def test_the_graph_exports_to_networkx(three):
         (lambda: ns.exact(glass(22)).attractors, r"22 neurons have 2\^22 states"),
         (lambda: ns.exact(glass(13), temperature=1).stationary(), r"the limit is 2\^12"),
         (lambda: ns.exact(glass(9), clock=ns.Sweep(True)).attractors, "may have 8 neurons; got 9"),
-        (lambda: ns.exact(glass(16), clock=ns.Synchronous(0.5)).starts, "moves"),
+        (lambda: ns.exact(glass(17), clock=ns.Synchronous(0.5)).starts, "moves"),
         (lambda: ns.exact(glass(18)).to_networkx(), "the limit is 1,000,000"),
         (lambda: ns.exact(chaos(100), clock=ns.Sweep()).absorption("+" * 100), "steps from"),
         (lambda: ns.exact(glass(99), clock=ns.Synchronous(0.5)).absorption("+" * 99), "moves"),
@@ -234,18 +235,32 @@ def test_a_question_too_large_is_refused_with_its_size(ask, size):
         ask()
 
 
-@pytest.mark.parametrize("limit", ["MAX_STATES", "MAX_MOVES", "MAX_COMPONENT_SIZE"])
+@pytest.mark.parametrize("limit", ["MAX_STATES", "MAX_MOVES", "MAX_DEPTH"])
 def test_each_limit_holds(monkeypatch, limit):
-    monkeypatch.setattr(limits, limit, 4)
+    monkeypatch.setattr(limits, limit, 1)
     with pytest.raises(ns.TooLargeError):
         ns.exact(ns.Network(np.eye(4) - 1), clock=ns.Synchronous(0.5)).absorption("++++")
+
+
+@pytest.mark.parametrize("share", [0.5, 0.3])
+@pytest.mark.parametrize("network", [glass(7), chaos(5)], ids=["symmetric", "asymmetric"])
+@pytest.mark.parametrize(("limit", "value"), [("BRANCHING_MOVES", 1), ("COMPONENT_SIZE", 2)])
+def test_stages_and_iteration_give_the_same_answers(monkeypatch, network, share, limit, value):
+    def tables():
+        answers = ns.exact(network, clock=ns.Synchronous(share))
+        ends = answers.attractors.join(answers.basins)
+        law = answers.stationary([1] * network.size).sort_index().to_frame()
+        return ends, answers.starts.drop(columns="likeliest"), law
+
+    expected = tables()
+    monkeypatch.setattr(limits, f"MAX_{limit}", value)
+    for table, plain in zip(tables(), expected, strict=True):
+        pd.testing.assert_frame_equal(table, plain, rtol=1e-9, atol=1e-10)
 
 
 @pytest.mark.parametrize(
     ("options", "ask", "message"),
     [
-        ({"links": ns.Links(0.5)}, repr, "without delay or loss.*ns.ensemble"),
-        ({"links": ns.Links(loss=0.1)}, repr, "without delay or loss"),
         ({"clock": ns.Periodic()}, repr, "Poisson, Synchronous and Sweep.*ns.ensemble"),
         ({"temperature": ns.Geometric(1)}, repr, "constant temperature"),
         ({"temperature": 1}, lambda answers: answers.absorption("---"), "never ends"),

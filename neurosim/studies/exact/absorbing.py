@@ -19,9 +19,10 @@ from neurosim.studies.ends import end_name
 from neurosim.studies.exact import limits
 from neurosim.studies.exact.graph import StateGraph
 from neurosim.studies.exact.loops import AbsorptionTable, accumulate_absorption
-from neurosim.studies.exact.visits import Visits, sparse_stationary_distribution
+from neurosim.studies.exact.visits import RecurrentChain, Visits
 
 _ENDS_AT_ONCE = 2**25  # probabilities, or 256 MB
+_USUAL_SWEEPS = 100  # of an iterative solution
 
 
 class _Layer(NamedTuple):
@@ -78,9 +79,7 @@ class AbsorbingChain:
     def _layers(self) -> list[_Layer]:
         sizes = self._sizes[len(self.closed) :]
         pairs = sizes[sizes <= self.most_eliminated].sum()
-        limits.check(
-            pairs, 2 * limits.MAX_COMPONENT_SIZE**2, "pairs of states that lead to each other"
-        )
+        limits.check(pairs, limits.MAX_PAIRS, "pairs of states that lead to each other")
         changes = np.flatnonzero(np.diff(self._heights) | np.diff(self._sizes)) + 1
         bounds = [*changes[changes >= len(self.closed)].tolist(), len(self._order)]
         return [self._layer(first, last) for first, last in pairwise(bounds)]
@@ -177,7 +176,7 @@ class AbsorbingChain:
 
     def _shares_within(self, members: Ints) -> Floats:
         weights = self.graph.weights[members][:, members]
-        return sparse_stationary_distribution(weights, self.most_eliminated)[0]
+        return RecurrentChain(weights, self.most_eliminated).distribution
 
     def absorption_table(self) -> AbsorptionTable:
         """Summarise absorption from every start, without storing a matrix of states by ends."""
@@ -194,7 +193,9 @@ class AbsorbingChain:
                 ones.astype(np.int64), 0 * ones, likeliest, ones, sizes / len(starts), sizes
             )
 
-        steps = self.end_count * (count + self.graph.weights.nnz)
+        move_counts = np.diff(self.graph.weights.indptr)
+        iterated = int(move_counts[self._order[self._sizes > self.most_eliminated]].sum())
+        steps = self.end_count * (count + self.graph.weights.nnz + _USUAL_SWEEPS * iterated)
         if steps > limits.MAX_TABLE_STEPS:
             raise limits.refuse(f"a table of {count:,} states and {self.end_count:,} ends")
         rows = np.flatnonzero(self._order < len(starts))  # the starts, in the order of the layers

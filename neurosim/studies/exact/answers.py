@@ -9,7 +9,7 @@ from scipy import sparse
 
 from neurosim._support import checks, display
 from neurosim._support.arrays import Bits
-from neurosim.model.clocks import POISSON, Clock, Poisson
+from neurosim.model.clocks import POISSON, Clock, Poisson, Synchronous
 from neurosim.model.links import INSTANT, Links, check_links
 from neurosim.model.network import Network, check_network
 from neurosim.model.selections import NeuronsLike
@@ -19,7 +19,7 @@ from neurosim.studies.exact import limits
 from neurosim.studies.exact.absorbing import AbsorbingChain
 from neurosim.studies.exact.graph import StateGraph, every_state, explore
 from neurosim.studies.exact.link_chains import Law, absorbing_chain, thermal_law
-from neurosim.studies.exact.link_moves import LinkDynamics, with_links
+from neurosim.studies.exact.link_moves import LinkDynamics, StagedSynchronousDynamics, with_links
 from neurosim.studies.exact.loops import AbsorptionTable
 from neurosim.studies.exact.moves import Dynamics, dynamics_of
 from neurosim.studies.exact.visits import stationary_distribution
@@ -37,7 +37,7 @@ _OTHER_CALLS = (
 
 
 class Exact:
-    """The Markov chain of a network's states under one clock and one kind of link. Make it with `exact`.
+    """The Markov chain of a network under one clock and one kind of link. Make it with `exact`.
 
     An *end* is an attractor: a set of states that a run never leaves. Ends have the same names as
     in `ensemble`.
@@ -320,10 +320,16 @@ class Exact:
             )
 
     def _explore(self, starts: Bits) -> AbsorbingChain:
-        if not self._link_dynamics:
+        if self._link_dynamics:
+            with limits.advising(_OTHER_CALLS):
+                return absorbing_chain(self._link_dynamics, starts, self.tolerance)
+        try:
             return AbsorbingChain(explore(self._dynamics, starts))
-        with limits.advising(_OTHER_CALLS):
-            return absorbing_chain(self._link_dynamics, starts, self.tolerance)
+        except limits.TooLargeError:
+            share = self.clock.probability if isinstance(self.clock, Synchronous) else 1
+            if share == 1 or self._dynamics.free.sum() > limits.MAX_STAGED_NEURONS:
+                raise
+        return absorbing_chain(StagedSynchronousDynamics(self._dynamics, share), starts, 0)
 
     def _require_zero_temperature(self) -> None:
         if self.temperature:

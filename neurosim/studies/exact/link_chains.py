@@ -5,6 +5,7 @@ by finite state projection: only the likely states are expanded, and the probabi
 the cut bounds the error.
 """
 
+import math
 from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple, TypeVar
@@ -13,18 +14,21 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from neurosim._support.arrays import Bits, Floats, Ints
+from neurosim._support.arrays import Bits, Flags, Floats, Ints
+from neurosim._support.chunks import portions
 from neurosim.studies.ends import distinct_rows, end_name
 from neurosim.studies.exact import limits
 from neurosim.studies.exact.absorbing import AbsorbingChain
 from neurosim.studies.exact.graph import Search, StateGraph, explore
 from neurosim.studies.exact.link_moves import LinkDynamics
-from neurosim.studies.exact.visits import sparse_stationary_distribution, too_rare
+from neurosim.studies.exact.visits import RecurrentChain, too_rare
 
 Answer = TypeVar("Answer")
 
 _MOST_ELIMINATED = 64  # states; these chains are sparse, so iteration soon becomes quicker
 _FIRST_THRESHOLD = 1e-3
+_MOST_STEPS_FOR_MEMORY = 2**21  # states of the neurons times moves
+_MOVES_BEFORE_FORECAST = 2**17
 
 
 class LinkChain(AbsorbingChain):
@@ -35,7 +39,10 @@ class LinkChain(AbsorbingChain):
     """
 
     def __init__(self, graph: StateGraph, dynamics: LinkDynamics) -> None:
-        super().__init__(graph, _MOST_ELIMINATED)
+        # Iteration is accurate relative to the longest time, so it does not suit unequal ones.
+        rates = graph.weights.sum(axis=1)
+        is_even = rates.max() <= 1e6 * rates.min(where=rates > 0, initial=np.inf)
+        super().__init__(graph, _MOST_ELIMINATED if is_even or dynamics.temperature else None)
         self._dynamics, self._closed_set_of = dynamics, self.end_of
         members = self.closed[~graph.is_cut[self.closed]]
         self._observed = members[dynamics.is_observed(graph.bits(members))]
@@ -98,7 +105,7 @@ class LinkChain(AbsorbingChain):
         )
         weights = sparse.csr_array((moves.data.copy(), targets, bounds), shape=(count + 1,) * 2)
         weights.sum_duplicates()
-        until_flip = AbsorbingChain(graph._replace(weights=weights), _MOST_ELIMINATED)
+        until_flip = AbsorbingChain(graph._replace(weights=weights), self.most_eliminated)
         return until_flip.probabilities_of(until_flip.end_of[count])[:count]
 
 
@@ -139,7 +146,10 @@ def thermal_law(dynamics: LinkDynamics, starts: Bits, tolerance: float) -> Law:
             raise too_rare()  # a probability has underflowed to 0, and has split the chain
         return Law(states, probabilities, 0.0)
 
+    memory_per_trip = 2.0
+
     def solve(graph: StateGraph) -> tuple[Law, float, Floats]:
+        nonlocal memory_per_trip
         # A run that passes the cut goes on from the same neurons, with true views and no messages.
         states, state_of = _distinct_states(graph, dynamics, slice(None))
         kept = np.flatnonzero(~graph.is_cut)
@@ -151,9 +161,13 @@ def thermal_law(dynamics: LinkDynamics, starts: Bits, tolerance: float) -> Law:
         weights = sparse.csr_array((moves.data[real], cells), shape=(len(kept), len(kept)))
         if csgraph.connected_components(weights, connection="strong")[0] > 1:
             raise too_rare()
-        shares, memory = sparse_stationary_distribution(weights, _MOST_ELIMINATED)
-        # Each such jump disturbs the run only until it has forgotten where it was.
-        flows = shares @ moves * memory
+        chain = RecurrentChain(weights, _MOST_ELIMINATED)
+        # Such a jump disturbs the run only until it has forgotten where it was. That time is costly
+        # to find, and hardly changes as the chain grows, so it is found while the chain is small.
+        if len(states) * weights.nnz <= _MOST_STEPS_FOR_MEMORY:
+            memory_per_trip = chain.memory(state_of[kept]) / chain.longest_trip
+        shares = chain.distribution
+        flows: Floats = moves.T @ shares * memory_per_trip * chain.longest_trip
         left_out = float(flows[graph.is_cut].sum())
         law = Law(states, np.bincount(state_of[kept], shares).astype(float), left_out)
         return law, left_out, flows
@@ -173,28 +187,69 @@ def _grow(
     """
     search = Search(dynamics, dynamics.rows(starts), limits.MAX_MOVES, limits.MAX_STATES)
     flows, is_cut = np.zeros(limits.MAX_STATES + 1), np.ones(limits.MAX_STATES + 1, bool)
-    flows[: len(starts)], threshold, left_out = 1, _FIRST_THRESHOLD, 1.0
+    flows[: len(starts)], threshold = 1, _FIRST_THRESHOLD
+    cuts: list[_Cut] = []
     while True:
-        advice = (
-            f"With exponential delays the chain has to be cut, and {min(left_out, 1):.1g} of the "
-            "probability was still left out. A larger tolerance= needs fewer states, unless runs "
-            "take very long to settle or never do"
-        )
-        with limits.advising(advice):
-            while (likely := np.flatnonzero(flows[: search.count] >= threshold)).size:
-                for first in range(0, len(likely), search.batch_size):
-                    states = likely[first : first + search.batch_size]
-                    moves, is_cut[states] = search.expand(states), False
-                    # Until the next solution, estimate the flow into each new state from its parents.
-                    counts, totals = np.diff(moves.indptr), moves.sum(axis=1)
-                    passed = moves.data * flows[states].repeat(counts) / totals.repeat(counts)
-                    np.add.at(flows, moves.indices, passed * is_cut[moves.indices])
-                    flows[states] = 0
+        with limits.advising(_advice(cuts, dynamics.most_moves)):
+            _check_forecast(cuts, tolerance, dynamics.most_moves)
+            _expand_likely(search, flows, is_cut, threshold)
             graph = search.graph()
             answer, left_out, found = solve(graph)
         if left_out <= tolerance:
             return answer
+        cuts.append(_Cut(graph.weights.nnz, left_out))
         flows[: search.count] = found * graph.is_cut
         # What is left out falls a little more slowly than the threshold does.
         threshold *= np.clip((0.7 * tolerance / left_out) ** 1.3, 0.01, 0.5)
         threshold = min(threshold, flows[: search.count].max())
+
+
+def _expand_likely(search: Search, flows: Floats, is_cut: Flags, threshold: float) -> None:
+    """Expand every state at the cut whose flow reaches the threshold, new states included."""
+    while (likely := np.flatnonzero(flows[: search.count] >= threshold)).size:
+        for batch in portions(len(likely), 1, search.batch_size):
+            states = likely[batch]
+            moves, is_cut[states] = search.expand(states), False
+            # Until the chain is solved again, estimate a state's flow from those of its parents.
+            counts = np.diff(moves.indptr)
+            passed = moves.data * flows[states].repeat(counts) / moves.sum(axis=1).repeat(counts)
+            np.add.at(flows, moves.indices, passed * is_cut[moves.indices])
+            flows[states] = 0
+
+
+class _Cut(NamedTuple):
+    moves: int
+    left_out: float
+
+
+def _slope(cuts: list[_Cut]) -> float:
+    """The power by which the probability left out falls with the number of moves; 0 if unclear."""
+    if len(cuts) < 2 or cuts[-1].left_out > min(0.5, cuts[-2].left_out / 2):
+        return 0.0
+    before, now = cuts[-2:]
+    return math.log(before.left_out / now.left_out) / math.log((now.moves + 1) / before.moves)
+
+
+def _check_forecast(cuts: list[_Cut], tolerance: float, most_moves: int) -> None:
+    """Give up early if the tolerance is out of reach, even though the slope usually grows."""
+    if slope := _slope(cuts):
+        moves, left_out = cuts[-1]
+        best = left_out * (moves / most_moves) ** (1.5 * slope)
+        if moves > _MOVES_BEFORE_FORECAST and best > tolerance:
+            raise limits.refuse(
+                f"with {moves:,} moves between states it still leaves out {left_out:.1g} of the "
+                f"probability, which falls too slowly for the limit of {most_moves:,} moves"
+            )
+
+
+def _advice(cuts: list[_Cut], most_moves: int) -> str:
+    if not cuts:
+        return ""
+    moves, left_out = cuts[-1]
+    within_reach = left_out * min(1, 4 * moves / most_moves) ** _slope(cuts)
+    if within_reach > 0.1:
+        return (
+            "Exponential delays make the chain infinite. Too many runs pass the cut, or never end"
+        )
+    tolerance = 10 ** math.ceil(math.log10(within_reach))
+    return f"Exponential delays make the chain infinite, so it is cut. Try tolerance={tolerance:g}"

@@ -42,7 +42,7 @@ class LinkDynamics(Dynamics):
         super().__init__(instant.network, instant.temperature, instant.free)
         self.is_random = instant.is_random or 0 < links.loss < 1
         self._links, self._width = links, width
-        # A listener's sum is the true one, less what the sender's value adds, plus what its view adds.
+        # A listener's sum is the true one, with each sender's value replaced by the view of it.
         steps = links.weights * (1 - self._integers.rule.low)
         cells = np.tile(links.listeners, 2), np.concatenate([views, links.senders])
         self._corrections = sparse.csr_array(
@@ -51,7 +51,7 @@ class LinkDynamics(Dynamics):
         # Larger states take longer, so fewer are allowed, and a refusal still comes quickly.
         work = width + len(self._integers.wiring.weights) // 4 + len(steps)
         self.most_moves = min(limits.MAX_MOVES_WITH_LINKS, limits.MAX_VALUES // width)
-        self.most_states = min(limits.MAX_STATES // 2, limits.MAX_VALUES // work)
+        self.most_states = min(limits.MAX_STATES, limits.MAX_LINK_STEPS // work)
 
     @abstractmethod
     def rows(self, starts: Bits) -> Rows:
@@ -69,7 +69,7 @@ class LinkDynamics(Dynamics):
     def _branch(
         self, moves: Moves, first_column: int, others: Rows, change: Floats, keep: Floats
     ) -> tuple[Moves, Ints]:
-        """Split each move by independent changes; see `fill_outcomes`. Also returns their parents."""
+        """Split each move by independent changes, as in `fill_outcomes`, and list the parents."""
         counts = 2.0 ** np.minimum(np.count_nonzero((change > 0) & (keep > 0), axis=1), 60)
         self._check_room(counts.sum())
         parents = np.arange(len(counts)).repeat(counts.astype(np.int64))
@@ -98,9 +98,7 @@ class PoissonLinkDynamics(LinkDynamics):
     def __init__(self, instant: Dynamics, links: _LinkList, rates: Floats, mean: float) -> None:
         size, count = instant.network.size, len(links.senders)
         super().__init__(instant, links, size + count, size + np.arange(count))
-        self._rates, self._mean, self.is_unbounded = rates * self.free, mean, mean > 0
-        if self.is_unbounded:  # such a chain is solved several times as it grows
-            self.most_moves //= 2
+        self._rates, self._mean, self.is_unbounded = rates * self.free, mean, mean > 0 and count > 0
 
     def rows(self, starts: Bits) -> Rows:
         views = starts[:, self._links.senders]
@@ -200,7 +198,7 @@ class SteppedLinkDynamics(LinkDynamics):
         return rows
 
     def is_observed(self, rows: Rows) -> Flags:
-        return ~rows[:, self._history : self._sent].any(axis=1)
+        return np.count_nonzero(rows[:, self._history : self._sent], axis=1) == 0
 
     def moves(self, states: Rows) -> Moves:
         size, history, sent, links = self.network.size, self._history, self._sent, self._links
@@ -244,14 +242,52 @@ class SteppedLinkDynamics(LinkDynamics):
         return Moves(origins, rows, 1 / is_next.sum(axis=1)[origins]), wakes.astype(float)
 
 
+class StagedSynchronousDynamics(LinkDynamics):
+    """`Synchronous` below 1, at temperature 0 on true views, with each step taken in stages.
+
+    A state with k unstable neurons has 2^k moves. Here, each stage decides for one group of them.
+    Many states lead to the same half-finished steps, so there are far fewer moves in all. A row
+    has the neurons, and then marks those that are still undecided.
+    """
+
+    def __init__(self, instant: Dynamics, share: float) -> None:
+        none = np.empty(0, np.int64)
+        links = _LinkList(none, none, none, none, loss=0, heals=False)
+        super().__init__(instant, links, 2 * instant.network.size, none)
+        self._share, self.most_moves = share, limits.MAX_MOVES // 2
+        # The middle stage has the most half-finished steps, so it gets the fewest neurons.
+        self._stages = np.digitize(self.free.cumsum() / self.free.sum(), [3 / 8, 5 / 8], right=True)
+
+    def rows(self, starts: Bits) -> Rows:
+        return np.hstack([starts, np.zeros_like(starts)])
+
+    def is_observed(self, rows: Rows) -> Flags:
+        return np.count_nonzero(rows[:, self.network.size :], axis=1) == 0
+
+    def moves(self, states: Rows) -> Moves:
+        size, is_whole = self.network.size, self.is_observed(states)
+        rows = states.copy()
+        bits, undecided = rows[:, :size], rows[:, size:]
+        undecided[is_whole] = self._flips_on_views(states[is_whole])[0]
+        if self._share == 0.5:  # the new value is then a fair coin, whatever the old one was
+            bits &= ~undecided
+        stage = np.where(undecided, self._stages, self._stages[-1]).min(axis=1)
+        decides = undecided * (self._stages == stage[:, None])
+        undecided ^= decides
+        flip, moves = self._share * decides, Moves(np.arange(len(rows)), rows, np.ones(len(rows)))
+        return self._branch(moves, 0, 1 - bits, flip, 1 - flip)[0]._replace(
+            durations=is_whole.astype(float)
+        )
+
+
 def _lags(delays: Ints, clock: Synchronous | Sweep, size: int) -> Ints:
     """For each delay, the number of steps from a wake to the first wake that can hear of it."""
     steps = size if isinstance(clock, Sweep) else 1
     units, rest = np.divmod(delays, TICKS_PER_UNIT)
     if TICKS_PER_UNIT % steps and rest.any():
         raise ValueError(
-            f"under Sweep with {size:,} neurons, exact needs delays that are whole numbers, because "
-            f"the times k/{size} are rounded. Use a whole delay, or ns.ensemble"
+            f"under Sweep with {size:,} neurons, exact needs delays that are whole numbers, "
+            f"because the times k/{size} are rounded. Use a whole delay, or ns.ensemble"
         )
     return np.maximum(1, units * steps - (-rest * steps // TICKS_PER_UNIT))
 

@@ -10,13 +10,13 @@ only if its residual proves that the error is small.
 """
 
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse import linalg
 
-from neurosim._support.arrays import Floats
+from neurosim._support.arrays import Flags, Floats, Ints
 from neurosim._support.chunks import run_in_thread
 from neurosim.studies.exact import limits, loops
 
@@ -93,12 +93,18 @@ class Visits:
         self._within, self._leaving, self._size = within, leaving, size
         self._iterates = size > most_eliminated
 
-    def forward(self, arriving: Floats) -> Floats:
-        """The mean number of visits to each state, given the probability of entering there."""
+    def forward(self, arriving: Floats, waits: Floats | None = None) -> Floats:
+        """The mean number of visits to each state, given the probability of entering there.
+
+        The result is accurate enough for the probabilities of the exits. Given the `waits` of the
+        states, it is also accurate enough for the times spent in them.
+        """
         if self._iterates:
             visits, residual = self._iterate(self._transposed, arriving, backwards=False)
-            # The residual is probability that has not been passed on to the exits.
-            if self._accepts(residual.sum(), arriving.sum()):
+            # The residual is probability that has not been passed on, and has spent no more time.
+            if self._accepts(residual.sum(), arriving.sum()) and (
+                waits is None or self._accepts(residual @ self.backward(waits), visits @ waits)
+            ):
                 return self._keep_possible(visits, arriving)
         return (arriving.reshape(-1, 1, self._size) @ self._matrix).ravel()
 
@@ -136,7 +142,7 @@ class Visits:
         return stays.max() / (1 - residual.max()) if residual.max() < 1 else np.inf
 
     def _iterate(
-        self, matrix: Matrix, constants: Floats, *, backwards: bool, accuracy: float = 1e-13
+        self, matrix: Matrix, constants: Floats, *, backwards: bool, accuracy: float = 1e-14
     ) -> tuple[Floats, Floats]:
         """Solve x = constants + matrix @ x. Returns x and the size of each equation's residual."""
         count, zeros = len(constants), np.zeros(len(constants))
@@ -146,11 +152,12 @@ class Visits:
             loops.gauss_seidel(matrix.indptr, matrix.indices, matrix.data, backwards, added, x)
             return x
 
-        # Gauss-Seidel sweeps alone are slow if the set is rarely left, so a Krylov method mixes them.
+        # Gauss-Seidel alone is slow if the set is rarely left, so a Krylov method speeds it up.
         operator = linalg.LinearOperator((count, count), lambda x: x - sweep(x, zeros), dtype=float)
         sweeps = min(_MOST_SWEEPS, limits.MAX_ITERATION_STEPS // (matrix.nnz + 40 * count))
         scale = constants.max() or 1.0
-        x, swept, kept = zeros, sweep(zeros, constants / scale), []
+        x, swept = zeros, sweep(zeros, constants / scale)
+        kept: list[Any] = []  # directions that the method carries from one call to the next
         for _ in range(sweeps // 20):
             # Rounding leaves a residual in proportion to x, however long the iteration goes on.
             floor = 1e-15 * float(np.linalg.norm(x))
@@ -165,9 +172,8 @@ class Visits:
     def _accepts(self, error: float, result: float) -> bool:
         """Whether an iteration's error bound is small enough. If not, elimination takes over."""
         if not error <= _ITERATION_ERROR * result:
-            if len(self._leaving) * self._size > 2 * limits.MAX_COMPONENT_SIZE**2 or (
-                self._size > limits.MAX_COMPONENT_SIZE
-            ):
+            pairs = len(self._leaving) * self._size
+            if self._size > limits.MAX_COMPONENT_SIZE or pairs > limits.MAX_PAIRS:
                 raise limits.refuse(
                     f"it has {self._size:,} states that all lead to each other, and a run stays "
                     "among them for too long to solve them by iteration. The limit for such "
@@ -182,23 +188,48 @@ class Visits:
         return np.maximum(results, _POSSIBLE) * is_reached
 
 
-def sparse_stationary_distribution(weights: Matrix, most_eliminated: int) -> tuple[Floats, float]:
-    """Like `stationary_distribution`, for a sparse matrix with no diagonal.
+class RecurrentChain:
+    """A chain in which every state can reach every other, as a sparse matrix with no diagonal.
 
-    Also returns the longest mean time that any state needs to reach one of the likeliest states.
-    That is a bound on the time for which the chain remembers where it was.
+    It is solved as a series of trips that start and end in one state (the regenerative method).
     """
-    if (count := weights.shape[0]) == 1:
-        return np.ones(1), 0.0
-    waits = 1 / weights.sum(axis=1)
-    jumps, guess = sparse.csr_array(sparse.diags_array(waits) @ weights), np.ones(count)
-    for _ in range(20):
-        guess += guess @ jumps
-    # Count the visits between two visits to a likely state, because those trips are short.
-    home = int(guess.argmax())
-    others = np.delete(np.arange(count), home)
-    rest, leaving = jumps[others][:, others], jumps[:, [home]].toarray()[others, 0]
-    visits = Visits(rest, leaving, count - 1, most_eliminated)
-    times_home = visits.backward(waits[others])
-    shares = waits * np.insert(visits.forward(jumps[[home]].toarray()[0, others]), home, 1)
-    return shares / shares.sum(), float(times_home.max())
+
+    def __init__(self, weights: Matrix, most_eliminated: int) -> None:
+        count, self._waits = weights.shape[0], 1 / weights.sum(axis=1)
+        probabilities = weights.data * self._waits.repeat(np.diff(weights.indptr))
+        jumps = sparse.csr_array((probabilities, weights.indices, weights.indptr), weights.shape)
+        guess = np.ones(count)
+        for _ in range(20):
+            guess += jumps.T @ guess
+        self._home = home = int(guess.argmax())  # a likely state, so that the trips are short
+        self._others = others = np.delete(np.arange(count), home)
+        self._departures = jumps[[home]].toarray()[0, others]
+        returns = jumps[:, [home]].toarray()[others, 0]
+        self._visits = Visits(jumps[others][:, others], returns, count - 1, most_eliminated)
+
+    @cached_property
+    def longest_trip(self) -> float:
+        """The longest mean time that any state needs to finish its trip."""
+        return float(self._time_away(np.ones(len(self._waits))).max())
+
+    @cached_property
+    def distribution(self) -> Floats:
+        """The stationary distribution."""
+        visits = self._visits.forward(self._departures, self._waits[self._others])
+        times = self._waits * np.insert(visits, self._home, 1)
+        return times / times.sum()
+
+    def memory(self, groups: Ints) -> float:
+        """The most that the choice of a start can add to the time spent in a group of states.
+
+        This solves Poisson's equation for each group. It is at most twice `longest_trip`.
+        """
+        in_group = groups[:, None] == np.arange(groups.max() + 1)
+        times = np.column_stack([self._time_away(is_counted) for is_counted in in_group.T])
+        excess = times - np.outer(times.sum(axis=1), self.distribution @ in_group)
+        return float(np.ptp(excess, axis=0).max())
+
+    def _time_away(self, is_counted: Flags | Floats) -> Floats:
+        """From each state, the mean time spent in the counted states before the trip ends."""
+        costs = (self._waits * is_counted)[self._others]
+        return np.insert(self._visits.backward(costs), self._home, 0)
