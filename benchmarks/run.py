@@ -7,7 +7,7 @@ from pathlib import Path
 
 NAMES = [
     *("engines", "features", "studies", "proofs", "memories", "optimisation", "encoder"),
-    *("scaling", "threads", "commands", "interrupts", "lab"),
+    *("scaling", "threads", "commands", "interrupts", "lab", "exact_links"),
 ]
 
 if __name__ == "__main__":

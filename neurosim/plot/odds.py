@@ -133,7 +133,8 @@ def _count_ends(ensemble: Ensemble, exact: "Exact | Odds | None") -> pd.DataFram
     if isinstance(exact, Exact):
         odds = _odds(ensemble, exact)
         # A run in a closed set is named by its last state. Give it the name of the whole set.
-        wandering = table.index[table["limit"] > 0][:_MOST_STARTS]
+        has_sets = any("|" in end for end in odds.index)
+        wandering = table.index[(table["limit"] > 0) & has_sets][:_MOST_STARTS]
         sets = {
             end: exact.absorption(end).index[0] for end in wandering if not exact.mean_time(end)
         }

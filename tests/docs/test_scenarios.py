@@ -98,6 +98,16 @@ def check_synchrony(scope, printed):
     assert "000000000|111111111" in printed
 
 
+def check_odds_under_delay(scope, printed):
+    odds, settling, runs = scope["odds"], scope["settling"], scope["RUNS"]
+    for row in odds.itertuples():
+        assert_share(row.share * runs, runs, row.exact)
+    assert odds.loc["-+-", "exact"].is_monotonic_decreasing
+    assert odds.loc["-+-", "exact"][[0, 1, 4]].round(4).tolist() == [0.5, 0.2901, 0.2057]
+    assert ((settling["sampled"] - settling["exact"]).abs() < SIGMAS * settling["error"]).all()
+    assert settling["left out"].max() <= 1e-6
+
+
 def check_phase_diagram(scope, printed):
     table = scope["table"]
     recalled = table.pivot(index=["announce", "loss"], columns="delay", values="recalled")

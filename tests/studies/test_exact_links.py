@@ -15,7 +15,7 @@ from support import SIGMAS, assert_mean
 
 import neurosim as ns
 from neurosim.studies.ends import end_name
-from neurosim.studies.exact import limits, link_chains
+from neurosim.studies.exact import link_chains
 
 LATE = ns.Exponential(1)
 HALF = ns.Synchronous(0.5)
@@ -69,6 +69,7 @@ def questions(draw):
     if size == 3 and (loss == 0.3 or temperature):  # more would take the naive chain too long
         delays = [0] if loss == 0.3 else [0, 0.5]
     delay = 0 if isinstance(clock, ns.Poisson) else draw(strategies.one_or_each(delays, size, size))
+    delay = delay * (1 - np.eye(size)) if np.ndim(delay) else delay
     links = ns.Links(delay, loss, draw(strategies.ANNOUNCE))
     clamp = draw(st.lists(st.integers(0, size - 1), max_size=1))
     model = {"clock": clock, "links": links, "temperature": temperature, "clamp": clamp}
@@ -216,10 +217,12 @@ def test_nearly_perfect_links_give_boltzmanns_law(temperature):
     )
 
 
-def test_a_set_that_is_too_rarely_left_for_iteration_is_refused(monkeypatch):
-    monkeypatch.setattr(limits, "MAX_COMPONENT_SIZE", 64)
+def test_a_set_that_is_too_rarely_left_for_iteration_is_eliminated_or_refused():
+    clock = ns.Synchronous(0.999)
+    odds = ns.exact(rivals(4), clock=clock, links=ns.Links(3)).absorption("++++")
+    np.testing.assert_allclose(odds, [1 / 6] * 6, rtol=1e-12)
     with pytest.raises(ns.TooLargeError, match="for too long"):
-        ns.exact(TRIO, links=ns.Links(0, 0.1, "wake"), temperature=0.05).stationary()
+        ns.exact(rivals(8), clock=clock, links=ns.Links(2)).absorption("+" * 8)
 
 
 def test_only_links_between_free_neurons_count():
@@ -227,6 +230,19 @@ def test_only_links_between_free_neurons_count():
     model = {"links": ns.Links(loss=0.4), "temperature": 0.5, "clamp": range(3, 300)}
     many = ns.ensemble(network, "+" * 300, **model, until=15, runs=1000, seed=0)
     assert_counts(many.runs["end"].value_counts(), ns.exact(network, **model).stationary("+" * 300))
+
+
+def test_rates_and_delays_may_be_given_by_label():
+    named = ns.Network(TRIO.weights, TRIO.thresholds, labels=list("abc"))
+    rates = pd.Series([1, 2, 0.5], list("abc"))
+    delays = pd.DataFrame([[0, 2, 3], [0, 0, 1], [2, 2, 0]], rates.index, rates.index)
+
+    def times(rates, delays):
+        lossy = ns.exact(named, clock=ns.Poisson(rates), links=ns.Links(loss=0.3))
+        late = ns.exact(named, clock=HALF, links=ns.Links(delays))
+        return lossy.mean_time("+++"), late.mean_time("+++")
+
+    assert times(rates[::-1], delays.iloc[::-1, ::-1]) == times(rates.values, delays.values)
 
 
 def test_a_copy_shows_and_plots_its_links(three):

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from neurosim._support import checks, display
 from neurosim._support.arrays import Bits
-from neurosim.model.clocks import POISSON, Clock, Poisson, Synchronous
+from neurosim.model.clocks import POISSON, Clock, Poisson, Synchronous, check_clock
 from neurosim.model.links import INSTANT, Links, check_links
 from neurosim.model.network import Network, check_network
 from neurosim.model.selections import NeuronsLike
@@ -139,8 +139,8 @@ class Exact:
 
         Examples
         --------
-        >>> answers = ns.exact(ns.hebb(["+-"]), links=ns.Links(delay=ns.Exponential(1)))
-        >>> 0 < answers.left_out("++") <= 1e-6
+        >>> answers = ns.exact(ns.hebb(["-+-"]), links=ns.Links(delay=ns.Exponential(1)))
+        >>> 0 < answers.left_out("---") <= 1e-6
         True
         """
         if not (self._link_dynamics and self._link_dynamics.is_unbounded):
@@ -462,7 +462,7 @@ def exact(
     {'+-': 0.455, '-+': 0.455, '--': 0.09}
     """
     check_network(network)
-    check_links(links, network)
+    clock, links = check_clock(clock, network), check_links(links, network)
     tolerance = checks.number("tolerance", tolerance, least=_LEAST_TOLERANCE, most=0.1)
     checked_temperature = check_temperature(temperature)
     if isinstance(checked_temperature, Schedule):

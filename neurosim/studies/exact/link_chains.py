@@ -40,7 +40,7 @@ class LinkChain(AbsorbingChain):
 
     def __init__(self, graph: StateGraph, dynamics: LinkDynamics) -> None:
         # Iteration is accurate relative to the longest time, so it does not suit unequal ones.
-        rates = graph.weights.sum(axis=1)
+        rates: Floats = graph.weights.sum(axis=1)
         is_even = rates.max() <= 1e6 * rates.min(where=rates > 0, initial=np.inf)
         super().__init__(graph, _MOST_ELIMINATED if is_even or dynamics.temperature else None)
         self._dynamics, self._closed_set_of = dynamics, self.end_of
@@ -167,7 +167,7 @@ def thermal_law(dynamics: LinkDynamics, starts: Bits, tolerance: float) -> Law:
         if len(states) * weights.nnz <= _MOST_STEPS_FOR_MEMORY:
             memory_per_trip = chain.memory(state_of[kept]) / chain.longest_trip
         shares = chain.distribution
-        flows: Floats = moves.T @ shares * memory_per_trip * chain.longest_trip
+        flows = np.asarray(shares @ moves) * memory_per_trip * chain.longest_trip
         left_out = float(flows[graph.is_cut].sum())
         law = Law(states, np.bincount(state_of[kept], shares).astype(float), left_out)
         return law, left_out, flows
@@ -200,7 +200,7 @@ def _grow(
         cuts.append(_Cut(graph.weights.nnz, left_out))
         flows[: search.count] = found * graph.is_cut
         # What is left out falls a little more slowly than the threshold does.
-        threshold *= np.clip((0.7 * tolerance / left_out) ** 1.3, 0.01, 0.5)
+        threshold *= np.clip((0.7 * tolerance / left_out) ** 1.3, 0.05, 0.5)
         threshold = min(threshold, flows[: search.count].max())
 
 
@@ -224,7 +224,7 @@ class _Cut(NamedTuple):
 
 def _slope(cuts: list[_Cut]) -> float:
     """The power by which the probability left out falls with the number of moves; 0 if unclear."""
-    if len(cuts) < 2 or cuts[-1].left_out > min(0.5, cuts[-2].left_out / 2):
+    if len(cuts) < 2 or cuts[-1].left_out > 0.9 * cuts[-2].left_out:
         return 0.0
     before, now = cuts[-2:]
     return math.log(before.left_out / now.left_out) / math.log((now.moves + 1) / before.moves)
@@ -232,13 +232,13 @@ def _slope(cuts: list[_Cut]) -> float:
 
 def _check_forecast(cuts: list[_Cut], tolerance: float, most_moves: int) -> None:
     """Give up early if the tolerance is out of reach, even though the slope usually grows."""
-    if slope := _slope(cuts):
-        moves, left_out = cuts[-1]
-        best = left_out * (moves / most_moves) ** (1.5 * slope)
-        if moves > _MOVES_BEFORE_FORECAST and best > tolerance:
+    if cuts and cuts[-1].moves > _MOVES_BEFORE_FORECAST:
+        (moves, left_out), slope = cuts[-1], _slope(cuts)
+        at_best = left_out * (moves / most_moves) ** (2.5 * slope)
+        if left_out > 0.5 or (slope and at_best > tolerance):
             raise limits.refuse(
-                f"with {moves:,} moves between states it still leaves out {left_out:.1g} of the "
-                f"probability, which falls too slowly for the limit of {most_moves:,} moves"
+                f"with {moves:,} moves between states it still leaves out a probability of "
+                f"{min(left_out, 1):.1g}, which falls too slowly for the limit of {most_moves:,}"
             )
 
 

@@ -3,6 +3,8 @@
 The future of a run then depends on the views and the messages in flight too, so they are part of
 the chain's state. Only links between free neurons are followed. A neuron that cannot change is
 always seen truly, and what it sees does not matter.
+
+`StagedSynchronousDynamics` has true views, but it too adds to the state, and so shares this code.
 """
 
 from abc import abstractmethod

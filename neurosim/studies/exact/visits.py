@@ -103,7 +103,8 @@ class Visits:
             visits, residual = self._iterate(self._transposed, arriving, backwards=False)
             # The residual is probability that has not been passed on, and has spent no more time.
             if self._accepts(residual.sum(), arriving.sum()) and (
-                waits is None or self._accepts(residual @ self.backward(waits), visits @ waits)
+                waits is None
+                or self._accepts(float(residual @ self.backward(waits)), float(visits @ waits))
             ):
                 return self._keep_possible(visits, arriving)
         return (arriving.reshape(-1, 1, self._size) @ self._matrix).ravel()
@@ -200,7 +201,7 @@ class RecurrentChain:
         jumps = sparse.csr_array((probabilities, weights.indices, weights.indptr), weights.shape)
         guess = np.ones(count)
         for _ in range(20):
-            guess += jumps.T @ guess
+            guess += np.asarray(guess @ jumps)
         self._home = home = int(guess.argmax())  # a likely state, so that the trips are short
         self._others = others = np.delete(np.arange(count), home)
         self._departures = jumps[[home]].toarray()[0, others]
