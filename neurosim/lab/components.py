@@ -1,7 +1,6 @@
 """The parts of the page that Panel has no widget for. Each is drawn by a script in `web/`."""
 
 import asyncio
-import io
 import json
 from collections.abc import Callable
 from pathlib import Path
@@ -69,6 +68,10 @@ class Loader(Part):
     _esm = _script("loader.js")
 
 
+class Readings(Part):
+    _esm = _script("readings.js")
+
+
 class Odds(Part):
     _esm = _script("odds.js")
 
@@ -85,21 +88,34 @@ class StateGraph(Part):
     _esm = _script("graph.js")
 
 
-def button(label: str, action: Callable[[], object]) -> Any:
-    return pn.widgets.Button(label=label, on_click=lambda _: action(), **WIDGET_STYLE)
+class Button(Part):
+    """Panel's own button loses the keyboard's focus when it is disabled or changes colour."""
+
+    _esm = _script("button.js")
+
+    def __init__(self, label: str, action: Callable[[], None]) -> None:
+        super().__init__(action)
+        self._label = label
+        self.show()
+
+    def show(self, **content: Any) -> None:
+        super().show(**{"label": self._label} | content)
 
 
-def download(filename: str, content: Callable[[], str]) -> Any:
-    """The file is made when it is asked for, on a thread, so the page stays live."""
+class Download(Part):
+    """Panel's own download is a link inside a button, and the keyboard cannot press it."""
 
-    async def make() -> io.StringIO:
-        widget.loading = True
+    _esm = _script("download.js")
+
+    def __init__(self, filename: str, content: Callable[[], str]) -> None:
+        super().__init__(lambda: pn.state.execute(self._send_file))
+        self._content = content
+        self.show(filename=filename)
+
+    async def _send_file(self) -> None:
+        """The file is made when it is asked for, on a thread, so the page stays live."""
+        text = None
         try:
-            return io.StringIO(await asyncio.to_thread(content))
+            text = await asyncio.to_thread(self._content)
         finally:
-            widget.loading = False
-
-    widget = pn.widgets.FileDownload(
-        callback=make, filename=filename, label=filename, **WIDGET_STYLE
-    )
-    return widget
+            self._send_msg(text)

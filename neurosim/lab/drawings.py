@@ -1,12 +1,8 @@
-"""How the lab shows patterns, reads them from uploads, and writes them for download."""
+"""How the lab shows patterns, checks their size, and writes them for download."""
 
 import math
-import os
 import re
-import tempfile
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,18 +10,12 @@ import neurosim as ns
 from neurosim._support import checks
 from neurosim._support.arrays import Bits
 from neurosim.files.limits import shape_that_fits
-from neurosim.files.wording import Interface, in_a_command, worded_for
 from neurosim.model.states import State
 
-MAX_NEURONS, MAX_PATTERNS, MAX_UPLOAD_BYTES = 1024, 60, 10_000_000
+MAX_NEURONS, MAX_PATTERNS = 1024, 60
 SUGGESTED_PIXELS = 144
 
-
-def _in_the_lab(name: str, value: Any) -> str:
-    """The page has a field for the size. The other options belong to the command."""
-    if name == "shape":
-        return f"the size {'x'.join(map(str, (1, *value)[-2:]))}"
-    return f"`neurosim lab FILE {in_a_command(name, value)}`"
+_SIZE = re.compile(r"([1-9]\d{0,5})\s*(?:[xX\u00d7,]|by)\s*([1-9]\d{0,5})")
 
 
 def art(picture: State | Bits) -> str:
@@ -49,11 +39,16 @@ def painted(picture: State, cells: Sequence[int], high: bool) -> State:
     return result
 
 
+def size_text(shape: Sequence[int]) -> str:
+    """As it is typed into the page."""
+    return "x".join(map(str, shape))
+
+
 def parse_size(text: str) -> tuple[int, int] | None:
-    """Turn a text such as "20x14" into rows and columns. An empty text gives None."""
+    """Turn a text such as "20x14" or "(20, 14)" into rows and columns. An empty one gives None."""
     if not text.strip():
         return None
-    if not (match := re.fullmatch(r"\s*([1-9]\d{0,5})\s*[xX\u00d7,]\s*([1-9]\d{0,5})\s*", text)):
+    if not (match := _SIZE.fullmatch(text.strip("() "))):
         raise ValueError(f"a size must be ROWSxCOLUMNS, such as 10x10; got {checks.show(text)}")
     shape = int(match[1]), int(match[2])
     _check_size(shape)
@@ -62,11 +57,10 @@ def parse_size(text: str) -> tuple[int, int] | None:
 
 def _check_size(shape: tuple[int, ...]) -> None:
     if not 2 <= math.prod(shape) <= MAX_NEURONS:
-        fitting = "x".join(map(str, shape_that_fits(shape, SUGGESTED_PIXELS)))
         raise ValueError(
             f"the lab takes patterns of 2 to {MAX_NEURONS:,} pixels; got "
             f"{' x '.join(map(str, shape))}. Pictures are resized if you give a size, such as "
-            f"{fitting}"
+            + size_text(shape_that_fits(shape, SUGGESTED_PIXELS))
         )
 
 
@@ -95,17 +89,3 @@ def _folded(flat: State) -> State:
     if_wide, if_tall = (folded[:, 1:] == folded[:, :-1] for folded in (wide, tall))
     by_chance = math.sqrt(1 / if_wide.size + 1 / if_tall.size)  # two standard errors, at most
     return tall if if_tall.mean() - if_wide.mean() > by_chance else wide
-
-
-def read_uploads(files: Mapping[str, bytes], shape: Sequence[int] | None = None) -> State:
-    """An error names a file as it was uploaded, without the temporary folder that holds it."""
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        try:
-            for name, content in files.items():
-                (folder / Path(name).name).write_bytes(content)
-            with worded_for(Interface(_in_the_lab, SUGGESTED_PIXELS)):
-                return fitted(ns.read_patterns(folder, shape=shape))
-        except (ValueError, OSError) as error:
-            message = str(error).replace(scratch + os.sep, "").replace(scratch, "these files")
-            raise ValueError(message) from None

@@ -7,9 +7,9 @@ from typing import Any
 import panel as pn
 
 from neurosim.lab import components
-from neurosim.lab.components import WIDGET_STYLE, button, download
+from neurosim.lab.components import WIDGET_STYLE, Button, Download
 from neurosim.lab.walk import PRESETS, TIES, Walk
-from neurosim.lab.words import signed
+from neurosim.lab.words import as_csv, signed
 from neurosim.plot.replay_page import replay
 
 
@@ -25,18 +25,18 @@ class OrderTab:
             ),
             "challenge": components.Text(),
             "network": components.NetworkDiagram(self._click),
-            "several": button("", self._pick_or_wake),
-            "all": button("Wake all at once", lambda: self._wake(*range(self._walk.network.size))),
-            "undo": button("Undo", self._undo),
-            "reset": button("Reset", lambda: self._start_at(self._walk.start)),
+            "several": Button("", self._pick_or_wake),
+            "all": Button("Wake all at once", lambda: self._wake(*range(self._walk.network.size))),
+            "undo": Button("Undo", self._undo),
+            "reset": Button("Reset", lambda: self._start_at(self._walk.start)),
             "graph": components.StateGraph(self._start_at),
             "odds": components.Odds(),
             "steps": components.Text(),
             "code": components.Code(),
-            "replay": download("replay.html", self._replay),
+            "replay": Download("replay.html", self._replay),
         }
         for name in ("trajectory", "wake_log"):
-            self.parts[f"{name}_csv"] = download(f"{name}.csv", partial(self._csv, name))
+            self.parts[f"{name}_csv"] = Download(f"{name}.csv", partial(self._csv, name))
         self.parts["preset"].param.watch(self._choose_preset, "value")
         self.parts["tie"].param.watch(self._choose_tie, "value")
         self._show()
@@ -45,7 +45,7 @@ class OrderTab:
         return replay(self._walk.run, title=self._walk.preset).html
 
     def _csv(self, frame: str) -> str:
-        return getattr(self._walk.run, frame).to_csv(index=False)
+        return as_csv(getattr(self._walk.run, frame))
 
     def _choose_preset(self, event: Any) -> None:
         self._earlier.clear()
@@ -105,8 +105,8 @@ class OrderTab:
                 text="" if walk.wakes else "None yet.", items=walk.steps(), role="log"
             )
             parts["code"].show(text=walk.python())
-            parts["undo"].disabled = not self._earlier
-            parts["several"].param.update(
+            parts["undo"].show(isDisabled=not self._earlier)
+            parts["several"].show(
                 label="Pick several" if picked is None else "Wake these" if picked else "Cancel",
-                color="default" if picked is None else "primary",
+                isPrimary=picked is not None,
             )

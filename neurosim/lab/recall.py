@@ -98,14 +98,11 @@ class Settings:
         }
 
     def with_patterns(self, patterns: State, chosen: int = 0) -> Self:
-        """A drawn cue stays if it still fits."""
-        fits = patterns.shape[1:] == self.patterns.shape[1:]
-        return replace(
-            self,
-            patterns=drawings.fitted(patterns),
-            chosen=chosen,
-            drawn_cue=self.drawn_cue if fits else None,
-        )
+        """The cue is made from the new patterns, even if one was drawn."""
+        return replace(self, patterns=drawings.fitted(patterns), chosen=chosen, drawn_cue=None)
+
+    def with_more(self, patterns: State) -> Self:
+        return self.with_patterns(np.concatenate([self.patterns, patterns]), len(self.patterns))
 
     def with_chosen_as(self, picture: State) -> Self:
         patterns = self.patterns.copy()
@@ -113,13 +110,14 @@ class Settings:
         return replace(self, patterns=patterns)
 
     def with_blank_added(self) -> Self:
-        patterns = np.concatenate([self.patterns, np.full_like(self.patterns[:1], -1)])
-        return self.with_patterns(patterns, len(self.patterns))
+        blank = np.full_like(self.patterns[:1], -1)
+        return replace(self.with_more(blank), drawn_cue=self.drawn_cue)
 
     def without_chosen(self) -> Self:
         if len(self.patterns) == 1:
             raise ValueError("the network needs at least one pattern. Add another first")
-        return self.with_patterns(np.delete(self.patterns, self.chosen, 0), max(0, self.chosen - 1))
+        patterns = np.delete(self.patterns, self.chosen, 0)
+        return replace(self, patterns=patterns, chosen=max(0, self.chosen - 1))
 
     def python(self) -> str:
         """A script that computes the same as `Recall`. It contains no text that a user typed."""

@@ -11,15 +11,18 @@ import numpy as np
 import panel as pn
 from bokeh.models import NumeralTickFormatter
 
-from neurosim.lab import components, drawings, recall
-from neurosim.lab.components import WIDGET_STYLE, button, download
+from neurosim.lab import components, drawings, recall, uploads
+from neurosim.lab.components import WIDGET_STYLE, Button, Download
 from neurosim.lab.drawings import art, painted
 from neurosim.lab.latest import Latest
 from neurosim.lab.recall import Recall, Settings
+from neurosim.lab.uploads import Reading, UploadError
+from neurosim.lab.words import as_csv, counted
 from neurosim.plot.replay_page import replay
 
 _UNDO_STEPS = 200
 _MAX_SEED = 2**53 - 1  # a browser rounds larger numbers
+_MOST_PREVIEWS = 4
 _DRAWN = ("patterns", "chosen", "drawn_cue")  # what Undo restores
 
 
@@ -27,6 +30,7 @@ class RecallTab:
     def __init__(self, settings: Settings) -> None:
         self._settings = self._opening = settings
         self._earlier: deque[Settings] = deque(maxlen=_UNDO_STEPS)
+        self._offered: dict[str, Reading] = {}  # of the last upload, if it was in doubt
         self._latest = Latest(lambda: self._settings, Recall, self._show_result)
         self.parts = self._controls() | self._drawing_tools() | self._results()
         self._show_drawings()
@@ -58,31 +62,32 @@ class RecallTab:
             "stored": components.PatternList(lambda index: self._apply(self._with(chosen=index))),
             "pattern": components.Canvas(self._paint_pattern),
             "cue": components.Canvas(self._paint_cue),
-            "add": button("Add", lambda: self._edit(self._settings.with_blank_added)),
-            "remove": button("Remove", lambda: self._edit(self._settings.without_chosen)),
-            "undo": button("Undo", self._undo),
-            "corrupt": button("New noise", lambda: self._corrupt(self._settings.noise_seed + 1)),
-            "clear": button("Clear cue", self._clear_cue),
+            "add": Button("Add", lambda: self._edit(self._settings.with_blank_added)),
+            "remove": Button("Remove", lambda: self._edit(self._settings.without_chosen)),
+            "undo": Button("Undo", self._undo),
+            "corrupt": Button("New noise", lambda: self._corrupt(self._settings.noise_seed + 1)),
+            "clear": Button("Clear cue", self._clear_cue),
             "size": pn.widgets.TextInput(
                 label="Size of new patterns", placeholder="optional, such as 10x10", **WIDGET_STYLE
             ),
-            "load": components.Loader(self._load),
-            "blank": button("Start blank", lambda: self._edit(self._blank)),
-            "error": components.Text(),
+            "load": components.Loader(partial(self._upload, is_added=False)),
+            "load_more": components.Loader(partial(self._upload, is_added=True)),
+            "blank": Button("Start blank", lambda: self._edit(self._blank)),
+            "notice": components.Readings(lambda words: self._load(self._offered[words])),
         }
 
     def _results(self) -> dict[str, Any]:
         def csv(name: str) -> str:
-            return recall.FRAMES[name](self._result).to_csv(index=False)
+            return as_csv(recall.FRAMES[name](self._result))
 
         return {
             "warning": components.Text(),
             "odds": components.Odds(lambda run: self._apply(self._settings, shown=run)),
             "playback": components.Playback(),
             "code": components.Code(),
-            "replay": download("replay.html", lambda: replay(self._result.run).html),
-            "patterns": download("patterns.txt", lambda: drawings.as_file(self._settings.patterns)),
-        } | {f"{name}_csv": download(f"{name}.csv", partial(csv, name)) for name in recall.FRAMES}
+            "replay": Download("replay.html", lambda: replay(self._result.run).html),
+            "patterns": Download("patterns.txt", lambda: drawings.as_file(self._settings.patterns)),
+        } | {f"{name}_csv": Download(f"{name}.csv", partial(csv, name)) for name in recall.FRAMES}
 
     def _with(self, **changes: Any) -> Settings:
         return replace(self._settings, **changes)
@@ -121,27 +126,52 @@ class RecallTab:
         shape = self._size() or self._settings.patterns.shape[1:]
         return self._settings.with_patterns(np.full((1, *shape), -1))
 
-    def _load(self, files: dict[str, str], total: int) -> None:
-        def loaded() -> Settings:
-            if total > drawings.MAX_UPLOAD_BYTES:
+    def _upload(self, files: dict[str, str], total: int, is_added: bool) -> None:
+        try:
+            if total > uploads.MAX_BYTES:
                 raise ValueError(
-                    f"the page loads {drawings.MAX_UPLOAD_BYTES:,} bytes at a time; got {total:,}. "
+                    f"the page loads {uploads.MAX_BYTES:,} bytes at a time; got {total:,}. "
                     "To load larger files, start the lab with `neurosim lab FILE`"
                 )
             contents = {name: base64.b64decode(text) for name, text in files.items()}
-            return self._settings.with_patterns(drawings.read_uploads(contents, self._size()))
+            size = self._settings.patterns.shape[1:] if is_added else self._size()
+            self._load(uploads.read(contents, size), is_added)
+        except ValueError as error:
+            # The size of added patterns is fixed, so there is no other reading to offer.
+            self._refuse(
+                error, error.readings if isinstance(error, UploadError) and not is_added else {}
+            )
 
-        self._edit(loaded)
+    def _load(self, reading: Reading, is_added: bool = False) -> None:
+        join = self._settings.with_more if is_added else self._settings.with_patterns
+        self._keep(join(reading.patterns))
+        text = f"{'Added' if is_added else 'Loaded'} {reading.description}"
+        self.parts["notice"].show(text=text, role="status")
 
     def _edit(self, edited: Callable[[], Settings]) -> None:
-        """Make a change that can be undone, or say why not."""
         try:
-            settings = edited()
+            self._keep(edited())
         except ValueError as error:
-            self.parts["error"].show(text=f"{error}. Nothing was changed.", role="alert")
-        else:
-            self._earlier.append(self._settings)
-            self._apply(settings)
+            self._refuse(error, {})
+
+    def _keep(self, settings: Settings) -> None:
+        """Make a change that can be undone."""
+        self._earlier.append(self._settings)
+        self._apply(settings)
+
+    def _refuse(self, error: ValueError, readings: dict[str, Reading]) -> None:
+        self._offered = readings
+        offers = [
+            {
+                "words": words,
+                "count": counted(len(reading.patterns), "pattern"),
+                "pictures": list(map(art, reading.patterns[:_MOST_PREVIEWS])),
+            }
+            for words, reading in readings.items()
+        ]
+        self.parts["notice"].show(
+            text=f"{error}. Nothing was changed.", role="alert", offers=offers
+        )
 
     def _undo(self) -> None:
         if self._earlier:
@@ -164,11 +194,12 @@ class RecallTab:
             parts["stored"].show(pictures=pictures, chosen=chosen, isEdited=is_edited)
             parts["pattern"].show(picture=pictures[chosen], caption=f"Pattern {chosen}")
             parts["cue"].show(picture=art(settings.cue), caption=f"{origin} cue")
-            parts["load"].show(mostBytes=drawings.MAX_UPLOAD_BYTES)
-            parts["error"].show(text="", role="alert")
-            parts["add"].disabled = len(pictures) == drawings.MAX_PATTERNS
-            parts["remove"].disabled = len(pictures) == 1
-            parts["undo"].disabled = not self._earlier
+            parts["load"].show(label="Load files", mostBytes=uploads.MAX_BYTES)
+            parts["load_more"].show(label="Add files", mostBytes=uploads.MAX_BYTES)
+            parts["notice"].show(text="")
+            parts["add"].show(isDisabled=len(pictures) == drawings.MAX_PATTERNS)
+            parts["remove"].show(isDisabled=len(pictures) == 1)
+            parts["undo"].show(isDisabled=not self._earlier)
 
     def _show_result(self, result: Recall) -> None:
         self._result, parts, settings = result, self.parts, result.settings

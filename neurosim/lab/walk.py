@@ -167,6 +167,9 @@ class Walk:
                 "symbol": state[neuron],
                 "isHigh": state[neuron] in "+1",
                 "field": fraction(field),
+                "threshold": fraction(network.thresholds[neuron])
+                if network.thresholds.any()
+                else "",
                 "isClamped": neuron in self.clamp,
                 "wouldFlip": neuron not in self.clamp
                 and not network.is_stable(state, clamp=[k for k in everyone if k != neuron]),

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import NamedTuple
 
+import pandas as pd
+
 
 class OddsRow(NamedTuple):
     """One row in a chart of odds."""
@@ -36,3 +38,10 @@ def signed(text: str) -> str:
 def fraction(value: float) -> str:
     """A number as a fraction. The tiny networks' weights are thirds and quarters."""
     return signed(str(Fraction(value).limit_denominator(1000)))
+
+
+def as_csv(frame: pd.DataFrame) -> str:
+    """States go in brackets. A spreadsheet would read 0110 as a number, and -+- as a formula."""
+    names = frame.columns.intersection(["start", "state", "end"])
+    states = {name: "[" + frame[name].astype(str) + "]" for name in names}
+    return frame.assign(**states).to_csv(index=False)

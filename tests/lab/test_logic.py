@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import re
 import socket
 import sys
 import threading
@@ -19,7 +20,7 @@ from support import assert_same_run
 
 import neurosim as ns
 from neurosim.cli import main
-from neurosim.lab import drawings, recall
+from neurosim.lab import drawings, recall, uploads
 from neurosim.lab.drawings import art
 from neurosim.lab.latest import Latest
 from neurosim.lab.recall import Recall, Settings
@@ -44,6 +45,10 @@ def executed(code):
     names = {}
     exec(code, names)
     return names
+
+
+def uploaded(files, shape=None):
+    return uploads.read(files, shape).patterns
 
 
 @pytest.fixture(scope="module", params=CASES)
@@ -138,12 +143,10 @@ def test_edits_leave_the_earlier_settings_alone():
 
 
 @settings(max_examples=40)
-@given(
-    arrays(bool, st.tuples(st.integers(1, 4), st.integers(1, 5), st.integers(2, 5))).filter(np.any)
-)
+@given(arrays(bool, st.tuples(st.integers(1, 4), st.integers(1, 5), st.integers(2, 5))))
 def test_downloaded_patterns_load_again(marks):
     patterns = np.where(marks, 1, -1)
-    loaded = drawings.read_uploads({"patterns.txt": drawings.as_file(patterns).encode()})
+    loaded = uploaded({"patterns.txt": drawings.as_file(patterns).encode()})
     assert np.array_equal(loaded, patterns)
 
 
@@ -153,14 +156,68 @@ def test_flat_pictures_are_folded_the_way_that_keeps_them_whole(axes):
     assert np.array_equal(drawings.fitted(pictures.reshape(len(pictures), -1)), pictures)
 
 
+def readings_of(files):
+    with pytest.raises(uploads.UploadError) as caught:
+        uploads.read(files)
+    assert not re.search(r"\(\d+, \d+\)", str(caught.value))
+    return {words: reading.patterns for words, reading in caught.value.readings.items()}
+
+
+def as_table(rows):
+    return "".join(",".join(str(int(cell > 0)) for cell in row) + "\n" for row in rows).encode()
+
+
+def as_png(rows, columns):
+    Image.linear_gradient("L").resize((columns, rows)).save(photo := io.BytesIO(), "png")
+    return photo.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("files", "shapes"),
+    [
+        ({"t.csv": as_table(LETTERS[0])}, [(1, 3, 3), (3, 1, 3)]),
+        ({"both.csv": b"\n".join(map(as_table, LETTERS))}, [(2, 3, 3), (6, 1, 3)]),
+        ({"t.csv": as_table(LETTERS[0]), "l.csv": as_table(LETTERS[1])}, [(2, 3, 3), (6, 1, 3)]),
+        ({"a.png": as_png(7, 5), "b.png": as_png(8, 8)}, [(2, 7, 5)]),
+        ({"a.png": as_png(200, 200), "b.png": as_png(8, 8)}, [(2, 12, 12)]),
+    ],
+)
+def test_each_reading_of_a_doubtful_upload_is_offered_and_its_size_can_be_typed(files, shapes):
+    readings = readings_of(files)
+    assert [patterns.shape for patterns in readings.values()] == shapes
+    words, patterns = next(iter(readings.items()))
+    assert np.array_equal(uploaded(files, drawings.parse_size(words.split()[-1])), patterns)
+
+
+@pytest.mark.parametrize(
+    ("grid", "shape", "words"),
+    [
+        (np.eye(2, 36), (2, 6, 6), "a pattern in each row. Each is folded to 6x6"),
+        (np.eye(30, 64), (30, 8, 8), "Each is folded to 8x8"),  # too large for one picture
+        (np.eye(70, 9), (1, 70, 9), "1 pattern of 70 x 9 pixels"),  # too many for a pattern a row
+    ],
+)
+def test_a_grid_with_one_usable_reading_is_loaded_and_described(grid, shape, words):
+    reading = uploads.read({"grid.csv": as_table(grid)})
+    assert reading.patterns.shape == shape
+    assert words in reading.description
+
+
+@pytest.mark.parametrize("rows", [LETTERS[1], LETTERS[1].reshape(1, 9)], ids=["grid", "flat"])
+def test_text_art_and_a_table_of_its_size_join(rows):
+    files = {"1.txt": art(LETTERS[0]).encode(), "2.csv": as_table(rows)}
+    assert np.array_equal(uploaded(files), LETTERS)
+
+
 def test_tables_are_folded_and_pictures_resized():
     table = {"rows.csv": b"1,0,1,0,1,1\n0,0,0,1,1,1\n"}
-    assert art(drawings.read_uploads(table)[1]) == "...\n###"
-    assert drawings.read_uploads(table, drawings.parse_size(" 3 X 2 ")).shape == (2, 3, 2)
+    assert art(readings_of(table)["lines of 6 pixels"][1]) == "...\n###"
+    assert uploaded(table, drawings.parse_size(" 3 X 2 ")).shape == (2, 3, 2)
+    assert drawings.parse_size("(7, 5)") == drawings.parse_size("7 by 5") == (7, 5)
     Image.linear_gradient("L").save(photo := io.BytesIO(), "png")
-    assert art(drawings.read_uploads({"a.png": photo.getvalue()}, (2, 2))[0]) == "##\n.."
+    assert art(uploaded({"a.png": photo.getvalue()}, (2, 2))[0]) == "##\n.."
     with pytest.raises(ValueError, match=r"got 256 x 256.*such as 12x12"):
-        drawings.read_uploads({"a.png": photo.getvalue()})
+        uploaded({"a.png": photo.getvalue()})
 
 
 @pytest.mark.parametrize(
@@ -168,14 +225,14 @@ def test_tables_are_folded_and_pictures_resized():
     [
         ({"holiday.png": b"no picture"}, r"^holiday\.png: this picture cannot be read"),
         ({"some/folder/bad.txt": b"\xff"}, r"^bad\.txt: this is not UTF-8"),
-        ({"a.csv": b"1,0\n0,1\n\n1,1\n0,1"}, "the size 2x2 for pictures, or the size 1x2 for rows"),
+        ({"a.csv": b"1,0\n0,1\n\n1,1\n0,1"}, "the size 2x2 for pictures, or lines of 2 pixels for"),
         ({"README.md": b"##"}, "no files of patterns in these files$"),
-        ({"many.csv": b"1,0,1,0\n" * 61}, "at most 60 patterns; got 61"),
+        ({"many.csv": (b"1,0," * 9 + b"1,0\n") * 61}, "at most 60 patterns; got 61"),
     ],
 )
 def test_a_bad_upload_is_refused_under_its_own_name(files, message):
     with pytest.raises(ValueError, match=message):
-        drawings.read_uploads(files)
+        uploaded(files)
 
 
 @pytest.mark.parametrize("text", ["ten", "0x4", "10", "1x1", "33x32"])

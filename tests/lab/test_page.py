@@ -3,6 +3,7 @@
 import contextlib
 import http.client
 import io
+import itertools
 import re
 import signal
 import subprocess
@@ -17,6 +18,8 @@ import pytest
 from playwright.sync_api import expect
 
 import neurosim as ns
+from neurosim.lab import drawings
+from neurosim.lab.words import signed
 from neurosim.plot import replay_page
 
 expect.set_options(timeout=30_000)
@@ -51,8 +54,12 @@ def opened(page, lab, tab="#recall"):
     return page.locator(tab)
 
 
-def press(tab, name):
-    tab.get_by_role("button", name=re.compile(f"^{re.escape(name)}")).click()
+def button(tab, name, whole=False):
+    return tab.get_by_role("button", name=re.compile(f"^{re.escape(name)}" + "$" * whole))
+
+
+def press(tab, name, whole=False):
+    button(tab, name, whole).click()
 
 
 def copied(tab):
@@ -67,6 +74,14 @@ def downloaded(page, tab, name):
         tab.get_by_text(name, exact=True).click()
     assert download.value.suggested_filename == name
     return download.value.path().read_text(encoding="utf-8")
+
+
+def load(tab, files, label="Load files"):
+    with tab.page.expect_file_chooser() as chooser:
+        press(tab, label)
+    chooser.value.set_files(
+        [{"name": name, "mimeType": "text/plain", "buffer": data} for name, data in files.items()]
+    )
 
 
 def inked(picture, columns):
@@ -127,7 +142,7 @@ def test_sliders_change_the_run_and_its_python_repeats_it(page, lab):
     frames |= {"states": run.states().reset_index(), "odds": script.odds.reset_index()}
     for name, frame in frames.items():
         text = downloaded(page, tab, f"{name}.csv")
-        assert text.splitlines() == frame.to_csv(index=False).splitlines()
+        assert re.sub(r"[\[\]]", "", text).splitlines() == frame.to_csv(index=False).splitlines()
 
     replay = downloaded(page, tab, "replay.html")
     assert replay == replay_page.replay(run).html
@@ -186,29 +201,23 @@ def test_drawing_and_loading_on_a_phone_lose_nothing(page, lab):
     assert highs(script.patterns) == inked(pattern, 4) == [0, 1, 2, 3]
     assert highs(script.cue) == inked(cue, 4) == [0, 1, 4, 8, 12]
 
-    def load(name, content):
-        file = {"name": name, "mimeType": "text/plain", "buffer": content}
-        with page.expect_file_chooser() as chooser:
-            press(tab, "Load files")
-        chooser.value.set_files(file)
-
     drawn, alert = code.text_content(), tab.get_by_role("alert")
-    load("<b>bold & bad.txt", b"\xff")
+    load(tab, {"<b>bold & bad.txt": b"\xff"})
     expect(alert).to_contain_text("<b>bold & bad.txt: this is not UTF-8")
     expect(alert).to_be_in_viewport()
-    load("huge.txt", b"#" * 10_000_001)
+    load(tab, {"huge.txt": b"#" * 10_000_001})
     expect(alert).to_contain_text("got 10,000,001")
     assert code.text_content() == drawn
 
     tab.get_by_label("Size of new patterns").fill("")
-    load("letters.txt", LETTERS.encode())
+    load(tab, {"letters.txt": LETTERS.encode()})
     expect(tab.locator(".stored")).to_have_count(2)
     expect(alert).to_have_count(0)
     assert downloaded(page, tab, "patterns.txt").split()[3:] == re.findall("[#.]+", LETTERS)
     press(tab, "Undo")
     expect(code).to_have_text(drawn)
 
-    press(tab, "Add")
+    press(tab, "Add", whole=True)
     expect(tab.get_by_role("button", name="Pattern 1", pressed=True)).to_be_visible()
     press(tab, "New noise")
     expect(code).to_contain_text("ns.corrupt(patterns[1]")
@@ -217,13 +226,126 @@ def test_drawing_and_loading_on_a_phone_lose_nothing(page, lab):
     assert highs(copied(tab).cue) == inked(cue, 4)
 
 
+def test_uploads_offer_their_readings_and_join_the_shelf(page, lab):
+    tab = opened(page, lab)
+    shelf, pattern, cue = (tab.locator(part) for part in (".stored", "#pattern .pad", "#cue"))
+    grid = b"1,1,1\n0,1,0\n0,1,0\n"
+    load(tab, {"t.csv": grid})
+    expect(tab.get_by_role("alert")).to_contain_text("t.csv may be one picture")
+    expect(button(tab, "Use lines of 3 pixels")).to_be_in_viewport(ratio=1)
+    expect(shelf).to_have_count(5)
+    button(tab, "Use the size 3x3").press("Enter")
+    expect(tab.locator(".readings")).to_contain_text("Loaded 1 pattern of 3 x 3 pixels")
+    expect(tab.locator(".readings")).to_be_focused()
+    assert inked(pattern, 3) == [0, 1, 2, 4, 7]
+
+    load(tab, {"parted.csv": grid + b"\n" + grid})
+    expect(tab.get_by_role("alert")).to_contain_text("Use the size 3x3 for pictures")
+    load(tab, {"letters.txt": LETTERS.encode(), "t.csv": grid})
+    expect(shelf).to_have_count(3)
+    load(tab, {"rows.csv": b"1,0,0,0,1,0,0,0,1\n" * 20}, "Add files")
+    expect(shelf).to_have_count(23)
+    assert inked(pattern, 3) == [0, 4, 8]
+    press(tab, "Add", whole=True)
+    page.evaluate("scrollTo(0, 0)")
+    expect(button(tab, "Pattern 23")).to_be_in_viewport(ratio=0.95)
+
+    press(tab, "Clear cue")
+    expect(cue).to_contain_text("Drawn cue")
+    press(tab, "Start blank")
+    expect(cue).to_contain_text("Noisy cue")
+    blank = downloaded(page, tab, "patterns.txt")
+    press(tab, "Undo")
+    expect(cue).to_contain_text("Drawn cue")
+    load(tab, {"patterns.txt": blank.encode()})
+    expect(shelf).to_have_count(1)
+    expect(cue).to_contain_text("Noisy cue")
+    assert inked(pattern, 3) == []
+
+
+def test_a_projector_shows_the_whole_seed_and_why_patterns_are_lost(page, lab):
+    tab = opened(page, lab)
+    alike = np.where(np.eye(26, 35), -1, 1).reshape(26, 7, 5)
+    load(tab, {"alike.txt": drawings.as_file(alike).encode()})
+    page.evaluate("scrollTo(0, 400)")
+    expect(tab.get_by_text("This rule cannot store")).to_be_in_viewport(ratio=0.99)
+    seed = tab.get_by_label("Seed")
+    seed.fill("8" * 16)
+    for width in (1280, 800, 375):
+        page.set_viewport_size({"width": width, "height": 720})
+        page.evaluate("scrollTo(0, 0)")
+        expect(tab.get_by_text("This rule cannot store")).to_be_in_viewport(ratio=1)
+        assert seed.evaluate("box => box.scrollWidth <= box.clientWidth")
+
+
+def test_the_keyboard_downloads_and_keeps_its_place(page, lab):
+    tab = opened(page, lab)
+    for act in (
+        lambda target: target.press("Enter"),
+        lambda target: target.press("Space"),
+        lambda target: target.click(position={"x": 3, "y": 18}),
+    ):
+        with page.expect_download() as download:
+            act(button(tab, "odds.csv"))
+        assert download.value.suggested_filename == "odds.csv"
+
+    def expect_focus_to_stay(name, key, then):
+        button(tab, name).press(key)
+        expect(then).to_be_focused()
+
+    def disabled(name):
+        return tab.get_by_role("button", name=name, disabled=True)
+
+    press(tab, "Start blank")
+    expect(tab.locator(".stored")).to_have_count(1)
+    expect_focus_to_stay("Undo", "Enter", disabled("Undo"))
+    load(tab, {"letters.txt": LETTERS.encode()})
+    expect(tab.locator(".stored")).to_have_count(2)
+    expect_focus_to_stay("Remove", "Space", disabled("Remove"))
+
+    page.get_by_text("Choose the order").click()
+    tab = page.locator("#order")
+    expect_focus_to_stay("Pick several", "Enter", button(tab, "Cancel"))
+    press(tab, "Neuron 1:")
+    expect_focus_to_stay("Wake these", "Space", button(tab, "Pick several"))
+    expect_focus_to_stay("Undo", "Enter", disabled("Undo"))
+
+
+def test_small_networks_can_be_read_on_a_phone_and_in_a_spreadsheet(page, lab):
+    page.set_viewport_size({"width": 375, "height": 720})
+    tab = opened(page, lab, "#order")
+    tab.get_by_label("Network").select_option("Four pixels, three memories")
+    expect(tab.locator(".state")).to_have_count(16)
+    for state in tab.locator(".state").all():
+        assert state.text_content() == signed(state.get_attribute("data-key"))
+    boxes = "all => all.map(each => each.getBoundingClientRect().toJSON())"
+    names = tab.locator(".state text").evaluate_all(boxes)
+    assert all(name["width"] > 8 for name in names)
+    for one, other in itertools.combinations(names, 2):
+        is_apart = one["right"] <= other["left"] or other["right"] <= one["left"]
+        assert is_apart or one["top"] != other["top"]
+    frames, weights = (
+        tab.locator(f".weight {part}").evaluate_all(boxes) for part in ("rect", "text")
+    )
+    assert len(weights) == 6
+    for frame, weight in zip(frames, weights, strict=True):
+        assert frame["left"] + 3 < weight["left"] < weight["right"] < frame["right"] - 3
+
+    tab.get_by_label("Network").select_option("Two rooks")
+    expect(tab.get_by_text(signed("threshold -1"))).to_have_count(4)
+    press(tab, "Neuron 1:")
+    expect(tab.get_by_role("log")).to_contain_text("0100")
+    frame = pd.read_csv(io.StringIO(downloaded(page, tab, "trajectory.csv")))
+    assert frame["state"].tolist() == ["[0000]", "[0100]"]
+
+
 def test_leaving_asks_first_only_if_something_was_drawn(page, lab):
     questions = []
     page.on("dialog", lambda dialog: (questions.append(dialog.type), dialog.dismiss()))
     press(opened(page, lab), "New noise")
     tab = opened(page, lab)
     assert not questions
-    press(tab, "Add")
+    press(tab, "Add", whole=True)
     expect(tab.locator(".stored")).to_have_count(6)
     with page.expect_event("dialog"):
         page.evaluate("setTimeout(() => location.reload())")
@@ -250,7 +372,7 @@ def test_the_order_decides_the_end(page, lab):
     expect(tab.locator("path.walked")).to_have_count(2)
     expect(tab.get_by_role("log")).to_contain_text("falls by 4/3")
     frame = pd.read_csv(io.StringIO(downloaded(page, tab, "trajectory.csv")))
-    assert frame["state"].tolist() == copied(tab).run.trajectory["state"].tolist()
+    assert frame["state"].str.strip("[]").tolist() == copied(tab).run.trajectory["state"].tolist()
 
     press(tab, "Reset")
     press(tab, "Pick several")

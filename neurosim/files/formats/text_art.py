@@ -48,7 +48,7 @@ def read(source: Source, options: Options) -> Array:
     return Array(parse(source.lines, options.shape), "text art")
 
 
-def _symbols(lines: list[str]) -> tuple[str, str]:
+def _symbols(lines: list[str], may_be_blank: bool) -> tuple[str, str]:
     """The mark and the background: the pair of symbols that most lines are drawn with."""
     votes: Counter[frozenset[str]] = Counter()
     for line in lines:
@@ -57,7 +57,8 @@ def _symbols(lines: list[str]) -> tuple[str, str]:
             votes[used - {" "} if len(used) > 2 else used] += len(line.strip())
     singles = [min(used) for used, _ in votes.most_common() if len(used) == 1]
     pairs = [used for used, _ in votes.most_common() if len(used) == 2]
-    for pair in [*pairs, singles[:2], [*singles[:1], " "]]:
+    without_marks = [_MARKS[0], *singles[:1]] if may_be_blank else []
+    for pair in [*pairs, singles[:2], [*singles[:1], " "], without_marks]:
         ranked = sorted(pair, key=_SYMBOLS.index)
         if len(ranked) == 2 and ranked[0] not in _BACKGROUNDS and ranked[1] not in _MARKS:
             return ranked[0], ranked[1]
@@ -209,7 +210,7 @@ def _take_sizes(texts: list[str]) -> tuple[list[str], list[int]]:
 def parse(texts: list[str], shape: tuple[int, ...] | None) -> Flags:
     """Gives (patterns, rows, columns) flags, which are true for the marks."""
     texts, sizes = _take_sizes(texts)
-    mark, background = _symbols(texts)
+    mark, background = _symbols(texts, may_be_blank=bool(sizes))
     lines = [_classify(number, text, mark, background) for number, text in enumerate(texts, 1)]
     widths = [len(line.text) for line in lines if line.kind == _Kind.ROW]
     on_spaces = background == " "

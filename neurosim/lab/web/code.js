@@ -3,7 +3,7 @@ export function render({ model, el }) {
     document.getElementById("stopped").hidden = false;
   });
   follow(model, el, ({ text }) => {
-    const code = html("pre", { tabindex: 0 }, text);
+    const code = html("pre", { tabindex: 0, "data-key": "code" }, text);
     async function copy({ target }) {
       try {
         await navigator.clipboard.writeText(text);
@@ -13,6 +13,7 @@ export function render({ model, el }) {
         target.textContent = "Selected: press Ctrl-C";
       }
     }
-    return [html("button", { class: "plain copy", onclick: copy }, "Copy Python"), code];
+    const button = { class: "plain copy", "data-key": "copy", onclick: copy };
+    return [html("button", button, "Copy Python"), code];
   });
 }

@@ -1,4 +1,5 @@
 const LEFT = 58;
+const LINE = 11; // the height of a line of a state's name
 
 /** A curve from the rim of one state to that of another. Level moves arch over those between. */
 function arrow(from, to, reach, kind) {
@@ -25,6 +26,7 @@ function arrowhead(kind, size) {
 }
 
 function node(model, { state, picture: art, isEnd, endOdds }, at, box, isHere) {
+  const lines = box.isNarrow ? state.match(new RegExp(`.{${pixelsOf(art).columns}}`, "g")) : [state];
   const [left, top] = [-box.width / 2, -box.height / 2];
   let filled = 0;
   const bar = endOdds.map(([colour, share]) => {
@@ -42,9 +44,9 @@ function node(model, { state, picture: art, isEnd, endOdds }, at, box, isHere) {
       transform: moveTo([at.x, at.y]),
     },
     svg("rect", { ...frame, class: "frame" }),
-    picture(pixelsOf(art), { grid: true, x: left, y: top, ...box }),
+    picture(pixelsOf(art), { grid: true, x: left, y: top, width: box.width, height: box.height }),
     bar,
-    svg("text", { y: -top + 26 }, minus(state)),
+    lines.map((line, k) => svg("text", { y: -top + 26 + LINE * k }, minus(line))),
   );
 }
 
@@ -63,16 +65,16 @@ export function render({ model, el }) {
     const { rows, columns } = pixelsOf(nodes[0].picture);
     const span = Math.max(...nodes.map(({ x }) => x));
     const cell = Math.min(18, ((width - LEFT) / (span + 1) - 7) / columns);
-    const box = { width: cell * columns, height: cell * rows };
+    // Under a narrow picture, the name has a line for each row.
+    const box = { width: cell * columns, height: cell * rows, isNarrow: cell < 16 };
     // Levels are evenly spaced, as the lowest are often too close for the arrows between them.
     const energies = [...new Set(nodes.map(({ energy }) => energy))].sort((a, b) => a - b);
-    const height = Math.max(420, 112 * energies.length);
+    const height = Math.max(420, 104 * energies.length);
     const x = scale(0, span, LEFT + box.width / 2 + 6, width - box.width / 2 - 6);
-    const levelY = scale(0, energies.length - 1, height - 52, 70);
+    const levelY = scale(0, energies.length - 1, height - 52, 60);
     const y = (energy) => levelY(energies.indexOf(energy));
     const at = new Map(nodes.map((n) => [n.state, { x: x(n.x), y: y(n.energy) }]));
-    const isCrowded = cell < 13; // no room to name the states
-    const below = box.height / 2 + (isCrowded ? 15 : 31);
+    const below = box.height / 2 + 31 + (box.isNarrow ? LINE * (rows - 1) : 0);
     const reach = { x: box.width / 2, above: box.height / 2 + 6, below };
     const join = (kind) => ([from, to]) => arrow(at.get(from), at.get(to), reach, kind);
     const here = path.at(-1);
@@ -80,7 +82,7 @@ export function render({ model, el }) {
     const levels = new Map(nodes.map(({ level, energy }) => [level, y(energy)]));
     return svg(
       "svg",
-      { class: isCrowded ? "chart crowded" : "chart", width, height },
+      { class: "chart", width, height },
       svg("defs", {}, arrowhead("move", 8), arrowhead("next", 11), arrowhead("walked", 15)),
       svg("text", { x: -height / 2, y: 12, transform: "rotate(-90)" }, "energy"),
       [...levels].flatMap(([level, down]) => [

@@ -8,7 +8,7 @@ const encode = (file) =>
   });
 
 export function render({ model, el }) {
-  follow(model, el, ({ mostBytes }) => {
+  follow(model, el, ({ label, mostBytes }) => {
     async function send() {
       const chosen = [...input.files];
       const total = chosen.reduce((sum, file) => sum + file.size, 0);
@@ -17,6 +17,6 @@ export function render({ model, el }) {
       if (chosen.length) tell(model, { files: Object.fromEntries(files), total });
     }
     const input = html("input", { type: "file", multiple: "", hidden: "", onchange: send });
-    return [input, html("button", { class: "plain", onclick: () => input.click() }, "Load files")];
+    return [input, html("button", { class: "plain", onclick: () => input.click() }, label)];
   });
 }

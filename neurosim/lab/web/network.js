@@ -8,17 +8,21 @@ const PLACES = {
 function link({ ends, weight, isNegative }, places) {
   const [[x1, y1], [x2, y2]] = ends.map((neuron) => places[neuron]);
   const part = places.length === 4 && x1 !== x2 && y1 !== y2 ? 0.33 : 0.5; // diagonals cross
-  const at = { x: x1 + part * (x2 - x1), y: y1 + part * (y2 - y1) + 5 };
+  const at = [x1 + part * (x2 - x1), y1 + part * (y2 - y1)];
+  // The weight has a frame, so that its minus sign cannot be taken for a dash of the line.
+  const width = 16 + 9 * weight.length;
+  const frame = svg("rect", { x: -width / 2, y: -12, width, height: 24, rx: 12 });
   return [
     svg("line", { x1, y1, x2, y2, class: isNegative ? "link negative" : "link" }),
-    svg("text", { ...at, class: "weight" }, weight),
+    svg("g", { class: "weight", transform: moveTo(at) }, frame, svg("text", { y: 5.5 }, weight)),
   ];
 }
 
 function neuron(model, facts, index, [x, y], isPicked) {
-  const { symbol, isHigh, field, isClamped, wouldFlip } = facts;
+  const { symbol, isHigh, field, threshold, isClamped, wouldFlip } = facts;
   const status = isClamped ? "clamped" : wouldFlip ? "would flip" : "would stay";
-  const top = y < 150 ? -RADIUS - 27 : RADIUS + 22;
+  const lines = [threshold && `threshold ${threshold}`, `field ${field}, ${status}`].filter(Boolean);
+  const top = y < 150 ? -RADIUS - 10 - 17 * lines.length : RADIUS + 22;
   const press = () => tell(model, { neuron: index });
   return svg(
     "g",
@@ -32,18 +36,19 @@ function neuron(model, facts, index, [x, y], isPicked) {
     svg("circle", { r: RADIUS, class: "body" }),
     svg("text", { y: 10, class: "symbol" }, minus(symbol)),
     svg("text", { y: top, class: "title" }, `neuron ${index}`),
-    svg("text", { y: top + 17 }, `field ${field}, ${status}`),
+    lines.map((line, k) => svg("text", { y: top + 17 * (k + 1) }, line)),
   );
 }
 
 export function render({ model, el }) {
   follow(model, el, ({ title, neurons, links, picked }) => {
     const places = PLACES[neurons.length];
+    const room = neurons[0].threshold ? 17 : 0; // for one more line above and below
     return [
       html("h2", {}, title),
       svg(
         "svg",
-        { viewBox: "-15 0 370 302", class: "chart" },
+        { viewBox: `-15 ${-room} 370 ${302 + 2 * room}`, class: "chart" },
         links.flatMap((facts) => link(facts, places)),
         neurons.map((facts, k) => neuron(model, facts, k, places[k], picked.includes(k))),
       ),

@@ -2,12 +2,16 @@
 
 const tell = (model, gesture) => model.send_msg(JSON.stringify(gesture));
 
-/** Draws what Python shows, now and whenever it changes. Focus stays on the same `data-key`. */
+/**
+ * Draws what Python shows, now and whenever it changes. Focus stays on the same `data-key`.
+ * If that is gone, it stays on the part, so that Tab goes on from there.
+ */
 function follow(model, el, draw) {
+  el.tabIndex = -1;
   const redraw = () => {
     const key = el.getRootNode().activeElement?.dataset.key;
     el.replaceChildren(...[draw(JSON.parse(model.shown))].flat().filter(Boolean));
-    if (key) el.querySelector(`[data-key="${key}"]`)?.focus({ preventScroll: true });
+    if (key) (el.querySelector(`[data-key="${key}"]`) ?? el).focus({ preventScroll: true });
   };
   model.on("shown", redraw);
   redraw();

@@ -19,4 +19,9 @@ export function render({ model, el }) {
       ),
     ),
   );
+  // Only the shelf scrolls to the chosen pattern. `scrollIntoView` would move the page as well.
+  model.on("shown", () => {
+    const { offsetTop, offsetHeight } = el.querySelector("[aria-pressed=true]");
+    el.scrollTop = clip(el.scrollTop, offsetTop + offsetHeight - el.clientHeight, offsetTop);
+  });
 }
