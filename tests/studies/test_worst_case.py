@@ -111,5 +111,5 @@ def test_without_an_order_there_is_nothing_to_play(pair):
 def test_a_large_network_is_answered_by_a_guarantee_or_refused():
     network = ns.hebb(["+" * 400])
     assert ns.worst_case(network, "+" * 300 + "-" * 100).delay is None
-    with pytest.raises(ns.TooLargeError, match=r"delay 2.* at least [\d,]+ .*ns\.guarantee"):
+    with pytest.raises(ns.TooLargeError, match=r"at least [\d,]+ .*delay 2.*ns\.guarantee"):
         ns.worst_case(network, "+-" * 200)

@@ -12,7 +12,7 @@ from neurosim.model.selections import NeuronsLike
 from neurosim.model.states import StateLike
 from neurosim.results import logs
 from neurosim.results.run import Run, check_run
-from neurosim.studies.exact.limits import TooLargeError
+from neurosim.studies.exact.limits import advising
 from neurosim.studies.exact.order_graph import (
     MAX_DELAY,
     OrderGraph,
@@ -64,12 +64,8 @@ def witnesses(
     active = active_neurons(network, bits, network._free_of(clamp))
     if not active.any():
         return {network._coding.strings(bits[None])[0]: Order([])}
-    try:
+    with advising("ns.guarantee can prove that there is only one end, at any size"):
         graph = OrderGraph(network, bits, active, max(delay, 1))
-    except TooLargeError as error:
-        raise TooLargeError(
-            f"{error}. ns.guarantee can prove that there is only one end, at any size"
-        ) from None
     found, previous = csgraph.breadth_first_order(graph.steps, 0)
     ends = found[np.diff(graph.steps.indptr)[found] == 0]
     return {

@@ -16,7 +16,7 @@ from neurosim.model.states import StateLike
 from neurosim.results.run import Run
 from neurosim.simulation.simulate import simulate
 from neurosim.studies.exact.guarantee import Guarantee
-from neurosim.studies.exact.limits import TooLargeError
+from neurosim.studies.exact.limits import advising
 from neurosim.studies.exact.order_graph import (
     MAX_DELAY,
     NOBODY,
@@ -113,7 +113,7 @@ def worst_case(
     Raises
     ------
     TooLargeError
-        If the start can reach too many states. The message says which delays were settled first.
+        If the start can reach too many states. The message says at which delay.
 
     Examples
     --------
@@ -130,14 +130,12 @@ def worst_case(
         return WorstCase(question, max_delay)
     # On fresh news a strict network always settles, by Hopfield's theorem.
     for delay in range(2 if network.strict else 1, max_delay + 1):
-        try:
+        known = ", and every fair order settles at shorter ones" if delay > 1 else ""
+        with advising(
+            f"That was at delay {delay}{known}. "
+            "ns.guarantee says which neurons no timing can affect, at any size"
+        ):
             order = _endless_order(network, bits, free, delay)
-        except TooLargeError as error:
-            known = f"Every fair order settles with max_delay={delay - 1}. " if delay > 1 else ""
-            raise TooLargeError(
-                f"at delay {delay}, this is {error}. {known}"
-                "ns.guarantee says which neurons no timing can affect, at any size"
-            ) from None
         if order is not None:
             return WorstCase(question, max_delay, delay, order)
     return WorstCase(question, max_delay)
