@@ -54,6 +54,21 @@ def collapse():
     show(["N", "Recalled at 0.12", "at 0.138", "at 0.16", "Half are lost at"], rows)
 
 
+def warm():
+    random, rows = np.random.default_rng(0), []
+    for temperature, published in {0.2: 0.122, 0.4: 0.081, 0.6: 0.039}.items():
+        critical = ns.theory.critical_load(temperature)
+        row = [temperature, published, f"{critical:.4f}"]
+        for load in (0.75 * critical, 1.5 * critical):
+            patterns = random.choice([-1, 1], (round(load * 4000), 4000))
+            options = {"temperature": temperature, "until": 200, "seed": 0}
+            ends = ns.ensemble(ns.hebb(patterns), patterns[:40], **options).states
+            measured = np.median((ends * patterns[:40]).mean(axis=1))
+            row.append(f"{measured:.3f} ({ns.theory.retrieval_overlap(load, temperature):.3f})")
+        rows.append(row)
+    show(["T", "Published", "`critical_load`", "Overlap at 0.75 of it", "at 1.5 times it"], rows)
+
+
 def willshaw():
     random, rows = np.random.default_rng(0), []
     for active in (1, 2, 4, 6, 8, 10, 12):
@@ -68,4 +83,5 @@ if __name__ == "__main__":
     first_step()
     hopfield()
     collapse()
+    warm()
     willshaw()

@@ -6,6 +6,7 @@ from .files.patterns import read_patterns as read_patterns
 from .memory.capacity import basin_size as basin_size
 from .memory.capacity import capacity as capacity
 from .memory.capacity import half_load as half_load
+from .memory.covariance import covariance as covariance
 from .memory.examples import example_patterns as example_patterns
 from .memory.learning import hebb as hebb
 from .memory.learning import projection as projection
@@ -17,6 +18,8 @@ from .memory.matrices import orthogonalize as orthogonalize
 from .memory.patterns import corrupt as corrupt
 from .memory.patterns import mask as mask
 from .memory.patterns import overlap as overlap
+from .memory.perceptron import NotStorableError as NotStorableError
+from .memory.perceptron import perceptron as perceptron
 from .memory.report import describe_end as describe_end
 from .memory.report import recall_table as recall_table
 from .memory.report import stability as stability

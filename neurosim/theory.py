@@ -4,7 +4,7 @@ The *load* is the number of stored patterns divided by the number of neurons, N.
 alpha.
 """
 
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,13 @@ from scipy import optimize, special, stats
 
 from neurosim._support import checks
 from neurosim._support.arrays import Floats
+
+_COLD = 1e-12  # a lower temperature changes no digit of a result
+_LEAST_OVERLAP = 1e-6
+# The trapezoid rule for means over the normal density, and over the density sech^2(x) / 2.
+_NODES = np.linspace(-20, 20, 161)
+_GAUSSIAN = special.softmax(-(_NODES**2) / 2)
+_LOGISTIC = special.softmax(-2 * np.log(np.cosh(_NODES)))
 
 
 def gaussian_error(load: ArrayLike) -> Floats:
@@ -78,10 +85,61 @@ def _turning_point() -> float:
     return float(optimize.minimize_scalar(lambda y: -_load_at(y), bracket=(1, 1.5, 3)).x)
 
 
-def critical_load() -> float:
-    """The load, about 0.138, above which recall fails under Hebb's rule, for large N.
+def _response(overlap: float, noise: float, temperature: float) -> tuple[float, float]:
+    """A neuron's mean value in the field overlap + noise * z, for Gaussian z, and its slope.
+
+    The mean is an integral over Gaussian crosstalk and logistic thermal noise. The wider of the two
+    is integrated in closed form. What remains is smooth, so the trapezoid rule is very accurate.
+    """
+    if temperature >= noise:
+        values = np.tanh((overlap + noise * _NODES) / temperature)
+        return float(_GAUSSIAN @ values), float(_GAUSSIAN @ (1 - values**2) / temperature)
+    scaled = (overlap + temperature * _NODES) / (noise * np.sqrt(2))
+    slopes = np.sqrt(2 / np.pi) / noise * np.exp(-(scaled**2))
+    return float(_LOGISTIC @ special.erf(scaled)), float(_LOGISTIC @ slopes)
+
+
+def _warm_solution(noise: float, temperature: float) -> tuple[float, float]:
+    """The overlap and the load of the retrieval state whose crosstalk has this standard deviation.
+
+    The equations are m = <tanh((m + noise * z) / T)>, q = <tanh^2> and
+    noise^2 = load q / (1 - C)^2, where C = (1 - q) / T is the slope of the first.
+    """
+
+    def excess(overlap: float) -> float:
+        return _response(overlap, noise, temperature)[0] - overlap
+
+    if excess(_LEAST_OVERLAP) <= 0:
+        return 0.0, 0.0
+    overlap = min(1.0, optimize.brentq(excess, _LEAST_OVERLAP, 2, xtol=1e-15))
+    slope = _response(overlap, noise, temperature)[1]
+    return overlap, (noise * (1 - slope)) ** 2 / (1 - temperature * slope)
+
+
+@lru_cache(1024)
+def _warm_turning_point(temperature: float) -> tuple[float, float]:
+    """The crosstalk at the greatest load that has a retrieval state, and that load."""
+    if temperature >= 1:
+        return 0.0, 0.0
+    # With more crosstalk than this, the only solution is m = 0.
+    most = optimize.brentq(lambda noise: _response(0, noise, temperature)[1] - 1, 0, 1)
+    best = optimize.minimize_scalar(
+        lambda noise: -_warm_solution(noise, temperature)[1],
+        bounds=(0, most),
+        options={"xatol": 1e-9},
+    )
+    return float(best.x), -float(best.fun)
+
+
+def critical_load(temperature: float = 0) -> float:
+    """The load above which recall fails under Hebb's rule, for large N: about 0.138 at T = 0.
 
     This is the storage capacity in the replica-symmetric theory of Amit, Gutfreund and Sompolinsky.
+
+    Parameters
+    ----------
+    temperature : float
+        The capacity falls to 0 at a temperature of 1.
 
     Returns
     -------
@@ -89,41 +147,55 @@ def critical_load() -> float:
 
     Examples
     --------
-    >>> round(ns.theory.critical_load(), 4)
-    0.1379
+    >>> round(ns.theory.critical_load(), 4), round(ns.theory.critical_load(0.4), 3)
+    (0.1379, 0.081)
     """
-    return _load_at(_turning_point())
+    temperature = checks.number("temperature", temperature, least=0)
+    if temperature < _COLD:
+        return _load_at(_turning_point())
+    return _warm_turning_point(temperature)[1]
 
 
-def retrieval_overlap(load: ArrayLike) -> Floats:
+def retrieval_overlap(load: ArrayLike, temperature: ArrayLike = 0) -> Floats:
     """The overlap at which a run from a stored pattern settles under Hebb's rule, for large N.
 
-    It solves the replica-symmetric equations of Amit, Gutfreund and Sompolinsky at temperature 0.
+    It solves the replica-symmetric equations of Amit, Gutfreund and Sompolinsky. At a load of 0,
+    which means a few patterns in a large network, they become m = tanh(m / T).
 
     Parameters
     ----------
     load : float or array
         Patterns per neuron.
+    temperature : float or array
+        As for `simulate`, with spins. Arrays of loads and temperatures are broadcast together.
 
     Returns
     -------
     float or array
-        The overlap with the pattern. It is 0 above the critical load.
+        The overlap with the pattern, averaged over time. It is 0 above the critical load.
 
     Examples
     --------
     >>> ns.theory.retrieval_overlap([0.1, 0.137, 0.14]).round(2).tolist()
     [1.0, 0.98, 0.0]
+    >>> ns.theory.retrieval_overlap(0, temperature=[0.5, 0.8, 1]).round(4).tolist()
+    [0.9575, 0.7104, 0.0]
     """
+    loads = checks.numbers_within("load", load, least=0)
+    temperatures = checks.numbers_within("temperature", temperature, least=0)
+    return np.vectorize(_retrieval_overlap, [float])(loads, temperatures)[()]
 
-    def overlap(load: float) -> float:
-        if load > critical_load():
-            return 0.0
-        return special.erf(
-            optimize.brentq(lambda y: _load_at(y) - load, _turning_point(), load**-0.5)
-        )
 
-    return np.vectorize(overlap, [float])(checks.numbers_within("load", load, positive=True))[()]
+def _retrieval_overlap(load: float, temperature: float) -> float:
+    if load > critical_load(temperature) or temperature >= 1:
+        return 0.0
+    if temperature >= _COLD:
+        most = _warm_turning_point(temperature)[0]
+        noise = optimize.brentq(lambda each: _warm_solution(each, temperature)[1] - load, 0, most)
+        return _warm_solution(noise, temperature)[0]
+    if not load:
+        return 1.0
+    return special.erf(optimize.brentq(lambda y: _load_at(y) - load, _turning_point(), load**-0.5))
 
 
 def willshaw_connectivity(

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 from neurosim.files.wording import COMMAND_LINE, worded_for
 
 CLOCKS = ("poisson", "periodic", "sweep", "shuffled", "synchronous")
-RULES = ("auto", "hebb", "storkey", "projection")
+RULES = ("auto", "hebb", "storkey", "projection", "covariance", "perceptron")
 KINDS = ("tsp", "assignment", "maxcut", "qubo", "rooks")
 NOISE, DELAY, LOSS = 0.1, 1.0, 0.3  # of `recall`; here so that `--help` need not load it
 _Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"

@@ -25,6 +25,7 @@ from neurosim._support.arrays import Bits, Floats
 from neurosim._support.chunks import blocks
 from neurosim.discrete import seeds
 from neurosim.memory.matrices import MatrixMemory, Willshaw
+from neurosim.memory.perceptron import NotStorableError
 from neurosim.model.clocks import Synchronous
 from neurosim.model.network import Network
 from neurosim.studies.ends import matches
@@ -123,9 +124,7 @@ class _Protocol:
             outputs = self.patterns(output_seed, count)
             memory = self.rule(2 * inputs - 1, 2 * outputs - 1)
         else:
-            memory = checks.instance(
-                "what the rule returns", self.rule(2 * inputs - 1), Network, "that of ns.hebb"
-            )
+            memory = self._network(2 * inputs - 1)
         # Some rules favour recent patterns, so choose evenly from the first stored to the last.
         # If there are more cues than patterns, some patterns are chosen more than once.
         chosen = np.arange(self.cues) * count // self.cues
@@ -138,6 +137,13 @@ class _Protocol:
             errors = (count / self.size for count in wrong)
             measures.append(np.mean([*errors, wrong[-1] == 0, is_close], axis=1))
         return np.array(measures)
+
+    def _network(self, patterns: Bits) -> Network:
+        try:
+            network = self.rule(patterns)
+        except NotStorableError as error:  # an overloaded memory is what is being measured
+            network = error.network
+        return checks.instance("what the rule returns", network, Network, "that of ns.hebb")
 
     def _answers(self, memory: Any, cues: Bits, seed: int) -> list[Any]:
         """The recalled bits: after one synchronous step (if that is measured), and at the end."""
@@ -183,9 +189,10 @@ def capacity(
 
     Parameters
     ----------
-    rule : hebb, storkey, projection, Willshaw, LinearMemory or OLAM
+    rule : hebb, storkey, projection, covariance, perceptron, Willshaw, LinearMemory or OLAM
         Or a `functools.partial` of one, or your own function from patterns to a `Network`. The
-        matrix memories store random pairs.
+        matrix memories store random pairs. Where `perceptron` cannot store every pattern, the
+        network at the end of its learning is measured.
     size : int
         The number of values in each pattern.
     loads : floats

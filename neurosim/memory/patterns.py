@@ -5,12 +5,15 @@ import numbers
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from neurosim._support import checks
 from neurosim._support.arrays import Flags, Floats, Ints
 from neurosim.discrete import seeds
 from neurosim.model.labels import labels_of, like
-from neurosim.model.selections import masked_neurons
+from neurosim.model.network import Network
+from neurosim.model.overlaps import overlap_weights, overlap_weights_in
+from neurosim.model.selections import NeuronsLike, masked_neurons
 from neurosim.model.states import State, StateLike, as_array, pattern_bits, pattern_rows
 
 
@@ -191,7 +194,13 @@ def _as_mask(hidden: Any, shape: tuple[int, ...]) -> Flags | None:
     return np.equal(values, 1).reshape(shape[:1] if values.shape == shape[:1] else shape)
 
 
-def overlap(state: StateLike, patterns: StateLike) -> Floats:
+def overlap(
+    state: StateLike,
+    patterns: StateLike,
+    *,
+    centred: bool | float = False,
+    neurons: NeuronsLike | None = None,
+) -> Floats:
     """The overlap of a state with each pattern: 1 if they are equal, -1 if they are inverses.
 
     The overlap (or Mattis magnetisation) is the number of equal values minus the number of
@@ -203,6 +212,14 @@ def overlap(state: StateLike, patterns: StateLike) -> Floats:
         One state, flat or as a picture.
     patterns : array or strings
         One pattern or many. If both arguments are pandas objects, they are matched by label.
+    centred : bool or float
+        Use this for sparse or biased patterns, which have a large plain overlap even with a blank
+        state. If True, the overlap is the share of the pattern's high neurons that are high in the
+        state, minus the share of its low neurons that are high. A blank state then has 0. A number
+        a is the activity in Tsodyks and Feigelman's formula: the mean of (x - a)(s - a) over
+        a (1 - a), for values of 0 and 1. True takes a from each pattern.
+    neurons : neurons by number, label or mask, optional
+        Compare only these. The patterns have a value for every neuron, or just for these.
 
     Returns
     -------
@@ -213,14 +230,28 @@ def overlap(state: StateLike, patterns: StateLike) -> Floats:
     --------
     >>> ns.overlap("++--", ["++--", "--++", "+++-"]).tolist()
     [1.0, -1.0, 0.5]
+    >>> ns.overlap("0000", "1000").tolist(), ns.overlap("0000", "1000", centred=True).tolist()
+    ([0.5], [0.0])
+    >>> ns.overlap("++--", "+++-", neurons=[2, 3]).tolist()
+    [0.0]
     """
     state = like("state", state, patterns)
     bits, stored = pattern_bits("state", state)[0], pattern_bits("patterns", patterns)[0]
-    if bits.ndim > 2 or (bits.ndim == 2 and stored.ndim == 3 and bits.shape != stored.shape[1:]):
+    are_pictures = bits.ndim == 2 and stored.ndim == 3
+    is_part = neurons is not None and stored[0].size < bits.size
+    if bits.ndim > 2 or (are_pictures and not is_part and bits.shape != stored.shape[1:]):
         raise ValueError(
             f"state must be one state, shaped like a pattern; got shapes {bits.shape} and "
             f"{stored.shape}"
         )
-    bits = bits.ravel()
-    agreeing = np.count_nonzero(pattern_rows("patterns", patterns, bits.size) == bits, axis=1)
-    return (2 * agreeing - bits.size) / bits.size
+    if neurons is None:
+        rows = pattern_rows("patterns", patterns, bits.size)
+        weights = overlap_weights(rows, bits.size, centred=centred)
+    else:
+        # A network without links, which lets neurons be chosen in all the usual ways.
+        shape = stored.shape[1:] if stored.ndim == 3 and not is_part else bits.shape
+        names = (labels_of(state), labels_of(patterns))
+        labels = next((each for each in names if each and len(each) == bits.size), None)
+        layout = Network(sparse.csr_array((bits.size, bits.size)), shape=shape, labels=labels)
+        weights = overlap_weights_in(layout, patterns, centred=centred, neurons=neurons)
+    return weights.of(2 * bits.ravel() - 1)
