@@ -32,7 +32,17 @@ PAGES = {
     "replay.md": ["plot.replay_page"],
 }
 
-RESULTS = {"Run", "Ensemble", "Exact", "Sample", "Annealing", "Solution", "Learning", "Replay"}
+RESULTS = {
+    "RestrictedMachine",
+    "Run",
+    "Ensemble",
+    "Exact",
+    "Sample",
+    "Annealing",
+    "Solution",
+    "Learning",
+    "Replay",
+}
 RESULTS |= {"Guarantee", "WorstCase"}
 CONSTANTS = {"XOR": "The truth table of XOR: a row of x1, x2 and xor for each pair of inputs."}
 

@@ -4,11 +4,13 @@ from neurosim.boltzmann.encoder import codes, learn_encoder
 from neurosim.boltzmann.equilibrium import bias, distance, law
 from neurosim.boltzmann.fit import divergence
 from neurosim.boltzmann.learning import Learning, learn
+from neurosim.boltzmann.restricted import RestrictedMachine, learn_restricted
 from neurosim.boltzmann.xor import XOR, xor_network
 
 __all__ = [
     "XOR",
     "Learning",
+    "RestrictedMachine",
     "bias",
     "codes",
     "distance",
@@ -16,5 +18,6 @@ __all__ = [
     "law",
     "learn",
     "learn_encoder",
+    "learn_restricted",
     "xor_network",
 ]

@@ -223,6 +223,18 @@ def check_hidden_units(scope, printed):
     assert "3 of 3 trials solved" in printed
 
 
+def check_dreaming_digits(scope, printed):
+    def distances(name):
+        return scope["distances"](scope["rows"][name])
+
+    fresh, late = distances("dreams, delay 0"), distances("dreams, delay 4")
+    assert np.mean(fresh == 0) < 0.1  # few are copies
+    assert max(fresh.mean(), late.mean()) < distances("independent pixels").mean() / 2
+    assert fresh.mean() < 2 * distances("unseen digits").mean()
+    assert scope["right"] > scope["usual"] + 0.05
+    assert "nan" not in printed
+
+
 def check_sampling_bias(scope, printed):
     for table in scope["tables"].values():
         assert table["runs_agree"].all()
