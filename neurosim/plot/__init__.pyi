@@ -17,3 +17,6 @@ from .replay_page import replay as replay
 from .side_by_side import comparison as comparison
 from .solutions import solution as solution
 from .tours import tour as tour
+from .valleys import landscape as landscape
+from .weight_matrix import weights as weights
+from .wiring import network as network

@@ -13,10 +13,10 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch, Patch
 from matplotlib.transforms import Affine2D, ScaledTranslation
 
-from neurosim.model.network import Network
 from neurosim.model.states import StateLike
 from neurosim.plot import look, palette
 from neurosim.plot.graph_layout import MAX_NEURONS, Landscape, check_exact, landscape
+from neurosim.plot.inputs import visited_states
 from neurosim.results.run import Run
 from neurosim.studies.exact.answers import Exact
 
@@ -67,7 +67,7 @@ def state_graph(
     'energy'
     """
     network = check_exact(exact).network
-    visited = [] if walk is None else _visited(network, walk)
+    visited = [] if walk is None else visited_states(network, walk)
     if start is None and visited and network.size > MAX_NEURONS:
         start = visited[0]
     scene = landscape(exact, start)
@@ -95,12 +95,6 @@ def state_graph(
     ax.set(xticks=[], xlabel=f"states, by basin{note}", ylabel="energy")
     ax.spines["bottom"].set_visible(False)
     return ax
-
-
-def _visited(network: Network, walk: Run | Sequence[StateLike]) -> list[str]:
-    if isinstance(walk, Run):
-        return network._coding.strings(network._rows("walk", walk.states().to_numpy())[0])
-    return network._coding.strings(network._rows("walk", np.asarray(walk))[0])
 
 
 def _arch(scene: Landscape, move: tuple[str, str]) -> float:

@@ -1,6 +1,7 @@
 """Checks on the arguments that several plots take."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from neurosim._support import checks
 from neurosim._support.arrays import Bits, Ints
 from neurosim.model.network import Network
 from neurosim.model.states import StateLike
+from neurosim.results.run import Run
 
 _LONGEST_NAME = 24
 
@@ -18,6 +20,17 @@ def caption(value: object) -> str:
     """A user's name or grid value, short enough to leave room for the plot."""
     text = f"{value:g}" if isinstance(value, float) else str(value)
     return text if len(text) <= _LONGEST_NAME else f"{text[: _LONGEST_NAME - 1]}…"
+
+
+def number_text(value: float) -> str:
+    """A weight or threshold to three digits, or as a simple fraction if only that is exact."""
+    text, fraction = (
+        f"{value + 0.0:.{3 if abs(value) < 1000 else 6}g}",
+        Fraction(value).limit_denominator(20),
+    )
+    if float(text) != value == float(fraction):
+        text = str(fraction)
+    return text.replace("-", "\N{MINUS SIGN}")
 
 
 def captions(name: str, given: Iterable[object] | None, count: int) -> list[str]:
@@ -42,6 +55,12 @@ def named_patterns(
             f"a dict of patterns must have one pattern for each name; got {checks.show(patterns)}"
         )
     return list(map(str, patterns)), np.concatenate(each)
+
+
+def visited_states(network: Network, walk: Run | Sequence[StateLike]) -> list[str]:
+    if isinstance(walk, Run):
+        return network._coding.strings(network._rows("walk", walk.states().to_numpy())[0])
+    return network._coding.strings(network._rows("walk", np.asarray(walk))[0])
 
 
 def indices(name: str, values: object, least: int, count: int) -> Ints:
