@@ -1,4 +1,4 @@
 """The lab, a live web page for teaching.
 
-`recall`, `walk`, `drawings`, `uploads`, `words` and `latest` hold its logic, and do not use Panel.
+Only `server`, `components` and the modules of the tabs use Panel. The others hold the logic.
 """

@@ -10,6 +10,7 @@ import panel as pn
 import param
 from panel.custom import JSComponent
 
+from neurosim.lab.presets import PRESETS, TIES
 from neurosim.web import shared
 
 WEB = Path(__file__).with_name("web")
@@ -88,6 +89,14 @@ class StateGraph(Part):
     _esm = _script("graph.js")
 
 
+class Views(Part):
+    _esm = _script("views.js")
+
+
+class Messages(Part):
+    _esm = _script("messages.js")
+
+
 class Button(Part):
     """Panel's own button loses the keyboard's focus when it is disabled or changes colour."""
 
@@ -102,15 +111,14 @@ class Button(Part):
         super().show(**{"label": self._label} | content)
 
 
-class Download(Part):
+class Download(Button):
     """Panel's own download is a link inside a button, and the keyboard cannot press it."""
 
     _esm = _script("download.js")
 
     def __init__(self, filename: str, content: Callable[[], str]) -> None:
-        super().__init__(lambda: pn.state.execute(self._send_file))
+        super().__init__(filename, lambda: pn.state.execute(self._send_file))
         self._content = content
-        self.show(filename=filename)
 
     async def _send_file(self) -> None:
         """The file is made when it is asked for, on a thread, so the page stays live."""
@@ -119,3 +127,11 @@ class Download(Part):
             text = await asyncio.to_thread(self._content)
         finally:
             self._send_msg(text)
+
+
+def preset_choice() -> Any:
+    return pn.widgets.Select(label="Network", options=list(PRESETS), **WIDGET_STYLE)
+
+
+def tie_choice() -> Any:
+    return pn.widgets.Select(label="On a field of 0, a neuron", options=TIES, **WIDGET_STYLE)

@@ -7,8 +7,9 @@ from typing import Any
 import panel as pn
 
 from neurosim.lab import components
-from neurosim.lab.components import WIDGET_STYLE, Button, Download
-from neurosim.lab.walk import PRESETS, TIES, Walk
+from neurosim.lab.components import Button, Download, preset_choice, tie_choice
+from neurosim.lab.presets import PRESETS
+from neurosim.lab.walk import Walk
 from neurosim.lab.words import as_csv, signed
 from neurosim.plot.replay_page import replay
 
@@ -19,10 +20,8 @@ class OrderTab:
         self._earlier: list[Walk] = []
         self._picked: set[int] | None = None  # while several are being picked
         self.parts: dict[str, Any] = {
-            "preset": pn.widgets.Select(label="Network", options=list(PRESETS), **WIDGET_STYLE),
-            "tie": pn.widgets.Select(
-                label="On a field of 0, a neuron", options=TIES, **WIDGET_STYLE
-            ),
+            "preset": preset_choice(),
+            "tie": tie_choice(),
             "challenge": components.Text(),
             "network": components.NetworkDiagram(self._click),
             "several": Button("", self._pick_or_wake),

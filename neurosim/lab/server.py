@@ -10,6 +10,7 @@ from tornado.web import ErrorHandler
 
 from neurosim.lab import recall
 from neurosim.lab.components import web_text
+from neurosim.lab.news_tab import NewsTab
 from neurosim.lab.order_tab import OrderTab
 from neurosim.lab.recall import Settings
 from neurosim.lab.recall_tab import RecallTab
@@ -48,8 +49,9 @@ def page(settings: Settings) -> Any:
     template = pn.Template(web_text("page.html"))
     template.add_variable("style", shared("colours.css") + web_text("page.css"))
     template.add_variable("hot_until", recall.HOT_UNTIL)
-    for prefix, tab in (("recall", RecallTab(settings)), ("order", OrderTab())):
-        for name, part in tab.parts.items():
+    tabs = {"recall": RecallTab(settings).parts, "order": OrderTab().parts, "news": NewsTab().parts}
+    for prefix, parts in tabs.items():
+        for name, part in parts.items():
             template.add_panel(f"{prefix}_{name}", part)
     return template
 

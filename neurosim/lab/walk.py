@@ -4,61 +4,16 @@ import functools
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
-import numpy as np
-
 import neurosim as ns
 from neurosim.lab.drawings import state_art
-from neurosim.lab.words import OddsRow, fraction, listed, signed
+from neurosim.lab.presets import PRESETS, clamp_argument, diagram, network_of, script_opening
+from neurosim.lab.words import OddsRow, fraction, listed, signed, step_in_words
 from neurosim.plot.graph_layout import layout
 
-TIES = {"Goes high": "high", "Goes low": "low", "Keeps its state": "keep"}
 _COLOURS = ("blue", "orange", "green", "purple", "sky", "vermilion", "yellow", "grey")
 
 
-class Preset(NamedTuple):
-    challenge: str
-    start: str
-    arguments: dict[str, Any]  # of `Network`
-    clamp: tuple[int, ...] = ()
-
-
-PRESETS = {
-    "Three neurons, one memory": Preset(
-        "It stores -+-. From ---, find one order that recalls it, and one that does not.",
-        "---",
-        {"weights": [[0, -1, 1], [-1, 0, -1], [1, -1, 0]], "divisor": 3},
-    ),
-    "Two rivals": Preset(
-        "Each neuron wants to differ from the other. Wake one. Then reset, and wake both at once.",
-        "++",
-        {"weights": [[0, -1], [-1, 0]]},
-    ),
-    "Four pixels, three memories": Preset(
-        "It stores ++--, +-+- and +--+. From +++-, the first neuron to flip decides the end.",
-        "+++-",
-        {"weights": (np.eye(4, dtype=int) - 1).tolist(), "divisor": 4, "shape": (2, 2)},
-    ),
-    "OR gate": Preset(
-        "Neurons 0 and 1 are clamped inputs. Under which rule for ties is neuron 2 their OR?",
-        "+--",
-        {"weights": [[0, -1, 1], [-1, 0, 1], [1, 1, 0]], "divisor": 3},
-        clamp=(0, 1),
-    ),
-    "Two rooks": Preset(
-        "Place two rooks on four squares so that neither attacks. Does waking all at once work?",
-        "0000",
-        {
-            "weights": [[0, -2, -2, 0], [-2, 0, 0, -2], [-2, 0, 0, -2], [0, -2, -2, 0]],
-            "thresholds": -1,
-            "units": "binary",
-            "shape": (2, 2),
-        },
-    ),
-}
-
-
 class _StateGraph(NamedTuple):
-    network: ns.Network
     odds: dict[str, dict[str, float]]  # from each state, of each end
     colours: dict[str, str]  # of each end
     drawing: dict[str, Any]
@@ -66,9 +21,8 @@ class _StateGraph(NamedTuple):
 
 @functools.cache
 def _state_graph(name: str, tie: str) -> _StateGraph:
-    preset = PRESETS[name]
-    network = ns.Network(**preset.arguments, tie=tie)
-    exact = ns.exact(network, clamp=preset.clamp)
+    network = network_of(name, tie)
+    exact = ns.exact(network, clamp=PRESETS[name].clamp)
     places = layout(exact)
     odds: dict[str, Any] = {state: exact.absorption(state).to_dict() for state in places.index}
     ends = places.loc[exact.attractors.index].sort_values("x").index
@@ -85,9 +39,7 @@ def _state_graph(name: str, tie: str) -> _StateGraph:
         }
         for state, x, energy in zip(places.index, places["x"], places["energy"], strict=True)
     ]
-    return _StateGraph(
-        network, odds, colours, {"nodes": nodes, "edges": list(exact.to_networkx().edges)}
-    )
+    return _StateGraph(odds, colours, {"nodes": nodes, "edges": list(exact.to_networkx().edges)})
 
 
 @dataclass(frozen=True)
@@ -108,7 +60,7 @@ class Walk:
 
     @property
     def network(self) -> ns.Network:
-        return self._graph.network
+        return network_of(self.preset, self.tie)
 
     @property
     def clamp(self) -> tuple[int, ...]:
@@ -144,13 +96,10 @@ class Walk:
         return [self.network.format(state) for state in states]
 
     def python(self) -> str:
-        arguments = PRESETS[self.preset].arguments | {"tie": self.tie}
-        lines = "".join(f"    {name}={value!r},\n" for name, value in arguments.items())
-        clamp = f", clamp={list(self.clamp)}" if self.clamp else ""
+        clamp = clamp_argument(self.preset)
         neurons, times = self._order
         return (
-            "import neurosim as ns\n\n"
-            f"network = ns.Network(\n{lines})\n"
+            f"{script_opening(self.preset, self.tie)}"
             f"order = ns.Order({neurons}, times={times})\n"
             f"run = ns.simulate(network, {self.start!r}, clock=order{clamp}, "
             "stop_early=False, record='wakes', seed=0)\n"
@@ -160,31 +109,7 @@ class Walk:
 
     def diagram(self) -> dict[str, Any]:
         """The neurons as they are now, and their links."""
-        network, state = self.network, self.path[-1]
-        everyone, weights = range(network.size), np.asarray(network.weights)
-        neurons = [
-            {
-                "symbol": state[neuron],
-                "isHigh": state[neuron] in "+1",
-                "field": fraction(field),
-                "threshold": fraction(network.thresholds[neuron])
-                if network.thresholds.any()
-                else "",
-                "isClamped": neuron in self.clamp,
-                "wouldFlip": neuron not in self.clamp
-                and not network.is_stable(state, clamp=[k for k in everyone if k != neuron]),
-            }
-            for neuron, field in enumerate(network.field(state))
-        ]
-        links = [
-            {
-                "ends": [i, j],
-                "weight": fraction(weights[i, j]),
-                "isNegative": bool(weights[i, j] < 0),
-            }
-            for i, j in np.argwhere(np.triu(weights)).tolist()
-        ]
-        return {"neurons": neurons, "links": links}
+        return diagram(self.preset, self.tie, [self.path[-1]] * self.network.size)
 
     def graph(self) -> dict[str, Any]:
         return self._graph.drawing | {"path": self.path}
@@ -213,10 +138,6 @@ class Walk:
         for step, group in enumerate(self.wakes):
             before, after = self.path[step : step + 2]
             who = f"Neuron{'s' * (len(group) > 1)} {listed(group)}"
-            change = round(energies[step + 1] - energies[step], 9)
-            trend = f"{'rises' if change > 0 else 'falls'} by {fraction(abs(change))}"
-            news = (
-                f"energy {trend if change else 'stays level'}\n{signed(before)} → {signed(after)}"
-            )
-            sentences.append(f"{who}: {'no change' if before == after else news}")
+            change = energies[step + 1] - energies[step]
+            sentences.append(f"{who}: {step_in_words(before, after, change)}")
         return sentences

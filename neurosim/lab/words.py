@@ -40,6 +40,14 @@ def fraction(value: float) -> str:
     return signed(str(Fraction(value).limit_denominator(1000)))
 
 
+def step_in_words(before: str, after: str, energy_change: float) -> str:
+    if before == after:
+        return "no change"
+    change = round(energy_change, 9)
+    trend = f"{'rises' if change > 0 else 'falls'} by {fraction(abs(change))}"
+    return f"energy {trend if change else 'stays level'}\n{signed(before)} → {signed(after)}"
+
+
 def as_csv(frame: pd.DataFrame) -> str:
     """States go in brackets. A spreadsheet would read 0110 as a number, and -+- as a formula."""
     names = frame.columns.intersection(["start", "state", "end"])

@@ -23,8 +23,9 @@ from neurosim.cli import main
 from neurosim.lab import drawings, recall, uploads
 from neurosim.lab.drawings import art
 from neurosim.lab.latest import Latest
+from neurosim.lab.presets import PRESETS, TIES
 from neurosim.lab.recall import Recall, Settings
-from neurosim.lab.walk import PRESETS, TIES, Walk
+from neurosim.lab.walk import Walk
 
 OPENING = Settings.opening()
 THREE, RIVALS, PIXELS, OR, ROOKS = PRESETS

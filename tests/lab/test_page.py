@@ -49,8 +49,7 @@ def lab():
 def opened(page, lab, tab="#recall"):
     page.goto(lab.url)
     expect(page.locator("#recall .odds-row").first).to_be_visible()
-    if tab == "#order":
-        page.get_by_text("Choose the order").click()
+    page.locator(f"label:has(#show-{tab[1:]})").click()
     return page.locator(tab)
 
 
@@ -389,6 +388,66 @@ def test_the_order_decides_the_end(page, lab):
     assert replay == replay_page.replay(copied(tab).run, title="Two rivals").html
     press(tab, "Start from +-")
     expect_state("+-", "100%")
+
+
+def test_old_news_is_held_delivered_and_lost_by_hand(page, lab):
+    page.set_viewport_size({"width": 375, "height": 720})
+    tab = opened(page, lab, "#news")
+    held, stale, verdict = (
+        tab.locator(".messages li"),
+        tab.locator(".stale"),
+        tab.get_by_role("status"),
+    )
+    press(tab, "Neuron 0:")
+    expect(held).to_have_text([re.compile("^0 to 1")])
+    expect(button(tab, "Neuron 1:")).to_contain_text("would flip")
+    press(tab, "Neuron 1:")
+    expect(stale).to_have_text(["+", "+"])
+    expect(tab.locator(".envelope")).to_have_count(2)
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+
+    button(tab, "Lose 0 to 1").press("Enter")
+    expect(button(tab, "Lose 1 to 0")).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(verdict).to_contain_text("frozen")
+    press(tab, "Undo")
+    press(tab, "Deliver 1 to 0")
+    expect(stale).to_have_count(1)
+    press(tab, "Neuron 0:")
+    expect(held).to_have_count(1)
+    press(tab, "Deliver all")
+    expect(verdict).to_contain_text("settled")
+    assert copied(tab).views == [["+", "-"], ["+", "-"]]
+    steps = pd.read_csv(io.StringIO(downloaded(page, tab, "steps.csv")))
+    assert " ".join(steps["action"]) == "start wake wake lose deliver wake deliver"
+    assert steps["energy"].tolist() == [1, -1, 1, 1, 1, -1, -1]
+
+
+def test_the_worst_case_is_shown_step_by_step(page, lab):
+    tab = opened(page, lab, "#news")
+    press(tab, "Show the worst case")
+    expect(tab.get_by_role("note")).to_contain_text("each message takes 2 turns")
+    for count in range(1, 9):
+        press(tab, "Next step")
+        expect(tab.get_by_role("log").locator("li")).to_have_count(count)
+    expect(tab.get_by_role("status")).to_contain_text("It never settles: steps 1 to 8")
+    assert copied(tab).worst.delay == 2
+    assert "cycle of period 5" in downloaded(page, tab, "worst_case.html")
+
+    tab.get_by_label("Network").select_option("Two rooks")
+    expect(tab.get_by_role("heading", name="State 0000")).to_be_visible()
+    expect(tab.get_by_role("note")).to_have_count(0)
+    for neuron in range(4):
+        press(tab, f"Neuron {neuron}:")
+        expect(tab.locator(".messages li")).to_have_count(2 * neuron + 2)
+    press(tab, "Lose 3 to 1")
+    expect(tab.locator(".messages li")).to_have_count(7)
+    expect(button(tab, "Lose 3 to 2")).to_be_in_viewport()  # the list has not jumped to its top
+    tab.get_by_label("Start").select_option("0110")
+    expect(tab.get_by_role("status")).to_contain_text("settled")
+    press(tab, "Show the worst case")
+    expect(tab.get_by_role("note")).to_contain_text("every order settles")
+    expect(button(tab, "worst_case.html")).to_be_disabled()
 
 
 @pytest.mark.parametrize("path", ["/", "/ws", "/autoload.js"])

@@ -18,6 +18,19 @@ function link({ ends, weight, isNegative }, places) {
   ];
 }
 
+/** An arrow on the link, just before the receiver, with the value of the next message. */
+function envelope({ sender, receiver, symbol }, places) {
+  const [[x1, y1], [x2, y2]] = [places[sender], places[receiver]];
+  const angle = Math.atan2(y2 - y1, x2 - x1);
+  const at = [x2 - (RADIUS + 22) * Math.cos(angle), y2 - (RADIUS + 22) * Math.sin(angle)];
+  return svg(
+    "g",
+    { class: "envelope", transform: moveTo(at) },
+    svg("path", { d: "M-9 -10H6L16 0L6 10H-9z", transform: `rotate(${(angle * 180) / Math.PI})` }),
+    svg("text", { y: 5 }, minus(symbol)),
+  );
+}
+
 function neuron(model, facts, index, [x, y], isPicked) {
   const { symbol, isHigh, field, threshold, isClamped, wouldFlip } = facts;
   const status = isClamped ? "clamped" : wouldFlip ? "would flip" : "would stay";
@@ -41,7 +54,7 @@ function neuron(model, facts, index, [x, y], isPicked) {
 }
 
 export function render({ model, el }) {
-  follow(model, el, ({ title, neurons, links, picked }) => {
+  follow(model, el, ({ title, neurons, links, picked = [], messages = [] }) => {
     const places = PLACES[neurons.length];
     const room = neurons[0].threshold ? 17 : 0; // for one more line above and below
     return [
@@ -50,6 +63,7 @@ export function render({ model, el }) {
         "svg",
         { viewBox: `-15 ${-room} 370 ${302 + 2 * room}`, class: "chart" },
         links.flatMap((facts) => link(facts, places)),
+        messages.toReversed().map((message) => envelope(message, places)),
         neurons.map((facts, k) => neuron(model, facts, k, places[k], picked.includes(k))),
       ),
     ];

@@ -18,6 +18,21 @@ function follow(model, el, draw) {
   return redraw;
 }
 
+/** A button that is never replaced or truly disabled, so that it keeps the keyboard's focus. */
+function lastingButton(model, press) {
+  const onclick = () => button.ariaDisabled === "true" || press();
+  const button = html("button", { class: "plain", onclick });
+  function update() {
+    const { label, isDisabled = false, isPrimary = false } = JSON.parse(model.shown);
+    say(button, label);
+    button.ariaDisabled = isDisabled;
+    button.classList.toggle("primary", isPrimary);
+  }
+  model.on("shown", update);
+  update();
+  return button;
+}
+
 /** The attributes that make a shape work as a button. */
 const pressable = (key, label, press) => ({
   role: "button",
