@@ -125,10 +125,10 @@ def load(
             )
             parts.append(replace(part, values=_fold(part.values, shape)))
             if parts[-1].shape[1:] != parts[0].shape[1:]:
+                advice = f". Pictures can be resized, as by {option('shape', parts[0].shape[1:])}"
                 raise ValueError(
                     f"its patterns have the shape {parts[-1].shape[1:]}, but {files[0].name} has "
-                    f"{parts[0].shape[1:]}. Pictures can be resized, as by "
-                    + option("shape", parts[0].shape[1:])
+                    f"{parts[0].shape[1:]}{advice * (parts[0].values.ndim == 3)}"
                 )
     if shape is None and len(parts) > 1 and all(_may_be_a_picture(part.shape) for part in parts):
         doubt = f"{files[0]} and the other files may each be one picture, or hold a pattern per row"

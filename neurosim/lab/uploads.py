@@ -68,6 +68,7 @@ def read(files: Mapping[str, bytes], shape: Shape | None = None) -> Reading:
         except (ValueError, OSError) as error:
             message = str(error).replace(scratch + os.sep, "").replace(scratch, "these files")
             message = re.sub(r"(shape|has) \((\d+), (\d+)\)", r"\1 \2x\3", message)
+            message = re.sub(r"(?:the shape )?\((\d+),\)", r"\1 pixels", message)
             named = [each for words, each in wording.suggested.items() if words in message]
             raise UploadError(message, _readings(folder, named)) from None
 

@@ -227,6 +227,7 @@ def test_tables_are_folded_and_pictures_resized():
         ({"holiday.png": b"no picture"}, r"^holiday\.png: this picture cannot be read"),
         ({"some/folder/bad.txt": b"\xff"}, r"^bad\.txt: this is not UTF-8"),
         ({"a.csv": b"1,0\n0,1\n\n1,1\n0,1"}, "the size 2x2 for pictures, or lines of 2 pixels for"),
+        ({"a.csv": b"1,0,1", "b.csv": b"1,0"}, "have 2 pixels, but a.csv has 3 pixels$"),
         ({"README.md": b"##"}, "no files of patterns in these files$"),
         ({"many.csv": (b"1,0," * 9 + b"1,0\n") * 61}, "at most 60 patterns; got 61"),
     ],
