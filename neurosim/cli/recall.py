@@ -112,6 +112,10 @@ def run(arguments: argparse.Namespace) -> None:
     commonest = ", ".join(f"{end} ({count})" for end, count in ends.most_common(3))
     distinct = len({run.state.tobytes() for run in orders})
     print(f"\nDifferent ends in {_ORDERS} Poisson orders: {distinct}. Most often: {commonest}.")
-    if len({run.state.tobytes() for run in (*orders, *runs.values())}) == 1:
-        print("Timing made no difference to this cue's end. Try more --noise or --loss.")
+    if ns.guarantee(network, cue, clamp=known).holds:
+        print("It is proved that this cue has the same end under every order and every delay.")
+        print("Runs with loss are outside that proof, because lost news never arrives.")
+    elif len({run.state.tobytes() for run in (*orders, *runs.values())}) == 1:
+        print("Timing made no difference in these runs, but that is not proved for every order.")
+        print("Try more --noise or --loss.")
     print(f"The runs and recall.png are in {arguments.out}")

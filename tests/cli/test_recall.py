@@ -28,6 +28,16 @@ def test_recall_needs_no_arguments_and_prints_the_seed_that_repeats_it(capsys):
     assert names == {"poisson", "synchronous", "delayed", "lossy", "recall.png"}
 
 
+@pytest.mark.parametrize(
+    ("options", "is_proved"), [("--noise 0.02", True), ("--mask 0.1", True), ("--noise 0.4", False)]
+)
+def test_recall_says_when_timing_is_proved_not_to_matter(options, is_proved, capsys):
+    assert main(["recall", *options.split(), "--seed", "0"]) == 0
+    printed, run = capsys.readouterr().out, ns.load("results/recall/poisson")
+    assert ns.guarantee(run.network, run.start, clamp=run.clamp).holds == is_proved
+    assert ("It is proved" in printed) == ("loss are outside that proof" in printed) == is_proved
+
+
 def test_recall_follows_its_options(capsys):
     Path("mine.csv").write_text("1;1;1;1;1;1\n1;1;1;1;0;0\n1;1;1;0;1;0\n")
     options = "--pattern 1 --noise 50% --clock Sweep --delay 2 --loss .5 --seed 0 --shape 2x3"
