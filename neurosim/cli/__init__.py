@@ -60,7 +60,7 @@ def _add_pattern_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_problem_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
-    group = _add_file_options(parser, "matrix, pairs, coordinates, or one such as gset or coo")
+    group = _add_file_options(parser, "matrix, pairs, pivoted, coordinates, or one such as gset")
     add = group.add_argument
     add(
         "--metric", type=str.lower, help="for coordinates: euclidean, manhattan, lat-lon or lon-lat"

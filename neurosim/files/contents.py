@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any, Literal, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from neurosim.files.limits import MAX_CELLS, MAX_EDGES, MAX_VERTICES, check_limi
 from neurosim.files.options import Options
 from neurosim.files.wording import ambiguous
 
+Kind = Literal["cities", "costs", "graph", "qubo", "patterns"]  # what the user wants to read
 Names = tuple[str, ...]
 Indices = NDArray[np.intp]
 
@@ -123,12 +124,6 @@ def in_full(content: Array | Entries) -> Array:
         return content
     check_limit(content.shape[0] * content.shape[1], MAX_CELLS, "cells")
     return Array(content.summed().toarray(), content.origin, content.rows, content.columns)
-
-
-def check_square(content: Array | Entries, what: str) -> None:
-    shape = content.shape
-    if shape[0] != shape[1]:
-        raise ValueError(f"{what} must be square, but it has {shape[0]} rows of {shape[1]}")
 
 
 def numbered(count: int, first: int = 1) -> Names:

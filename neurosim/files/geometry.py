@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from neurosim._support.arrays import Floats
+from neurosim._support.arrays import Flags, Floats
+from neurosim.files.contents import Array
+from neurosim.files.wording import option
 
 EARTH_RADIUS = 6371.0088  # the mean, in kilometres
 
@@ -47,3 +49,25 @@ METRICS = {
     "lat-lon": _GLOBE,
     "lon-lat": _GLOBE,
 }
+DEGREES = "latitudes lie within 90 degrees, and longitudes within 360"
+
+
+def is_off_globe(points: Floats, metric: str | None) -> Flags:
+    return np.abs(points) > ([90, 360] if metric == "lat-lon" else [360, 90])
+
+
+def measured(points: Floats, metric: str | None, origin: str) -> Array:
+    """The distances between points, which are given in a row each."""
+    measure, hint, is_flat = METRICS[metric or "euclidean"], "", points.shape[1] == 2
+    if measure.is_on_globe and (not is_flat or is_off_globe(points, metric).any()):
+        raise ValueError(f"a place on the globe has two coordinates; {DEGREES}")
+    if metric is None and is_flat and (np.abs(points) <= 180).all() and (points % 1).any():
+        orders = [
+            order for order in ("lat-lon", "lon-lat") if not is_off_globe(points, order).any()
+        ]
+        offers = " or ".join(option("metric", order) for order in orders)
+        hint = f"If the coordinates are degrees, use {offers}." if orders else ""
+    points = points[:, ::-1] if metric == "lat-lon" else points
+    drawn = points[:, :2] if points.shape[1] > 1 else None
+    origin = f"{origin}, with {measure.description}"
+    return Array(measure.distances(points), origin, coordinates=drawn, hint=hint)

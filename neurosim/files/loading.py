@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 import pandas as pd
 
 from neurosim._support import checks
-from neurosim.files.contents import Array, Entries, in_full
+from neurosim.files.contents import Array, Entries, Kind, in_full
 from neurosim.files.formats import (
     bqp,
     coo,
@@ -31,8 +31,8 @@ from neurosim.files.formats import (
 )
 from neurosim.files.limits import MAX_BYTES, MAX_CELLS, MAX_SPARSE_BYTES, check_limit
 from neurosim.files.options import Options
-from neurosim.files.source import Kind, Source, read_source
-from neurosim.files.tables import frames, text
+from neurosim.files.source import Source, read_source
+from neurosim.files.tables import frames, layouts, text
 from neurosim.files.tables.sheet import Sheet
 from neurosim.results.storage import PathLike
 
@@ -43,21 +43,22 @@ Content: TypeAlias = Array | Entries | Sheet
 class Format(NamedTuple):
     module: ModuleType
     has_items: bool = False  # whether a file may hold several arrays, sheets or problems
+    has_layouts: bool = False  # whether its numbers may be a matrix, pairs or coordinates
     # Some formats have no signature. Their layout is trusted only where they are the custom.
     guessed_for: tuple[Kind, ...] = ()
 
 
 # The first format that recognises a file reads it. Any other text is a table.
 _BINARY = {
-    "npy": Format(npy),
-    "xlsx": Format(excel, has_items=True),
-    "npz": Format(npz, has_items=True),
-    "mat": Format(matlab, has_items=True),
+    "npy": Format(npy, has_layouts=True),
+    "xlsx": Format(excel, has_items=True, has_layouts=True),
+    "npz": Format(npz, has_items=True, has_layouts=True),
+    "mat": Format(matlab, has_items=True, has_layouts=True),
     "picture": Format(pictures),
-    "idx": Format(idx),
+    "idx": Format(idx, has_layouts=True),
 }
 _TEXT = {
-    "matrix-market": Format(matrix_market),
+    "matrix-market": Format(matrix_market, has_layouts=True),
     "qbsolv": Format(qbsolv),
     "dimacs": Format(dimacs),
     "coo": Format(coo),
@@ -71,10 +72,10 @@ FORMATS = _BINARY | _TEXT
 
 # The user can also give one of these as the format. They say what a table or an array holds.
 LAYOUTS: dict[Kind, tuple[str, ...]] = {
-    "cities": ("matrix", "pairs", "coordinates"),
+    "cities": ("matrix", "pairs", "pivoted", "coordinates"),
     "costs": ("matrix", "pairs"),
-    "graph": ("matrix", "pairs"),
-    "qubo": ("matrix", "pairs"),
+    "graph": ("matrix", "pairs", "pivoted"),
+    "qubo": ("matrix", "pairs", "pivoted"),
     "patterns": ("table",),
 }
 _ONLY_PATTERNS = ("picture", "text-art")
@@ -105,6 +106,20 @@ def loaded(given: Readable, kind: Kind, options: Options) -> Iterator[tuple[Cont
         raise ValueError(f"{place}: {error}") from None
 
 
+@contextmanager
+def loaded_problem(given: Readable, kind: Kind, options: Options) -> Iterator[Array | Entries]:
+    """As `loaded`, but it also finds the data in a table."""
+    with loaded(given, kind, options) as (content, options):
+        if isinstance(content, Sheet):
+            content = layouts.read(content, kind, options)
+        else:
+            options.refuse("metric", because="it gives the distances themselves")
+        rows, columns = content.shape
+        if kind != "costs" and rows != columns:
+            raise ValueError(f"the matrix must be square, but it has {rows} rows of {columns}")
+        yield content
+
+
 def _read(file: Path, kind: Kind, options: Options) -> tuple[Content, Options]:
     most_bytes = MAX_SPARSE_BYTES if kind in ("graph", "qubo") else MAX_BYTES
     is_picture = kind == "patterns" and bool(re.fullmatch(pictures.SUFFIXES, file.suffix.lower()))
@@ -115,8 +130,12 @@ def _read(file: Path, kind: Kind, options: Options) -> tuple[Content, Options]:
     if chosen is None:  # in a drawing, the empty rows and columns matter
         return text.split(source.lines) if kind == "patterns" else source.table, options
     content = chosen.module.read(source, options)
+    if options.format in FORMATS:  # that is settled, and says nothing about the layout
+        options = replace(options, format=None)
     if isinstance(content, Sheet):
         return content, options
+    if not chosen.has_layouts or options.format in ("pivoted", "table"):
+        options.refuse("format", because=f"it is {content.origin}")
     options.refuse(
         "header", "name_column", "decimal", because=f"it is {content.origin}, not a table"
     )

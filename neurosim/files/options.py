@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from neurosim._support import checks
-from neurosim.files.geometry import METRICS
 from neurosim.files.wording import option
 
-_CHOICES = {"metric": [*METRICS], "negative": ["no-road", "distance"], "decimal": [".", ","]}
+_CHOICES = {
+    "metric": ["euclidean", "manhattan", "lat-lon", "lon-lat"],
+    "negative": ["no-road", "distance"],
+    "decimal": [".", ","],
+}
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ import numpy as np
 from neurosim._support import checks
 from neurosim._support.arrays import Flags
 from neurosim.files.contents import Array, Indices, in_full
-from neurosim.files.formats import text_art
+from neurosim.files.formats import idx, pictures, text_art
 from neurosim.files.loading import loaded
 from neurosim.files.options import Options
 from neurosim.files.tables import pixels
@@ -67,7 +67,7 @@ def read_patterns(
     threshold : float, optional
         A pixel is dark if its lightness, from 0 for black to 1 for white, is below this. By
         default it is halfway between each picture's darkest and lightest pixel, or 0.5 if the
-        picture has almost no contrast.
+        picture has almost no contrast. It is refused if none of the files is a picture.
     format : str, optional
         Such as "table" or "text-art". By default the file's content decides.
     item : str or int, optional
@@ -130,6 +130,8 @@ def load(
                     f"its patterns have the shape {parts[-1].shape[1:]}, but {files[0].name} has "
                     f"{parts[0].shape[1:]}{advice * (parts[0].values.ndim == 3)}"
                 )
+    if not any(part.origin in (pictures.ORIGIN, idx.ORIGIN) for part in parts):
+        options.refuse("threshold", because=f"{files[0]} is {parts[0].origin}, without grey levels")
     if shape is None and len(parts) > 1 and all(_may_be_a_picture(part.shape) for part in parts):
         doubt = f"{files[0]} and the other files may each be one picture, or hold a pattern per row"
         raise _pictures_or_rows(doubt, *parts[0].shape)

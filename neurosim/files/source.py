@@ -10,13 +10,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
 
+from neurosim.files.contents import Kind
 from neurosim.files.limits import check_limit, check_unpacked
 from neurosim.files.tables import margins, text
 from neurosim.files.tables.sheet import Sheet
-
-Kind = Literal["cities", "costs", "graph", "qubo", "patterns"]
 
 _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x19]")
 
@@ -41,7 +39,7 @@ class Source:
             raise ValueError(
                 f"this is not UTF-8 text (see byte {error.start}). Save it as UTF-8"
             ) from None
-        return re.sub(r"[\u00a0\u202f]", " ", content).splitlines()
+        return content.replace("\u00a0", " ").replace("\u202f", " ").splitlines()
 
     @cached_property
     def table(self) -> Sheet:

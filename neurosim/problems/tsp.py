@@ -11,7 +11,8 @@ from scipy import sparse
 from neurosim._support import checks
 from neurosim._support.arrays import Floats, Ints
 from neurosim.files import graphs
-from neurosim.files.cities import from_graph, measured, read_cities
+from neurosim.files.cities import from_graph, read_cities
+from neurosim.files.geometry import measured
 from neurosim.files.limits import MAX_CITIES
 from neurosim.files.loading import Readable
 from neurosim.files.options import Options

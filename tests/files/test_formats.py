@@ -140,6 +140,37 @@ def test_a_letter_drawn_in_a_workbook(file):
     assert (ns.read_patterns(file(workbook(letter=[[], *rows]))) == 2 * MARKS - 1).all()
 
 
+def test_a_decimal_mark_applies_only_to_the_text_in_a_workbook(file):
+    path = file(workbook(costs=[[1.234, "2,5"], [0.5, 4]]))
+    for decimal in (None, ","):
+        assert numbers(Assignment.read(path, decimal=decimal)) == [[1.234, 2.5], [0.5, 4]]
+
+
+def test_a_formula_without_a_saved_value_is_no_empty_cell(file):
+    with pytest.raises(ValueError, match="formula in cell C1 has no saved value"):
+        Assignment.read(file(workbook(costs=[[1, 2, "=A1*2"], [3, 4, "=A2*2"]])))
+
+
+def test_a_matrix_in_a_matlab_struct(file):
+    problem = {"A": sparse.csc_array(FOUR.astype(float)), "name": "four", "id": 7}
+    path = file(written(lambda to: scipy.io.savemat(to, {"Problem": problem})))
+    assert numbers(MaxCut.read(path, item="Problem.A")) == FOUR.tolist()
+
+
+def test_a_netpbm_picture_needs_no_suffix(file):
+    assert ns.read_patterns(file("P1 / 3 2 / 1 0 1 / 0 1 0")).tolist() == [
+        [[1, -1, 1], [-1, 1, -1]]
+    ]
+    assert ns.read_patterns(file("P1 / 1 1 0 / 0 1 0")).shape == (2, 3)
+
+
+def test_a_threshold_needs_a_picture_among_the_files(file):
+    art, picture = file("#. / .#", "a.txt"), file(idx(np.array([[[200, 0], [0, 90]]])), "b")
+    with pytest.raises(ValueError, match=r"threshold=0\.9 does not apply.*a\.txt is text art"):
+        ns.read_patterns(art, threshold=0.9)
+    assert ns.read_patterns([art, picture], threshold=0.9).tolist() == [[[1, -1], [-1, 1]]] * 2
+
+
 def test_a_npy_file_is_not_kept_open(file):
     patterns = ns.read_patterns(path := file(SAVERS["npy"](MARKS == 1), "a.npy"))
     path.write_bytes(bytes(len(path.read_bytes())))
@@ -152,6 +183,8 @@ def test_a_npy_file_is_not_kept_open(file):
         "c a path / p edge 4 2 / e 1 2 / c more / e 3 2",
         "p col 4 4 / n 1 7 / e 1 2 / e 2 1 / e 2 3 / e 3 2",
         "p edge 4 2 / e 1 2 / e 2 1 / e 2 3 / e 3 2",
+        "p edge 4 2 / d 1 L2 / v 0 / v 1 / v 2 / v 9 / x MAXLENGTH 1 / e 1 2 / e 2 3",
+        "%%MatrixMarket matrix coordinate real symmetric / 4 4 2 / 2 1 +1.0E+00 / 3 2 1",
         "p edge 4 3 / e 1 2 / e 1 2 / e 2 3",
         "p sp 4 2 / a 1 2 1 / a 2 3 1",
         "p qubo 0 4 0 2 / 0 1 1 / 1 2 1",

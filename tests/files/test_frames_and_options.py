@@ -45,7 +45,6 @@ def facts(problem):
         (Assignment, "id,wash,cook / 7,1,2 / 9,3,5"),
         (Assignment, "who,wash,cook,Total / a,1,2,3 / b,3,5,8 / Total,4,7,11"),
         (Assignment, "name,staff_id,x,y / a,17,5,1.25 / b,4,7,8"),
-        (MaxCut, "from,b,c,d / a,1,2, / b,,3,5 / c,,,6"),
         (QUBO, "q,b,a / a,4,-1 / b,-2,0"),
         (QUBO, "q,7,5 / 5,4,-1 / 7,-2,0"),
     ],
@@ -78,6 +77,32 @@ def test_a_list_of_pairs_may_be_pivoted(kind, text):
         order = [problem.names.index(name) for name in names]
         values = np.array(facts(problem)["distances" if kind is TSP else "weights"])
         assert values[np.ix_(order, order)].tolist() == FOUR
+
+
+def test_a_pivoted_table_without_named_axes_needs_its_format(file):
+    text = "from,b,c,d / a,1,2,4 / b,,3,5 / c,,,6"
+    for source in (file(text), frame(text), frame(text, index_col=0)):
+        with pytest.raises(ValueError, match=r'no column is.*format="pivoted"'):
+            MaxCut.read(source)
+        assert facts(MaxCut.read(source, format="pivoted"))["weights"] == FOUR
+
+
+def test_three_points_with_ids_and_unknown_titles_need_their_format(file):
+    path = file("stop_id,rechts,hoch / 7,0,0 / 2,3,4 / 9,3,0")
+    with pytest.raises(ValueError, match=r'format="coordinates".*format="matrix"'):
+        TSP.read(path)
+    cities = TSP.read(path, format="coordinates")
+    assert (cities.names, cities.length([0, 1, 2])) == (tuple("729"), 12)
+
+
+def test_ids_number_the_edges_unless_a_weight_follows_the_next_column(file):
+    assert MaxCut.read(file("id,p,q / 0,5,6 / 1,6,7")).names == tuple("567")
+    assert MaxCut.read(file("id,friend,weight / 0,5,6 / 1,6,7")).names == tuple("0156")
+
+
+def test_a_note_is_no_edge(file):
+    with pytest.raises(ValueError, match="line 4, column 1 holds 'Source:'"):
+        MaxCut.read(file("a b / b c / c a / Source: me"))
 
 
 def test_a_pivot_with_numbers_for_names():
@@ -146,6 +171,7 @@ def test_costs_with_a_forbidden_pairing(file, text, options):
         ("0,1 / 3,5 / 3,1", {"header": False}, 12),
         ("0,1 / 0,0 / 3,4 / 3,0", {"header": True}, 12),
         ("x,y / 0,0 / 3,4 / 3,0", {"metric": "manhattan"}, 14),
+        ("y,x / 0,0 / 0,120 / 0,240", {"metric": "lat-lon"}, 2 * np.pi * 6371.0088),
         ("0,0 / 0,90 / 90,0", {"metric": "lon-lat"}, 1.5 * np.pi * 6371.0088),
         ("a,b,1 / b,c,2 / c,a,4 / b,a,9 / c,b,9 / a,c,inf", {}, 7),
         ('name,x,y / "a / b",0,0 / c,3,4 / d,3,0', {}, 12),
@@ -185,6 +211,8 @@ def test_the_terms_of_a_qubo_may_be_listed(file):
         (f"{ROADS} / b,a,7", {}, "listed in one direction"),
         ("a,b,1 / b,c,2 / c,a,4 / c,d,1", {}, "no tour can pass through the city 'd'"),
         (ROADS, {"metric": "manhattan"}, 'metric="manhattan" does not apply'),
+        ("x,y / 0,0 / 3,4 / 3,0", {"negative": "no-road"}, 'negative="no-road" does not apply'),
+        ("p edge 3 1 / e 1 2", {"format": "coordinates"}, "does not apply, because it is a DIMACS"),
         (ROADS, {"format": "csv"}, "format must be one of 'matrix', 'pairs'"),
         ("x,y / 0,0 / 3,4 / 3,0", {"name_column": "town"}, "not one of its columns"),
         ('"a,0,0 / b,3,4 / "c,3,0 / d,1,1', {}, "line 1 opens a quote"),

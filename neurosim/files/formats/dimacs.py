@@ -22,8 +22,8 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source, options: Options) -> Entries:
-    # A line with n gives a vertex a weight, which no problem here uses.
-    first, *lines = triples.data_lines(source, "cCn%#") or [(1, "")]
+    # No problem here uses the vertices' weights (n), or how the graph was made (d, v and x).
+    first, *lines = triples.data_lines(source, "cCndvx%#") or [(1, "")]
     size, count = triples.whole_numbers(first, 2, "p edge VERTICES EDGES")
     if (problem := first[1].split()[1].lower()) not in _GRAPHS:
         raise ValueError(f"it is a DIMACS file of the type {show(problem)}, and not a plain graph")

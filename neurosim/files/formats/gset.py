@@ -10,6 +10,7 @@ from neurosim.files.formats import triples
 from neurosim.files.options import Options
 from neurosim.files.source import Source
 from neurosim.files.tables import margins, text
+from neurosim.files.tables.numerals import LARGEST
 from neurosim.files.wording import ambiguous
 
 
@@ -28,7 +29,7 @@ def recognises(source: Source) -> bool:
 def read(source: Source, options: Options) -> Entries:
     try:
         line, size, count, rows, lines = _plain(source)
-    except ValueError:  # perhaps it went through a spreadsheet
+    except ValueError:  # it went through a spreadsheet, or has a fault that the slower way can name
         line, size, count, rows, lines = _from_table(source)
     things = "terms" if source.kind == "qubo" else "edges"
     triples.check_counts(line, size, count, len(rows), things)
@@ -43,10 +44,16 @@ def read(source: Source, options: Options) -> Entries:
 
 def _plain(source: Source) -> tuple[int, int, int, Floats, Indices]:
     """Many times faster than the reader of tables, for numbers that are separated by spaces."""
-    first, *lines = triples.data_lines(source, "#%") or [(1, "")]
-    size, count = triples.whole_numbers(first, 2, "n m")
-    width = 2 if lines and len(lines[0][1].split()) == 2 else 3  # some files have no weights
-    return first[0], size, count, *triples.parse(lines, (width,))
+    head = triples.data_lines(source, "#%", most=2)
+    if len(head) < 2:
+        raise ValueError("it has no triples")
+    size, count = triples.whole_numbers(head[0], 2, "n m")
+    start = head[1][0]
+    rows = np.loadtxt(source.lines[start - 1 :], ndmin=2, comments=None)
+    has_gaps = any(map(str.strip, source.lines[start - 1 + len(rows) :]))
+    if has_gaps or rows.shape[1] != 3 or not (np.abs(rows) <= LARGEST).all():
+        raise ValueError("its lines are not plain triples")
+    return head[0][0], size, count, rows, np.arange(start, start + len(rows))
 
 
 def _from_table(source: Source) -> tuple[int, int, int, Floats, Indices]:

@@ -10,7 +10,7 @@ from neurosim.files.options import Options
 from neurosim.files.source import Source
 
 _TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
-_ORIGIN = "an IDX file"
+ORIGIN = "an IDX file"
 
 
 def recognises(source: Source) -> bool:
@@ -30,7 +30,7 @@ def read(source: Source, options: Options) -> Array:
         )
     values = np.frombuffer(data, dtype, offset=start).reshape(shape)
     if source.kind != "patterns":
-        return Array(values, _ORIGIN)
+        return Array(values, ORIGIN)
     if values.ndim not in (2, 3):
         raise ValueError(
             f"it holds no pictures, but an array of shape {values.shape}, as of labels"
@@ -40,4 +40,4 @@ def read(source: Source, options: Options) -> Array:
     shape = options.shape if values.ndim == 3 and len(options.shape or ()) == 2 else None
     levels = (pictures.resized(1 - each / full_ink, shape) for each in values)
     marks = [pictures.dark(each.astype(float), options.threshold) for each in levels]
-    return Array(np.array(marks), _ORIGIN)
+    return Array(np.array(marks), ORIGIN)

@@ -30,6 +30,9 @@ def read(source: Source, options: Options) -> Array | Entries:
     check_unpacked(size, source.most_bytes)
     with library_errors("MATLAB file"):
         variables = scipy.io.loadmat(io.BytesIO(source.data))  # type: ignore[arg-type]
+    for name, value in list(variables.items()):  # SuiteSparse keeps its matrix in Problem.A
+        if isinstance(value, np.ndarray) and value.dtype.names and value.size == 1:
+            variables |= {f"{name}.{field}": value[field].item() for field in value.dtype.names}
     arrays: dict[str, Any] = {
         name: value
         for name, value in variables.items()

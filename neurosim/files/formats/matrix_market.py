@@ -21,6 +21,7 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source, options: Options) -> Array | Entries:
     data = "\n".join([*map(str.strip, source.lines), ""]).lstrip().encode()
+    data = data.replace(b"+", b"")  # the format allows +1.5, but SciPy does not
     with library_errors("Matrix Market file"):
         rows, columns, count, layout, field, _ = scipy.io.mminfo(io.BytesIO(data))
     check_limit(max(rows, columns), MAX_VERTICES, "rows or columns")

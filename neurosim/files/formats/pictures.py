@@ -16,7 +16,13 @@ from neurosim.files.wording import INTERFACE, option
 
 SUFFIXES = r"\.(png|jpe?g|jfif|p[bgpn]m|bmp|gif|tiff?|webp)"
 
-_SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"II*\0", b"MM\0*")
+ORIGIN = "a picture"
+
+_SIGNATURE = re.compile(
+    rb"""\x89PNG | \xff\xd8\xff | GIF8[79]a | II\*\0 | MM\0\* | BM[\s\S]{4}\0{4} | RIFF[\s\S]{4}WEBP
+    | P[1-6] \s+ (\#.*\n\s*)* ([2-9]|[1-9]\d+) [ ]+ [1-9]\d* \s  # P1 alone may be a caption""",
+    re.VERBOSE,
+)
 _FORMATS = ("PNG", "JPEG", "PPM", "BMP", "GIF", "TIFF", "WEBP")
 _LEAST_CONTRAST = 0.1  # a picture with less is flat, apart from noise
 _SIDEWAYS = (5, 6, 7, 8)  # EXIF orientations
@@ -24,7 +30,7 @@ _WHITE_IS_ZERO = 0  # a photometric interpretation of TIFF
 
 
 def recognises(source: Source) -> bool:
-    is_picture = source.data.startswith(_SIGNATURES) or re.fullmatch(SUFFIXES, source.suffix)
+    is_picture = _SIGNATURE.match(source.data) or re.fullmatch(SUFFIXES, source.suffix)
     return source.kind == "patterns" and bool(is_picture)
 
 
@@ -47,7 +53,7 @@ def read(source: Source, options: Options) -> Array:
                 f"page {number} has the shape {frame.shape}, but page 1 has {frames[0].shape}. "
                 f"Use {option('shape', frames[0].shape)} to resize them all"
             )
-    return Array(np.array(frames), "a picture")
+    return Array(np.array(frames), ORIGIN)
 
 
 def _frames(data: bytes, options: Options) -> list[Flags]:

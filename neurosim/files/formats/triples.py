@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -16,10 +17,10 @@ from neurosim.files.tables.numerals import LARGEST, read_number
 Line = tuple[int, str]  # its number, from 1, and its text
 
 
-def data_lines(source: Source, comments: str) -> list[Line]:
+def data_lines(source: Source, comments: str, most: int | None = None) -> list[Line]:
     """The lines that are not empty, and do not begin with one of the characters in `comments`."""
     lines = enumerate(map(str.strip, source.lines), 1)
-    return [(number, text) for number, text in lines if text and text[0] not in comments]
+    return list(islice((line for line in lines if line[1] and line[1][0] not in comments), most))
 
 
 def whole_numbers(line: Line, count: int, form: str) -> list[int]:

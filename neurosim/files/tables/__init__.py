@@ -1,6 +1,10 @@
-"""The one reader of tables, whether they come from text, a workbook or a DataFrame.
+"""The one reader of tables, for patterns and problems, from text, a workbook or a DataFrame.
 
-`text` and `frames` make a `Sheet` of cells. `margins` and `totals` remove what lies around the
-table, and `labels` separates its header and names from its data. `squares`, `pairs` and `pixels`
-read that data as a square matrix, a list of pairs, or patterns.
+1. `text` or `frames` makes a `Sheet` of cells.
+2. `margins` and `totals` remove what lies around the table.
+3. `layouts` decides what the table holds. A table of patterns needs no such decision.
+4. `labels` separates the header and the names from the data.
+5. `matrices`, `pairs`, `points` or `pixels` reads the data.
+
+Where two readings fit, a step does not choose. Its error names the option for each reading.
 """

@@ -1,9 +1,9 @@
 """Makes a sheet of values that were never text, so that a DataFrame means what its file means."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from neurosim.files.contents import Array
@@ -19,9 +19,12 @@ def _text(value: Any) -> str:
     return "" if value is None or value is pd.NA or value != value else str(value)
 
 
-def sheet_of(rows: Iterable[Iterable[Any]], container: str, first_row: int = 1) -> Sheet:
-    texts = (list(map(_text, row)) for row in rows)
-    return Sheet.of(enumerate(texts, first_row), "", container)
+def sheet_of(rows: list[Any], container: str, first_row: int = 1) -> Sheet:
+    sheet = Sheet.of(enumerate((list(map(_text, row)) for row in rows), first_row), "", container)
+    # Only text has a decimal mark to guess. The float 1.234 never means 1234.
+    typed = {value.strip() for row in rows for value in row if isinstance(value, str)}
+    is_float = ~pd.Index(sheet.texts).isin(typed) & ~np.isnan(sheet.with_point)
+    return replace(sheet, with_comma=np.where(is_float, sheet.with_point, sheet.with_comma))
 
 
 def is_default(labels: "pd.Index[Any]") -> bool:
@@ -41,12 +44,10 @@ def read(
     if is_guessed and (matrix := _plain_matrix(frame, is_square)):
         return matrix, options
     if is_guessed and is_square and _is_pivoted(frame):
-        values = frame if frame.isna().any(axis=None) else frame.where(frame != 0)
-        frame = pd.DataFrame({"value": values.stack(future_stack=True).dropna()})
-        frame, options = frame.rename_axis(["from", "to"]), replace(options, format="pairs")
+        options = replace(options, format="pivoted")
     if isinstance(frame.index, pd.MultiIndex) and frame.shape[1] == 1:  # it is indexed by pairs
         frame = frame.reset_index()
-    has_index = not is_default(frame.index)
+    has_index = not is_default(frame.index) or options.format == "pivoted"
     has_header = has_index or not is_default(frame.columns)
     rows = [list(frame.columns)] * has_header + frame.to_numpy(object).tolist()
     if has_index:

@@ -1,26 +1,21 @@
 """Separates a table's header, names and IDs from its data.
 
 Words are labels. Numbers are labels only if a title, the corner or the table's shape shows it.
-Where numbers could be either, the user is asked to say which with an option.
 """
 
-import re
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from neurosim._support.arrays import Flags
 from neurosim._support.checks import show
 from neurosim.files.options import Options
-from neurosim.files.tables.numerals import is_number
+from neurosim.files.tables import titles as titled
 from neurosim.files.tables.sheet import Sheet, is_consecutive, is_numbering
-from neurosim.files.tables.titles import ID, NAME, is_id, is_like
 from neurosim.files.wording import ambiguous, option
 
-Layout = Literal["square", "costs", "points", "patterns"]
+Data = Literal["square", "costs", "points", "pairs", "patterns"]
 
 _SURE = 8  # this many cells do not fit a rule by chance
-_TWO_TITLES = re.compile(r"[^\W\d][\w ]*[/\\] ?[^\W\d][\w ]*")  # such as from/to
 
 
 class Table(NamedTuple):
@@ -29,43 +24,43 @@ class Table(NamedTuple):
     columns: list[str] | None
 
 
-def labelled(sheet: Sheet, layout: Layout, options: Options) -> Table:
+def labelled(sheet: Sheet, data: Data, options: Options) -> Table:
     """The data, and the names of its rows and columns if it has any."""
-    titles, rest = split_header(sheet, layout, options)
-    labels = chosen_column(sheet, titles, options)
+    titles, rest = split_header(sheet, data, options)
+    labels = chosen_column(rest, titles, options)
     if labels is None:
-        labels = _name_columns(rest, titles, layout)
-        labels += _id_columns(rest, titles, labels, layout)
+        labels = _label_columns(rest, titles, data)
     elif labels:
-        labels += [k for k in _titled_ids(rest, titles) if k not in labels]
-    elif titles and not titles[0]:
-        labels = [0] * (sheet.container == "a DataFrame")  # its index is never data
-    data = [column for column in range(sheet.width) if column not in labels]
-    if not data:
+        labels += _titled_labels(rest, titles, data)
+    elif titles[:1] == [""] and sheet.container == "a DataFrame":  # its index is never data
+        labels = [0]
+    kept = [column for column in range(sheet.width) if column not in labels]
+    if not kept:
         raise ValueError(
             f"{rest.describe(0, 0)}, and no numbers stand beside it. "
             "Separate cells by commas, semicolons, tabs or spaces"
         )
     if titles and options.header is None:
-        header = sheet.part([0], data)
+        header = sheet.part([0], kept)
         header.forbid(~header.is_filled, "there are cells below it. Is a row too long?")
-    columns = [titles[column] for column in data] if titles else None
-    return Table(rest.part(columns=data), rest.column(labels[0]) if labels else None, columns)
+    columns = [titles[column] for column in kept] if titles else None
+    return Table(rest.part(columns=kept), rest.column(labels[0]) if labels else None, columns)
 
 
-def split_header(sheet: Sheet, layout: Layout, options: Options) -> tuple[list[str], Sheet]:
+def split_header(sheet: Sheet, data: Data, options: Options) -> tuple[list[str], Sheet]:
     """The titles, or an empty list if there are none, and the rows below them."""
-    has_header = _has_header(sheet, layout) if options.header is None else options.header
-    return (sheet.row(0), below_header(sheet)) if has_header else ([], sheet)
-
-
-def below_header(sheet: Sheet) -> Sheet:
-    """Also drops repeats of the header, as in files that were joined or printed in pages."""
-    is_repeat = (sheet.codes == sheet.codes[0]).all(axis=1) & sheet.is_word[0, 1:].any()
-    is_repeat[0] = True
-    if is_repeat.all():
+    has_header = _has_header(sheet, data) if options.header is None else options.header
+    if has_header is None:
+        doubt = f"{sheet.line(0)} may be a header or data: it is {show(sheet.row(0))}"
+        raise ambiguous(doubt, "header", {True: "a header", False: "data"})
+    if not has_header:
+        return [], sheet
+    # The header comes up again in files that were joined, or printed in pages.
+    is_header = (sheet.codes == sheet.codes[0]).all(axis=1) & sheet.is_word[0, 1:].any()
+    is_header[0] = True
+    if is_header.all():
         raise ValueError(f"there is nothing below the header in {sheet.line(0)}")
-    return sheet.part(~is_repeat)
+    return sheet.row(0), sheet.part(~is_header)
 
 
 def chosen_column(sheet: Sheet, titles: list[str], options: Options) -> list[int] | None:
@@ -79,168 +74,129 @@ def chosen_column(sheet: Sheet, titles: list[str], options: Options) -> list[int
     raise ValueError(f"{option('name_column', chosen)} is not one of its columns; {known}")
 
 
-def worded(sheet: Sheet) -> Flags:
-    """Which columns hold mostly words. One mistyped number does not make a column of names."""
-    return np.asarray(sheet.is_word.sum(axis=0) > sheet.is_number.sum(axis=0))
-
-
-def is_mirrored(body: Sheet) -> bool:
-    """Whether it is square, has nothing on its diagonal, and is symmetric or one triangle."""
-    if body.height != body.width:
-        return False
-    values = np.nan_to_num(body.values)
-    is_symmetric = (values == values.T).all() or empty_triangle(body.is_blank).any()
-    return bool(is_symmetric and not values.diagonal().any())
-
-
-def empty_triangle(is_empty: Flags) -> Flags:
-    """Marks the cells below the diagonal, or those above it, if all of them are empty."""
-    below = np.tri(len(is_empty), k=-1, dtype=bool)
-    return next((half for half in (below, below.T) if is_empty[half].all()), below & False)
-
-
-def header_or_data(doubt: str) -> ValueError:
-    return ambiguous(doubt, "header", {True: "a header", False: "data"})
-
-
 def names_or_data(sheet: Sheet, column: int, reason: str) -> ValueError:
     number = int(sheet.columns[column])
     doubt = f"column {number} {reason}, so it may hold names or data"
     return ambiguous(doubt, "name_column", {number: "names", False: "data"})
 
 
-def _has_header(sheet: Sheet, layout: Layout) -> bool:
-    words = worded(sheet.part(slice(int(sheet.height > 1), None)))
-    has_names = bool(words[0] and not sheet.is_number[0, 0])
-    if layout == "patterns":  # a header has no pixels in it, or it counts to 2 or beyond
-        top = sheet.values[0][sheet.is_number[0]]
-        is_titled = sheet.is_word[0].any() and not np.isin(top, (-1, 0, 1)).any()
-        return bool(is_titled or (is_numbering(top) and top[-1] > 1))
-    if _has_titles(sheet, words) or _has_corner(sheet, has_names, layout):
-        return True
-    numbers = sheet.part(columns=slice(int(has_names and layout != "points"), None))
-    is_count = not (has_names and numbers.width < 3) and counts_as_labels(numbers, layout)
-    if is_count is None:
-        raise header_or_data(f"{sheet.line(0)} counts up, so it may hold column names or data")
-    return is_count
+def _has_header(sheet: Sheet, data: Data) -> bool | None:
+    """None means that the first row could be either."""
+    top, rest = sheet.part([0]), sheet.part(slice(int(sheet.height > 1), None))
+    if top.is_number.any():
+        has_corner = data != "patterns" and _has_corner(sheet, data)
+        numbers = sheet.part(columns=top.is_number[0])
+        is_named_pair = top.is_word[0, 0] and numbers.width < 3
+        return (
+            has_corner
+            if has_corner is not False
+            else not is_named_pair and _is_count(numbers, data)
+        )
+    if data == "pairs":  # there words are data, if they come up again
+        if np.isin(top.codes[0, :2], rest.codes[:, :2]).any():
+            return False
+        is_matching = len(np.unique(sheet.codes)) == sheet.codes.size  # no name comes up again
+        return not rest.worded.all() or (False if is_matching else None)
+    # After a name, one word throughout is a mark, such as x for a forbidden pairing.
+    are_marks = (
+        top.is_word[0, 0] and rest.worded[0] and len(set(top.row(0)[1:])) == 1 < top.width - 1
+    )
+    return bool(top.is_word[0, 1:].any() and not are_marks)
 
 
-def _has_titles(sheet: Sheet, words: Flags) -> bool:
-    """Whether the first row has words where the other rows have numbers."""
-    top, over_numbers = sheet.part([0]), ~words & (np.arange(sheet.width) > 0)
-    titles = top.part(columns=over_numbers if over_numbers.any() else slice(-1, None))
-    if top.is_number[0, 0] and not words[0]:  # then its words are mistyped numbers
-        return False
-    are_marks = top.is_number.any() or len(set(titles.row(0))) == 1 < titles.width
-    if words[0] and top.is_word[0, 0] and are_marks:  # such as x for a forbidden pairing
-        return False
-    return bool(worded(titles.transposed)[0])
-
-
-def _has_corner(sheet: Sheet, has_names: bool, layout: Layout) -> bool:
+def _has_corner(sheet: Sheet, data: Data) -> bool | None:
     """Whether the first cell is the corner between numeric column labels and row labels."""
     if min(sheet.codes.shape) < 2 or not sheet.codes[0, 1:].all():
         return False
     corner, top, rest = sheet.row(0)[0], sheet.values[0, 1:], sheet.values[1:, 1:]
-    top_counts, is_square = is_numbering(top), layout == "square"
+    top_counts, is_square = is_numbering(top), data == "square"
+    has_names = bool(sheet.part(slice(1, None), [0]).worded[0])
     both_count = top_counts and is_numbering(sheet.values[1:, 0])
     # The first cell may instead be part of a diagonal of dashes, or of a letter such as M.
     marks = {text.casefold() for text in sheet.texts[sheet.codes.diagonal()]}
     is_on_diagonal = is_square and (len(marks) == 1 or sheet.is_blank.diagonal().all())
     if sheet.is_number[0, 0] or (corner and is_on_diagonal):
-        if both_count and sheet.height == sheet.width > 2 + is_square:
-            raise header_or_data(f"{sheet.line(0)} and column {sheet.columns[0]} both count up")
-        return False
+        return None if both_count and sheet.height == sheet.width > 2 + (data != "costs") else False
     if is_on_diagonal:
         return has_names or (top_counts and sheet.width > 3)
+    if data == "pairs":  # pandas leaves the title of its index empty
+        return top_counts and not corner
     if both_count or (is_square and sorted(sheet.row(0)[1:]) == sorted(sheet.column(0)[1:])):
         return True
-    is_title = not corner or (sheet.is_word[0, 0] and _is_corner_title(corner))
-    if is_title and (top_counts or has_names != bool(corner)):
-        return top_counts or layout != "points"
-    if not has_names or not (is_title or layout == "costs"):
+    if titled.is_corner(corner):
+        return True if top_counts or (has_names and not corner and data != "points") else None
+    if not has_names or data != "costs":
         return False
     if top_counts and rest.shape == (len(top), len(top)) and (rest > len(top)).any():
         return len(top) > 2  # the rest is a square, and its rows are not rankings like the first
     low, high = rest.min(axis=0), rest.max(axis=0)  # titles such as 50, 100 lie far from the data
     is_far = (np.maximum(low - top, top - high) > high - low) & (top % 1 == 0)
-    if is_title or (min(rest.shape) > 1 and is_far.all() and (np.diff(top) > 0).all()):
-        raise header_or_data(f"{sheet.describe(0, 0)}, so that line may be a header or data")
-    return False
+    return None if min(rest.shape) > 1 and is_far.all() and (np.diff(top) > 0).all() else False
 
 
-def _is_corner_title(title: str) -> bool:
-    return is_like(title, f"{NAME}|{ID}") or is_id(title) or bool(_TWO_TITLES.fullmatch(title))
-
-
-def counts_as_labels(sheet: Sheet, layout: Layout | Literal["pairs"]) -> bool | None:
+def _is_count(sheet: Sheet, data: Data) -> bool | None:
     """Whether the first row holds labels that count up, such as 0, 1, 2. None means unsure."""
     values, rest = sheet.part([0]).values[0], sheet.part(slice(1, None))
-    if not (rest.height and is_consecutive(values)):
+    if not (is_consecutive(values) and (rest.height or data == "patterns")):
         return False
     from_zero, leaves_square = values[0] == 0, rest.height == rest.width
-    if layout == "square":
+    if data == "patterns":
+        return is_numbering(values) and bool(values[-1] > 1)
+    if data == "square":
         return leaves_square and is_numbering(values)
     # pandas counts from 0, and writes a point in every number of a column of floats.
-    is_whole = np.array([text.lstrip("-").isdigit() for text in sheet.texts])
-    if from_zero and rest.height * (~is_whole[rest.codes].any(axis=0)).sum() >= _SURE:
+    if from_zero and rest.height * (~rest.is_digits.any(axis=0)).sum() >= _SURE:
         return True
-    if layout != "costs":  # a list with spaces does not come from pandas, and often begins 0 1
-        spaces = (" ", "\t") if layout == "pairs" else (" ",)
+    if data != "costs":  # a list with spaces does not come from pandas, and often begins 0 1
+        spaces = (" ", "\t") if data == "pairs" else (" ",)
         return None if from_zero and sheet.separator not in spaces else False
-    if from_zero and leaves_square and (len(values) >= _SURE or is_mirrored(rest)):
+    if from_zero and leaves_square and (len(values) >= _SURE or rest.is_mirrored):
         return True
     is_long = len(values) > 4 or (len(values) > 2 and leaves_square)
     is_serial = from_zero or (is_long and (values[0] == 1 or values[0] > 99))
     return None if is_serial and sheet.height != sheet.width else False
 
 
-def _name_columns(rest: Sheet, titles: list[str], layout: Layout) -> list[int]:
-    if layout == "points":
-        return np.flatnonzero(worded(rest)).tolist()
-    may_have_corner = not titles and rest.height > 1
-    if worded(rest.part(slice(int(may_have_corner), None), [0]))[0]:
-        return [] if may_have_corner and rest.is_number[0, 0] else [0]
-    # In other columns, a word that repeats is a mark that stands for a number.
-    words = np.flatnonzero(rest.is_word.all(axis=0)).tolist()
-    return [k for k in words if (titles and is_like(titles[k], NAME)) or is_distinct(rest, k)][:1]
+def _titled_labels(rest: Sheet, titles: list[str], data: Data) -> list[int]:
+    if data == "patterns":
+        return titled.pattern_labels(titles)
+    return [k for k in titled.ids(titles) if k == 0 or rest.is_distinct(k)]
 
 
-def is_distinct(rest: Sheet, column: int) -> bool:
-    return len(np.unique(rest.codes[:, column])) == rest.height > 1
-
-
-def _titled_ids(rest: Sheet, titles: list[str]) -> list[int]:
-    if not titles:
-        return []
-    is_corner = not is_number(titles[0]) and all(map(is_number, titles[1:]))
-    first = [0] * bool(is_corner or is_like(titles[0], ID) or is_id(titles[0]))
-    return first + [k for k in range(1, len(titles)) if is_id(titles[k]) and is_distinct(rest, k)]
-
-
-def _id_columns(rest: Sheet, titles: list[str], names: list[int], layout: Layout) -> list[int]:
-    """The columns of numbers that serve only to tell the rows apart."""
+def _label_columns(rest: Sheet, titles: list[str], data: Data) -> list[int]:
+    """The columns of words, and then those that their title or their counting shows."""
+    # One word that fills a whole column is a mark that stands for a number, such as x.
+    is_names = rest.worded & ~rest.is_number.any(axis=0) & (rest.codes != rest.codes[0]).any(axis=0)
+    if data != "patterns":  # the first column may also have a few numbers as names
+        is_names[0] = rest.worded[0] and not (rest.is_number[0, 0] and not titles)
+    names = np.flatnonzero(is_names).tolist()[: None if data in ("points", "patterns") else 1]
     free = [column for column in range(rest.width) if column not in names]
-    spare = len(free) - {"square": rest.height, "costs": 1, "points": 2}[layout]
+    spare = len(free) - {"square": rest.height, "points": 2}.get(data, 1)
     if spare <= 0:
-        return [0] if titles and not titles[0] and 0 in free else []
-    if titled := [column for column in _titled_ids(rest, titles) if column in free]:
-        return titled[:spare]
-    first = free[0]
-    values = rest.part(columns=[first]).values[:, 0]
+        return names + [0] * (titles[:1] == [""])
+    ids = [column for column in _titled_labels(rest, titles, data) if column in free][:spare]
+    if data == "patterns":
+        ends = (free[0], free[-1])
+        ids += [end for end in ends if _is_count(rest.part(columns=[end]).transposed, data)]
+    elif not ids:
+        numbers = rest.part(columns=free)
+        is_id = _begins_with_ids(numbers, titles[free[0]] if titles else None, bool(names), data)
+        if is_id is None:
+            raise names_or_data(numbers, 0, "counts up or has a title that suits names")
+        ids = [free[0]] if is_id else []
+    return names + ids
+
+
+def _begins_with_ids(numbers: Sheet, title: str | None, has_names: bool, data: Data) -> bool | None:
+    values = numbers.values[:, 0]
     counts = is_consecutive(values)
-    if layout == "points":
-        is_named = bool(titles) and is_like(titles[first], NAME)
-        return [first] * (is_named or is_consecutive(np.sort(values)))
-    if titles and not names and _is_corner_title(titles[0]):  # a "driver" may be a person or a job
-        if rest.height == rest.width - 1 or counts:
-            return [0]
-        raise names_or_data(rest, 0, f"is titled {titles[0]!r}")
-    if titles and not names and layout == "costs" and counts and titles[0] != "0":
-        raise names_or_data(rest, 0, "counts up")
-    if names and titles and not (counts and values[0] > 99):
-        return []
-    is_count = counts_as_labels(rest.part(columns=free).transposed, layout)
-    if is_count is None:
-        raise names_or_data(rest, first, "counts up")
-    return [first] * is_count
+    suits_names = title is not None and not has_names and titled.is_corner(title)
+    if data == "points":
+        return suits_names or is_consecutive(np.sort(values))
+    if suits_names:  # but a "driver" may be a person or a job
+        return True if counts or numbers.height == numbers.width - 1 else None
+    if title and has_names and not (counts and values[0] > 99):
+        return False
+    if title and title != "0" and not has_names and counts and data == "costs":
+        return None
+    return _is_count(numbers.transposed, data)

@@ -8,12 +8,11 @@ from neurosim._support.arrays import Flags
 from neurosim.files.contents import Indices
 from neurosim.files.options import Options
 from neurosim.files.tables import labels, margins, text
-from neurosim.files.tables.numerals import read_number
-from neurosim.files.tables.sheet import Sheet, is_consecutive, is_numbering
-from neurosim.files.tables.titles import is_like
+from neurosim.files.tables.sheet import Sheet
+from neurosim.files.wording import option
 
 _PIXELS = (-1, 0, 1)
-_LABEL = r"|unnamed0|id|index|(name|label|class|pattern|target|digit|letter|category)s?"
+_STUCK_PIXEL = re.compile(r"(.*[\s:=([{])?-?[01][])};,]*")  # such as "[1" or "A: 0"
 
 
 def is_table(lines: list[str]) -> bool:
@@ -52,11 +51,21 @@ def drawing(sheet: Sheet, shape: tuple[int, ...] | None = None) -> list[str] | N
 
 def read(sheet: Sheet, options: Options) -> tuple[Flags, Indices]:
     """A row of flags for each pattern, and the line that it stands in."""
-    sheet = _without_remarks(sheet.trimmed(keep_gaps=True))
-    sheet = margins.with_header_aligned(sheet.trimmed(keep_gaps=True))
-    titles, body = labels.split_header(sheet, "patterns", options)
-    body = body.part(columns=_pixel_columns(body, titles, options))
+    sheet = sheet.trimmed()
+    if not sheet.is_number.any():
+        raise ValueError(
+            f"there are no patterns in it: {sheet.describe(0, 0)}, and no cell is a number"
+        )
+    is_remark = margins.remarks(sheet, np.isin(sheet.values, _PIXELS), are_names_data=False)
+    sheet = margins.with_header_aligned(sheet.part(~is_remark).trimmed())
+    body = labels.labelled(sheet, "patterns", options).body
+    if not options.name_column:
+        _check_labels(sheet.part(np.isin(sheet.lines, body.lines)), body)
     values = body.values
+    is_unsplit = (body.lengths == 1) & body.is_word[:, 0] & (body.width > 1)
+    if is_unsplit.any():
+        line = body.line(int(is_unsplit.argmax()))
+        raise ValueError(f"{line} has other separators or quotes than the patterns")
     lows = values[(values == 0) | (values == -1)]
     wrong = (values != 1) & (values != (lows[0] if lows.size else -1))
     is_grey = (body.is_number & ~np.isin(values, _PIXELS))[wrong][:1].any()
@@ -65,50 +74,15 @@ def read(sheet: Sheet, options: Options) -> tuple[Flags, Indices]:
     return values == 1, body.lines
 
 
-def _pixel_words(cell: str) -> list[bool]:
-    """For each word of a text, however they are separated, whether it is a pixel's value."""
-    return [read_number(word) in _PIXELS for word in re.findall(r"[^\s,;|:\"()\[\]{}]+", cell)]
-
-
-def _without_remarks(sheet: Sheet) -> Sheet:
-    """A row that has the wrong width, and is mostly not pixels, is a remark wherever it stands."""
-    if not (has_numbers := sheet.is_number.sum(axis=1) > 0).any():
-        raise ValueError(
-            f"there are no patterns in it: {sheet.describe(0, 0)}, and no cell is a number"
-        )
-    width = margins.usual_width(sheet.part(has_numbers))
-    # Of the rows of words at the top, only the last can be the header.
-    is_title = np.arange(sheet.height) < has_numbers.argmax() - 1
-    is_kept = (sheet.extents == width) & ((sheet.lengths > 1) | has_numbers) & ~is_title
-    for row in np.flatnonzero(~is_kept).tolist():
-        words = _pixel_words(" ".join(sheet.row(row)))
-        is_short_header = sheet.lengths[row] == width - 1 and is_consecutive(
-            sheet.part([row]).values[0, : width - 1]
-        )
-        is_kept[row] = sum(words) > len(words) / 2 or is_short_header
-        if is_kept[row] and not has_numbers[row]:
-            raise ValueError(f"{sheet.line(row)} has other separators or quotes than the patterns")
-    return sheet.part(is_kept)
-
-
-def _pixel_columns(body: Sheet, titles: list[str], options: Options) -> list[int]:
-    """All columns but the names or numbers that people put at either end."""
-    columns = list(range(body.width))
-    if (chosen := labels.chosen_column(body, titles, options)) is not None:
-        return [column for column in columns if column not in chosen]
-    # A column y is a label beside x1, x2, ..., but a pixel among w, x, y.
-    has_letters = sum(len(title) == 1 and title.isalpha() for title in titles) > 1
-
-    def is_label(column: int) -> bool:
-        cells = body.part(columns=[column])
-        names, values = set(cells.column(0)), cells.values[:, 0]
-        is_titled = bool(titles) and is_like(titles[column], _LABEL + "|y" * (not has_letters))
-        # Names differ, and are not pixels with something stuck to them, such as "[1" or "A: 0".
-        are_names = not cells.is_number.any() and len(names) > 1
-        are_names = are_names and not all(any(_pixel_words(name)) for name in names)
-        return is_titled or are_names or (is_numbering(values) and values[-1] > 1)
-
-    for end in (0, -1):
-        while len(columns) > 1 and is_label(columns[end]):
-            columns.pop(end)
-    return columns
+def _check_labels(sheet: Sheet, body: Sheet) -> None:
+    """A column that was left out must not have been one of pixels."""
+    if (gaps := body.columns[:-1][np.diff(body.columns) > 1]).size:
+        raise ValueError(f"column {gaps[0] + 1} lies among the pixels, but holds none")
+    for column in np.flatnonzero(sheet.worded).tolist():
+        if sheet.columns[column] not in body.columns and all(
+            map(_STUCK_PIXEL.fullmatch, sheet.column(column))
+        ):
+            raise ValueError(
+                f"{sheet.describe(0, column)}, which may have a pixel in it. If it is a name, use "
+                + option("name_column", int(sheet.columns[column]))
+            )

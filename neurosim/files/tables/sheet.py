@@ -85,12 +85,11 @@ class Sheet:
         codes = self.codes[rows][:, columns]
         return replace(self, codes=codes, lines=self.lines[rows], columns=self.columns[columns])
 
-    def trimmed(self, *, keep_gaps: bool = False) -> "Sheet":
-        """Without its empty rows and columns. `keep_gaps` keeps empty columns between others."""
-        if not (columns := np.flatnonzero(self.codes.any(axis=0))).size:
+    def trimmed(self) -> "Sheet":
+        """Without its empty rows and columns."""
+        if not self.codes.any():
             raise ValueError("there is no table in it")
-        kept = slice(columns[0], columns[-1] + 1) if keep_gaps else columns
-        return self.part(self.codes.any(axis=1), kept)
+        return self.part(self.codes.any(axis=1), self.codes.any(axis=0))
 
     def with_decimal_mark(self, mark: str | None) -> "Sheet":
         values = self.with_point if mark == "." else self.with_comma
@@ -131,6 +130,31 @@ class Sheet:
     @property
     def is_filled(self) -> Flags:
         return self.codes != 0
+
+    @property
+    def is_digits(self) -> Flags:
+        return np.array([text.lstrip("-").isdigit() for text in self.texts])[self.codes]
+
+    @property
+    def worded(self) -> Flags:
+        """Which columns hold mostly words. One mistyped number does not make a column of names."""
+        return np.asarray(self.is_word.sum(axis=0) > self.is_number.sum(axis=0))
+
+    @property
+    def is_hollow(self) -> bool:
+        """Whether it is square, with only zeros or gaps on its diagonal."""
+        return self.height == self.width and not np.nan_to_num(self.values.diagonal()).any()
+
+    @property
+    def is_mirrored(self) -> bool:
+        """Whether it is hollow, and is symmetric or one triangle."""
+        if not self.is_hollow or (self.is_word & ~np.eye(self.height, dtype=bool)).any():
+            return False
+        values = np.nan_to_num(self.values)
+        return bool((values == values.T).all() or empty_triangle(self.is_blank).any())
+
+    def is_distinct(self, column: int) -> bool:
+        return len(np.unique(self.codes[:, column])) == self.height > 1
 
     @property
     def lengths(self) -> Indices:
@@ -215,3 +239,9 @@ def is_consecutive(values: Floats) -> bool:
 def is_numbering(values: Floats) -> bool:
     """Whether they are 0, 1, 2, ... or 1, 2, 3, ..."""
     return is_consecutive(values) and values[0] in (0, 1)
+
+
+def empty_triangle(is_empty: Flags) -> Flags:
+    """Marks the cells below the diagonal, or those above it, if all of them are empty."""
+    below = np.tri(len(is_empty), k=-1, dtype=bool)
+    return next((half for half in (below, below.T) if is_empty[half].all()), below & False)

@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from operator import methodcaller
 from typing import Any
 
 from neurosim.files.tables.numerals import is_number
@@ -19,7 +20,7 @@ _COMMENT = re.compile(
     )""",
     re.VERBOSE,
 )
-_PRINTED_ROW = re.compile(r"\s*\[+([^][]*)\]+,?\s*")  # as Python prints a list
+_PRINTED_ROW = re.compile(r"^\s*\[+([^][]*)\]+,?\s*$")  # as Python prints a list
 
 
 def first_lines(lines: list[str]) -> list[str]:
@@ -30,7 +31,7 @@ def first_lines(lines: list[str]) -> list[str]:
 
 def split(lines: list[str]) -> Sheet:
     separator = find_separator(first_lines(lines))
-    kept = ["" if _COMMENT.match(line) else line for line in lines]
+    kept = [line if line[:1].isalnum() or not _COMMENT.match(line) else "" for line in lines]
     if first := next((k for k, line in enumerate(kept) if line.strip()), 0):
         above = lines[first - 1].lstrip("#%/ ")  # numpy.savetxt writes a header as a comment
         titles, below = cells(above, separator), cells(kept[first], separator)
@@ -48,14 +49,16 @@ def cells(line: str, separator: str) -> list[str]:
 
 
 def _reader(lines: Iterable[str], separator: str, *, strict: bool = False) -> Any:
-    bare = (listed[1] if (listed := _PRINTED_ROW.fullmatch(line)) else line for line in lines)
-    if separator == " ":  # it stands for any run of white space
-        bare = (" ".join(line.split()) for line in bare)
-    ended = (line + "\n" for line in bare)
+    bare = (_PRINTED_ROW.sub(r"\1", line) if "[" in line else line for line in lines)
+    # A space stands for any run of white space.
+    ended = ((" ".join(line.split()) if separator == " " else line) + "\n" for line in bare)
     return csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def _rows(lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+    if not any('"' in line or "[" in line for line in lines):  # twice as fast, for long lists
+        yield from enumerate(map(methodcaller("split", separator.strip(" ") or None), lines), 1)
+        return
     reader, start = _reader(lines, separator), 0
     try:
         for row in reader:
