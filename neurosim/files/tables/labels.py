@@ -182,7 +182,8 @@ def _label_columns(rest: Sheet, titles: list[str], data: Data) -> list[int]:
         numbers = rest.part(columns=free)
         is_id = _begins_with_ids(numbers, titles[free[0]] if titles else None, bool(names), data)
         if is_id is None:
-            raise names_or_data(numbers, 0, "counts up or has a title that suits names")
+            counts = is_consecutive(numbers.values[:, 0])
+            raise names_or_data(numbers, 0, "counts up" if counts else f"is titled {titles[0]!r}")
         ids = [free[0]] if is_id else []
     return names + ids
 

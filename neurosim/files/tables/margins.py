@@ -54,6 +54,8 @@ def remarks(sheet: Sheet, is_value: Flags, *, are_names_data: bool = True) -> Fl
             return False  # it is a row of data, perhaps with other separators
         if row == top - 1 and _is_short_header(sheet.part(slice(row, None)).trimmed()):
             return False
+        if row == top and extents[row] == width + 1 and sheet.separator != " " and not values[row]:
+            return False  # it is a header over a last column that has lost its values
         # Spaces split a sentence into cells. But a header may be one cell short.
         is_split = sheet.separator == " " and (row > top or extents[row] != width - 1)
         is_one_text = is_lone[row] or is_split

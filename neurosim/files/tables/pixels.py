@@ -7,7 +7,7 @@ import numpy as np
 from neurosim._support.arrays import Flags
 from neurosim.files.contents import Indices
 from neurosim.files.options import Options
-from neurosim.files.tables import labels, margins, text
+from neurosim.files.tables import labels, margins, text, totals
 from neurosim.files.tables.sheet import Sheet
 from neurosim.files.wording import option
 
@@ -61,6 +61,9 @@ def read(sheet: Sheet, options: Options) -> tuple[Flags, Indices]:
     body = labels.labelled(sheet, "patterns", options).body
     if not options.name_column:
         _check_labels(sheet.part(np.isin(sheet.lines, body.lines)), body)
+    is_total = totals.is_named_total(sheet.row(-1)[0]) and body.height > 2
+    if is_total and (body.values[:-1].sum(axis=0) == body.values[-1]).all():
+        body = body.part(slice(-1))
     values = body.values
     is_unsplit = (body.lengths == 1) & body.is_word[:, 0] & (body.width > 1)
     if is_unsplit.any():
