@@ -15,6 +15,8 @@ MODULES = ["", ".plot", ".problems", ".boltzmann", ".theory", ".dimod_sampler"]
 # The page for each part of the package, in the order of reading. The longest match counts.
 PAGES = {
     "model.md": ["model", "simulation"],
+    "neurons.md": ["model.neurons", "model.neuron_interface"],
+    "links.md": ["model.links.Groups", "model.pathways", "memory.learning.sequence"],
     "results.md": ["results", "studies.loading", "model.recording"],
     "ensembles.md": ["studies.ensembles"],
     "sweeps.md": ["studies.sweep"],

@@ -10,6 +10,7 @@ from .memory.covariance import covariance as covariance
 from .memory.examples import example_patterns as example_patterns
 from .memory.learning import hebb as hebb
 from .memory.learning import projection as projection
+from .memory.learning import sequence as sequence
 from .memory.learning import storkey as storkey
 from .memory.matrices import OLAM as OLAM
 from .memory.matrices import LinearMemory as LinearMemory
@@ -26,12 +27,19 @@ from .memory.report import stability as stability
 from .model.clocks import Order as Order
 from .model.clocks import Periodic as Periodic
 from .model.clocks import Poisson as Poisson
+from .model.clocks import Renewal as Renewal
 from .model.clocks import Sweep as Sweep
 from .model.clocks import Synchronous as Synchronous
 from .model.links import Exponential as Exponential
+from .model.links import Groups as Groups
 from .model.links import Links as Links
 from .model.links import Uniform as Uniform
 from .model.network import Network as Network
+from .model.neuron_interface import NeuronError as NeuronError
+from .model.neurons import Graded as Graded
+from .model.neurons import Metropolis as Metropolis
+from .model.neurons import Neuron as Neuron
+from .model.pathways import Pathway as Pathway
 from .model.recording import Samples as Samples
 from .model.temperature import Geometric as Geometric
 from .model.temperature import Linear as Linear

@@ -1,3 +1,4 @@
+import ctypes
 import functools
 import os
 
@@ -6,6 +7,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import neurosim as ns
+from neurosim import kernels
+from neurosim.kernels import agents, pending
 
 pytest_plugins = ["browser"]
 matplotlib.use("agg")
@@ -43,3 +46,20 @@ def overshoot(pair):
 @pytest.fixture
 def three():
     return ns.hebb(["-+-"])
+
+
+@pytest.fixture
+def interpreted(monkeypatch):
+    """The compiled engine's own source, run as Python.
+
+    Each mix of routes is compiled separately, so a search over all mixes would take many minutes.
+    """
+
+    def call(address, record, field):
+        kind = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_void_p, ctypes.c_double)
+        return kind(int(address))(record.ctypes.data, field)
+
+    monkeypatch.setattr(agents, "_call", call)
+    monkeypatch.setattr(kernels, "play", kernels.play.py_func)
+    for name in ("check_pending_messages", "measure_pending_changes"):
+        monkeypatch.setattr(pending, name, getattr(pending, name).py_func)

@@ -1,8 +1,10 @@
 """Hypothesis strategies for networks and everything else that `simulate` takes."""
 
+import dataclasses
+
 import numpy as np
 from hypothesis import strategies as st
-from scipy import sparse
+from scipy import sparse, stats
 
 import neurosim as ns
 
@@ -61,12 +63,16 @@ def fixed_clocks(size):
     return simple | st.builds(ns.Periodic, periods, phases) | orders(size)
 
 
+RENEWALS = [ns.Renewal(stats.gamma(2, scale=0.5)), ns.Renewal(stats.randint(1, 3))]
+
+
 def clocks(size):
     return st.one_of(
         fixed_clocks(size),
         st.builds(ns.Poisson, one_or_each([1, 0, 0.3, 4], size)),
         st.builds(ns.Periodic, one_or_each(TIMES, size), jitter=st.sampled_from([0, 0.1, 0.9])),
         st.sampled_from([ns.Synchronous(0.5), ns.Synchronous(0.02), ns.Sweep(shuffle=True)]),
+        st.sampled_from(RENEWALS),
     )
 
 
@@ -87,6 +93,28 @@ def links(size):
     drawn = [ns.Exponential(0.3), ns.Exponential(4), ns.Uniform(0, 3), ns.Uniform(0.5, 0.5)]
     delays = fixed_delays(size) | st.sampled_from(drawn)
     return st.builds(ns.Links, delays, st.sampled_from([0, 0, 0.2, 0.7, 1]), ANNOUNCE)
+
+
+def split(plain):
+    """From a strategy for plain links to one that also holds news back and forms groups."""
+
+    def links(size):
+        every = st.sampled_from([None, None, 0.3, 1, 2])
+        held = st.builds(
+            lambda each, time: dataclasses.replace(each, every=time), plain(size), every
+        )
+        return held | st.builds(ns.Groups, arrays([0, 1, 2], size), held, held)
+
+    return links
+
+
+@st.composite
+def with_pathways(draw, options, links):
+    options = draw(options)
+    size = options["network"].size
+    matrices = arrays([-1, -0.5, 0, 0, 0.3, 2], size, size)
+    pathway = st.builds(ns.Pathway, matrices | matrices.map(sparse.csr_array), links(size))
+    return options | {"pathways": draw(st.lists(pathway, max_size=2))}
 
 
 TEMPERATURES = st.sampled_from(
@@ -118,9 +146,16 @@ def meddler(network, acts):
     def meddle(sim):
         for wait, verb, whom in acts:
             yield sim.env.timeout(wait)
-            if verb not in ("cut", "mend"):
+            if verb == "set_weights":
+                kept = np.random.default_rng(whom).choice([0, 1, -2], weights.shape)
+                sim.set_weights(
+                    [np.array, sparse.csr_array][whom % 2](np.triu(kept, 1) + np.triu(kept, 1).T)
+                )
+            elif verb in ("set_thresholds", "set_temperature"):
+                getattr(sim, verb)(whom / 2)
+            elif verb not in ("cut", "mend"):
                 getattr(sim, verb)(whom % network.size)
-            elif len(links):
+            elif len(links) and sim.network.weights[tuple(links[whom % len(links)])[::-1]]:
                 getattr(sim, verb)(*links[whom % len(links)], both_ways=False)
 
     return meddle

@@ -31,7 +31,7 @@ def ending(run):
 def assert_same_run(first, second):
     """Equal to the last bit, in the end and in every log that `first` has."""
     assert ending(first) == ending(second)
-    for name in ("flips", "trajectory", "samples"):
+    for name in ("flips", "trajectory", "samples", "variables"):
         if hasattr(first, name):
             pd.testing.assert_frame_equal(
                 getattr(first, name), getattr(second, name), check_exact=True

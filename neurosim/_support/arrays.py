@@ -14,7 +14,8 @@ Keys = NDArray[np.uint64]
 Neurons = NDArray[np.int32]
 Singles = NDArray[np.float32]
 Index = int | np.integer[Any]  # an unsigned one spares numba the check for a negative index
-Sums = NDArray[np.signedinteger[Any]]  # as narrow as the network allows
+Sums = NDArray[Any]  # whole numbers, in as narrow a type as the network allows
+States = NDArray[Any]  # Bits, or in a network with graded neurons the values, as Floats
 
 NEVER = 2**63 - 1  # the tick of what does not happen
 _CACHE_LINE = 64

@@ -10,7 +10,7 @@ import numpy as np
 from neurosim._support.arrays import Flags, Floats, Ints
 from neurosim.discrete import seeds
 from neurosim.model.clocks import Clock
-from neurosim.model.links import Links
+from neurosim.model.links import AnyLinks
 from neurosim.model.network import Network
 from neurosim.model.temperature import Schedule
 from neurosim.studies.plan import Plan
@@ -26,7 +26,7 @@ class Phases(NamedTuple):
     starts_from_patterns: bool
     window: time_averages.Window
     clock: Clock
-    links: Links
+    links: AnyLinks
     temperature: float | Schedule
 
     def gaps(self, network: Network, seed: int) -> Floats:

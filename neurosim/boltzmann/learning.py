@@ -17,7 +17,7 @@ from neurosim.discrete import seeds
 from neurosim.discrete.matrices import LARGEST, square_matrix
 from neurosim.discrete.ticks import SHORTEST_TIME, duration, to_tick, to_time
 from neurosim.model.clocks import POISSON, Clock, check_clock
-from neurosim.model.links import INSTANT, Links, check_links
+from neurosim.model.links import INSTANT, AnyLinks, check_links
 from neurosim.model.network import Network
 from neurosim.model.selections import NeuronsLike
 from neurosim.model.states import StateLike
@@ -201,7 +201,7 @@ def learn(
     until: float = 15,
     every: float | None = None,
     clock: Clock = POISSON,
-    links: Links = INSTANT,
+    links: AnyLinks = INSTANT,
     watch: Callable[[Network], Mapping[str, Any]] | None = None,
     stop_early: bool = True,
     seed: int | None = None,

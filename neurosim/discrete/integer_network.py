@@ -1,11 +1,11 @@
 """A network reduced to integers: the one form that engines and results compute with."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from scipy import sparse
 
 from neurosim import kernels
 from neurosim._support import chunks
-from neurosim._support.arrays import Bits, Flags, Floats, Ints, Sums, aligned_zeros
+from neurosim._support.arrays import Flags, Floats, Ints, States, Sums, aligned_zeros
 from neurosim._support.checks import read_only
 from neurosim._support.chunks import blocks
 from neurosim.discrete.margins import EXACT_SUMS, rounding_allowance
@@ -23,6 +23,7 @@ from neurosim.kernels import Rule, Wiring
 _LARGEST_DENOMINATOR = 10**6
 _FAINTEST = 1e-250  # leaves room to scale up without overflow
 _SUM_BITS = 60  # a flip changes a sum by up to twice its bound
+_REAL_SUM_BITS = 50  # so that every sum is a whole number that a float holds exactly
 _Integer = type[np.signedinteger[Any]]
 # For weights and for their sums, narrowest first. Each pair in use is compiled separately.
 _TYPES: list[tuple[_Integer, _Integer]] = [
@@ -38,12 +39,13 @@ class IntegerNetwork:
     """Integer weights by sender, and the rule that turns their sums into fields and flips.
 
     Weights with a small common denominator (Hebb's, say) are exact, in the narrowest type that
-    holds them. Others are scaled to about 60 bits of each listener's total weight.
+    holds them. Others are scaled to about 60 bits of each listener's total weight. For graded
+    neurons the scaled weights stay floats, and each weight times a value is rounded.
     """
 
     wiring: Wiring
     rule: Rule
-    sum_type: _Integer
+    sum_type: Any
     denominator: float  # the scale of every neuron if they share one, otherwise 1
     energy_rounding: float  # energies near 0 that differ by less are equal on paper
 
@@ -51,7 +53,7 @@ class IntegerNetwork:
     def size(self) -> int:
         return len(self.rule.scales)
 
-    def sums(self, states: Bits) -> Sums:
+    def sums(self, states: States) -> Sums:
         """Every neuron's sum on each row of `states`."""
         # Adding rows of weights is a quarter faster if the sums begin on a cache line.
         sums = aligned_zeros(states.shape, self.sum_type)
@@ -60,16 +62,20 @@ class IntegerNetwork:
             kernels.fill_sums(self.wiring, self.rule, states[: rows.stop], sums, rows.start)
         return sums
 
-    def fields(self, sums: Sums) -> Floats:
-        return kernels.field_of(sums, self.rule.scales, self.rule.thresholds, self.rule.margins)
+    def fields(self, sums: Sums, neurons: Any = slice(None)) -> Floats:
+        rule = self.rule
+        return kernels.field_of(
+            sums, rule.scales[neurons], rule.thresholds[neurons], rule.margins[neurons]
+        )
 
-    def energy_terms(self, states: Bits, sums: Sums) -> tuple[Floats, Floats]:
+    def energy_terms(self, states: States, sums: Sums) -> tuple[Floats, Floats]:
         """Each neuron's part of -s'Ws/2 (times `denominator`) and of theta's."""
-        values = states * (1.0 - self.rule.low) + self.rule.low
+        low = self.rule.low
+        values = states if states.dtype == float else states * (1.0 - low) + low
         inputs = sums / (self.rule.scales / self.denominator)  # whole, if possible
         return -0.5 * values * inputs, values * self.rule.thresholds
 
-    def energies(self, states: Bits, sums: Sums | None = None) -> Floats:
+    def energies(self, states: States, sums: Sums | None = None) -> Floats:
         """Pass the true `sums` if they are at hand: they are most of the work."""
         energies = np.empty(len(states))
         for rows in blocks(len(states), self.size):
@@ -78,11 +84,31 @@ class IntegerNetwork:
             energies[rows] = pairs.sum(axis=1) / self.denominator + singles.sum(axis=1) + 0.0
         return energies
 
-    def has_unstable_neuron(self, states: Bits, sums: Sums, free: Flags) -> Flags:
+    def has_unstable_neuron(self, states: States, sums: Sums, free: Flags) -> Flags:
         """For each row, whether a free neuron would flip at temperature 0."""
         has_unstable_neuron = np.empty(len(states), bool)
         kernels.find_unstable(self.rule, free, states, sums, has_unstable_neuron)
         return has_unstable_neuron
+
+    def split(self, groups: Ints) -> tuple[Self, Self]:
+        """The links inside the neurons' groups, and those between them."""
+        wiring, size = self.wiring, self.size
+        if wiring.dense:
+            inside, between = (aligned_zeros((size, size), wiring.weights.dtype) for _ in range(2))
+            for rows in blocks(size, size):
+                weights = wiring.weights.reshape(size, size)[rows]
+                inside[rows] = weights * (groups[rows, None] == groups)
+                between[rows] = weights - inside[rows]
+            parts = [wiring._replace(weights=read_only(each.ravel())) for each in (inside, between)]
+        else:
+            senders = np.repeat(np.arange(size, dtype=np.int32), np.diff(wiring.starts))
+            is_inside = groups[senders] == groups[wiring.listeners]
+            parts = [
+                _sparse_wiring(size, senders[kept], wiring.listeners[kept], wiring.weights[kept])
+                for kept in (is_inside, ~is_inside)
+            ]
+        rule = _without_self_connections(self.rule)
+        return replace(self, wiring=parts[0]), replace(self, wiring=parts[1], rule=rule)
 
     def link_counts(self) -> Ints:
         """How many neurons listen to each."""
@@ -142,73 +168,121 @@ def _common_denominator(values: NDArray[Any]) -> int | None:
 def _whole(values: NDArray[Any], factors: Floats | int) -> NDArray[Any]:
     """Scale and round. However weak a link is, it stays a link."""
     if isinstance(factors, int):
-        return values if values.dtype.kind == "i" else np.rint(values * factors)
+        is_ready = values.dtype.kind == "i" and factors == 1
+        return values if is_ready else np.rint(values * float(factors))
     whole = np.rint(values * factors)
     return np.where(whole == 0, np.sign(values), whole)
 
 
-def _wire(matrix: Matrix, factors: Floats | int, weight_type: Any, symmetric: bool) -> Wiring:
+class _Scaling(NamedTuple):
+    """How weights become the numbers that the engines add up."""
+
+    factors: Floats | int  # for each listener, or one for all
+    weight_type: Any
+    sum_type: Any
+
+    def applied(self, values: NDArray[Any], listeners: Any = slice(None)) -> NDArray[Any]:
+        factors = self.factors if isinstance(self.factors, int) else self.factors[listeners]
+        # For graded neurons it is each weight times a value that is rounded.
+        return values * factors if self.weight_type is float else _whole(values, factors)
+
+
+def _scaling(matrices: Sequence[Matrix], totals: Floats, real: bool) -> _Scaling:
+    values = [entries(matrix) for matrix in matrices]
+    denominators = [None] if real else list(map(_common_denominator, values))
+    if None not in denominators:
+        common = math.lcm(*cast(list[int], denominators))
+        if totals.max() * common < (EXACT_SUMS if common == 1 else 2**53):
+            largest = common * max(
+                max(-float(each.min(initial=0)), float(each.max(initial=0))) for each in values
+            )
+            return next(
+                _Scaling(common, weight, total)
+                for weight, total in _TYPES
+                if 2 * largest < np.iinfo(total).max
+                and largest <= np.iinfo(weight).max
+                and totals.max() * common <= np.iinfo(total).max
+            )
+    if (faint := np.flatnonzero((totals > 0) & (totals < _FAINTEST))).size:
+        raise ValueError(
+            f"a neuron's weights must add up to 0 or at least {_FAINTEST:g} in size; "
+            f"got {totals[faint[0]]:g} for neuron {faint[0]}. Scale the weights up"
+        )
+    bits = _REAL_SUM_BITS if real else _SUM_BITS
+    factors = np.ldexp(1.0, bits - np.frexp(totals)[1])  # a power of two loses nothing
+    return _Scaling(factors, float, float) if real else _Scaling(factors, *_TYPES[-1])
+
+
+def _wire(matrix: Matrix, scaling: _Scaling, symmetric: bool, with_diagonal: bool) -> Wiring:
     size = matrix.shape[0]
     if isinstance(matrix, np.ndarray):
-        if symmetric and matrix.dtype == weight_type and isinstance(factors, int):
+        is_unscaled = isinstance(scaling.factors, int) and scaling.factors == 1
+        if symmetric and is_unscaled and matrix.dtype == scaling.weight_type:
             weights = matrix  # Hebb's matrix can be most of the memory in use, so share it
         else:
-            weights = np.empty((size, size), weight_type)
+            weights = aligned_zeros((size, size), scaling.weight_type)
             by_sender = matrix if symmetric else matrix.T
             for rows in blocks(size, size):
-                weights[rows] = _whole(by_sender[rows], factors)
-            np.fill_diagonal(weights, 0)
-        starts, listeners = np.arange(size + 1) * size, np.empty(0, np.int32)
-    else:
-        senders = np.repeat(np.arange(size, dtype=np.int32), np.diff(matrix.indptr))
-        is_link = matrix.indices != senders
-        listeners = matrix.indices[is_link].astype(np.int32, copy=False)
-        by_link = factors if isinstance(factors, int) else factors[listeners]
-        weights = _whole(matrix.data[is_link], by_link).astype(weight_type)
-        starts = np.concatenate([[0], np.bincount(senders[is_link], minlength=size).cumsum()])
-    arrays: list[Any] = [starts.astype(np.int64), listeners, weights.ravel()]
-    return Wiring(isinstance(matrix, np.ndarray), *map(read_only, arrays))
+                weights[rows] = scaling.applied(by_sender[rows])
+            if not with_diagonal:
+                np.fill_diagonal(weights, 0)
+        return _wiring(True, np.arange(size + 1) * size, np.empty(0, np.int32), weights.ravel())
+    senders = np.repeat(np.arange(size, dtype=np.int32), np.diff(matrix.indptr))
+    weights = scaling.applied(matrix.data, matrix.indices).astype(scaling.weight_type)
+    is_link = (matrix.indices != senders) | with_diagonal
+    return _sparse_wiring(size, senders[is_link], matrix.indices[is_link], weights[is_link])
+
+
+def _sparse_wiring(
+    size: int, senders: NDArray[Any], listeners: NDArray[Any], weights: Sums
+) -> Wiring:
+    starts = np.concatenate([[0], np.bincount(senders, minlength=size).cumsum()])
+    return _wiring(False, starts, listeners.astype(np.int32, copy=False), weights)
+
+
+def _wiring(dense: bool, starts: NDArray[Any], listeners: NDArray[Any], weights: Sums) -> Wiring:
+    return Wiring(
+        dense, read_only(starts.astype(np.int64)), read_only(listeners), read_only(weights)
+    )
+
+
+def _without_self_connections(rule: Rule) -> Rule:
+    return rule._replace(own=read_only(np.zeros_like(rule.own)))
 
 
 def to_integers(
-    matrix: Matrix,
+    matrices: Sequence[Matrix],
     divisor: int,
     thresholds: Floats,
     margins: Floats,
     low: int,
     tie: int,
+    *,
     strict: bool,
-) -> IntegerNetwork:
-    """The circuit for the weights `matrix / divisor`."""
-    totals, values = total_weights(matrix), entries(matrix)
-    common = _common_denominator(values)
-    factors: Floats | int
-    if common is not None and totals.max() * common < (EXACT_SUMS if common == 1 else 2**53):
-        factors, denominator = common, float(common * divisor)
-        largest = common * max(-float(values.min(initial=0)), float(values.max(initial=0)))
-        weight_type, sum_type = next(
-            (weight, total)
-            for weight, total in _TYPES
-            if 2 * largest < np.iinfo(total).max
-            and largest <= np.iinfo(weight).max
-            and totals.max() * common <= np.iinfo(total).max
-        )
-        scales = np.full(len(totals), denominator)
-    else:
-        if (faint := np.flatnonzero((totals > 0) & (totals < _FAINTEST))).size:
-            raise ValueError(
-                f"a neuron's weights must add up to 0 or at least {_FAINTEST:g} in size; "
-                f"got {totals[faint[0]]:g} for neuron {faint[0]}. Scale the weights up"
-            )
-        factors = np.ldexp(1.0, _SUM_BITS - np.frexp(totals)[1])  # a power of two loses nothing
-        weight_type, sum_type = _TYPES[-1]
-        scales, denominator = factors * divisor, 1.0
+    real: bool,
+) -> list[IntegerNetwork]:
+    """The weights `matrix / divisor` of a network, and then those of its pathways, on one scale.
 
-    own = _whole(matrix.diagonal(), factors).astype(np.int64)
+    With `real`, they are fit for graded values.
+    """
+    totals = sum(map(total_weights, matrices[1:]), total_weights(matrices[0]))
+    scaling = _scaling(matrices, totals, real)
+    scales = np.broadcast_to(scaling.factors * float(divisor), len(totals)).copy()
+    denominator = float(scales[0]) if isinstance(scaling.factors, int) else 1.0
+    own = scaling.applied(matrices[0].diagonal()).astype(float if real else np.int64)
     rule = Rule(read_only(scales), thresholds, read_only(margins), read_only(own), low, tie)
+
     # With whole numbers and no divisor, energies are exact too.
     sizes = totals / divisor + np.abs(thresholds)
     errors = np.maximum(margins, rounding_allowance(sizes) * (margins.any() or denominator != 1))
     rounding = float(errors.min(where=errors > 0, initial=errors.max())) / 64
-    wiring = _wire(matrix, factors, weight_type, strict)
-    return IntegerNetwork(wiring, rule, sum_type, denominator, rounding)
+    return [
+        IntegerNetwork(
+            _wire(matrix, scaling, strict and not is_pathway, bool(is_pathway)),
+            _without_self_connections(rule) if is_pathway else rule,
+            scaling.sum_type,
+            denominator,
+            rounding,
+        )
+        for is_pathway, matrix in enumerate(matrices)
+    ]

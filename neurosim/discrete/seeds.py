@@ -25,6 +25,7 @@ class Streams(NamedTuple):
     start: Keys
     corruption: Keys
     offspring: Keys
+    neurons: Keys
 
 
 def resolve_seed(seed: object) -> int:
@@ -59,10 +60,17 @@ def derive(seed: int, count: int) -> Ints:
     return (keys[:, 0] >> 64 - _DRAWN_BITS).astype(np.int64)
 
 
+def branch(keys: Keys, number: int) -> Keys:
+    """For each key, one of many keys that are independent of it."""
+    branches = np.empty((number + 1, len(keys)), np.uint64)
+    kernels.fill_keys(keys, branches)
+    return branches[number]
+
+
 def uniforms(keys: Keys, count: int, first: int = 0) -> Floats:
     """Draws `first` to `first + count` of each key, between 0 and 1."""
     draws = np.empty((len(keys), count))
-    kernels.fill_uniform(keys, first, draws)
+    kernels.fill_uniform(keys, np.full(len(keys), first), draws)
     return draws
 
 

@@ -5,6 +5,7 @@ How time is cut into stretches never changes the wakes.
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from neurosim import kernels
 from neurosim._support.arrays import NEVER, Floats, Ints, Keys, Neurons
 from neurosim.discrete.seeds import shuffles, uniforms
-from neurosim.discrete.ticks import MAX_TICK, TICKS_PER_UNIT
+from neurosim.discrete.ticks import MAX_TICK, MAX_TIME, TICKS_PER_UNIT, to_ticks
 
 Stretch = tuple[Ints, Ints, Neurons]  # the number of wakes in each row, their ticks and neurons
 
@@ -92,6 +93,54 @@ class PeriodicTimes(Timetable):
         waits = codes // size
         neurons = (codes - waits * size).astype(np.int32)
         return counts, after + np.minimum(waits, until - after), neurons
+
+
+class RenewalTimes(Timetable):
+    """Wait number k of a neuron is the quantile of its draw number k."""
+
+    def __init__(self, quantile: Callable[[Floats], Floats], size: int, keys: Keys) -> None:
+        self._quantile = quantile
+        # Unlike the true mean, this one is finite for any distribution.
+        self.pace = float(self._waits((np.arange(64) + 0.5) / 64).mean())
+        self.gap = self.pace / size
+        self._keys = np.empty((size, len(keys)), np.uint64)
+        kernels.fill_keys(keys, self._keys)
+        self._drawn = np.ones(self._keys.shape, np.int64)
+        self._due = self._waits(uniforms(self._keys.ravel(), 1)).reshape(self._keys.shape)
+
+    def _waits(self, shares: Floats) -> Ints:
+        return np.maximum(1, to_ticks(np.minimum(self._quantile(shares), MAX_TIME)))
+
+    def between(self, runs: Ints, after: int, until: int) -> Stretch:
+        found = [np.empty((3, 0), np.int64)]
+        neurons, rows = np.nonzero(self._due[:, runs] <= until)
+        while neurons.size:
+            cells = neurons, runs[rows]
+            count = 1 + min(int((until - self._due[cells].min()) / self.pace), 1024)
+            shares = np.empty((len(rows), count))
+            kernels.fill_uniform(self._keys[cells], self._drawn[cells], shares)
+            ticks = np.column_stack([self._due[cells], self._waits(shares)]).astype(np.uint64)
+            # Only sums up to the first one past `until` are used, and those cannot overflow.
+            ticks = ticks.cumsum(axis=1)
+            is_due = np.logical_and.accumulate(ticks[:, :-1] <= until, axis=1)
+            woken, taken = is_due.nonzero()[0], is_due.sum(axis=1)
+            found.append(
+                np.stack([neurons[woken], ticks[:, :-1][is_due].view(np.int64), rows[woken]])
+            )
+            self._due[cells] = np.minimum(ticks[np.arange(len(rows)), taken], NEVER)
+            self._drawn[cells] += taken
+            goes_on = self._due[cells] <= until
+            neurons, rows = neurons[goes_on], rows[goes_on]
+        wakes = np.hstack(found)
+        neurons, ticks, rows = wakes[:, np.lexsort(wakes)]
+        counts = np.bincount(rows, minlength=len(runs))
+        filled = np.arange(counts.max()) < counts[:, None]
+        padded_ticks, padded_neurons = (
+            np.zeros(filled.shape, np.int64),
+            np.zeros(filled.shape, np.int32),
+        )
+        padded_ticks[filled], padded_neurons[filled] = ticks, neurons
+        return counts, padded_ticks, padded_neurons
 
 
 def _common_period(periods: Ints) -> int | None:

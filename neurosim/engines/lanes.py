@@ -20,7 +20,6 @@ from neurosim.kernels.vectorised.lanes import (
     sweep_lanes,
 )
 from neurosim.model.clocks import Sweep
-from neurosim.model.links import is_perfect
 
 _LINKS_PER_CALL = 50_000_000  # compiled code does not see Ctrl-C, so it has to come up for air
 _WAKE_IN_LINKS = 40
@@ -28,8 +27,9 @@ _SHIFTS = np.arange(LANES)[:, None]
 
 
 def fits_lanes(batch: Batch) -> bool:
-    is_plain = batch.clock == Sweep() and is_perfect(batch.channel) and batch.network.strict
-    return is_plain and not JIT_DISABLED
+    is_plain = batch.routing.is_perfect and len(batch.routing.routes) == 1
+    is_plain &= batch.population.is_ordinary and batch.network.strict
+    return is_plain and batch.clock == Sweep() and not JIT_DISABLED
 
 
 def _rewire(integers: IntegerNetwork) -> tuple[Wiring, Any]:
@@ -65,11 +65,13 @@ class LaneRuns:
     """Keeps each run's best state at a sweep's end: the first, of those that are equal."""
 
     def __init__(self, batch: Batch) -> None:
-        self.batch, self.sweeps, self._shortcuts = batch, 0, _shortcuts(batch.integers)
+        self.batch, self.sweeps, self._shortcuts = batch, 0, _shortcuts(batch.routing.first)
         energy_type = self._shortcuts.slopes.dtype
-        self._rounding = batch.integers.energy_rounding
-        self._energy_unit = 1 / batch.integers.rule.scales[0] if energy_type == np.float32 else 1.0
-        self._wiring, sum_type = _rewire(batch.integers)
+        self._rounding = batch.routing.first.energy_rounding
+        self._energy_unit = (
+            1 / batch.routing.first.rule.scales[0] if energy_type == np.float32 else 1.0
+        )
+        self._wiring, sum_type = _rewire(batch.routing.first)
         runs, size = batch.starts.shape
         if self._wiring.dense:
             # Rows a power of two apart would share the same few lines of the cache.
@@ -78,7 +80,7 @@ class LaneRuns:
         else:
             sums = aligned_zeros((size, LANES), sum_type)
             self.sums = sums.T[:runs]
-        self.sums[:] = batch.integers.sums(batch.starts)
+        self.sums[:] = batch.routing.first.sums(batch.starts)
         highs = (batch.starts.astype(np.int64) << _SHIFTS[:runs]).sum(axis=0)
         self._lanes = Lanes(
             used=2**runs - 1,
@@ -117,6 +119,6 @@ class LaneRuns:
         levels = batch.levels.during(first * TICKS_PER_UNIT, last * TICKS_PER_UNIT)
         ticks, temperatures = np.append(levels.ticks, NEVER), levels.temperatures.copy()
         schedule = SweepSchedule(batch.free, self._phases, ticks, temperatures)
-        arrays = self._wiring, batch.integers.rule, self._shortcuts, schedule, self._lanes
+        arrays = self._wiring, batch.routing.first.rule, self._shortcuts, schedule, self._lanes
         sweep_lanes(*arrays, self._column, self._rounding, first, last)
         self.sweeps = last

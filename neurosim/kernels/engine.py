@@ -4,21 +4,30 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neurosim._support.arrays import NEVER, Floats, Ints, Neurons
-from neurosim.kernels.delivery import NeuronArrays, Queue, deliver, queued
-from neurosim.kernels.inboxes import Inboxes, fetch_inboxes, open_inbox, plan_looks, post
+from neurosim._support.arrays import Flags, Floats, Ints, Neurons, States, Sums
+from neurosim.kernels.agents import Agents, call_wake, prepare_self
+from neurosim.kernels.delivery import NO_ROOM, announce, deliver_next
+from neurosim.kernels.inboxes import plan_looks, read_all_mail, read_mail
 from neurosim.kernels.jit import announced, compiled
-from neurosim.kernels.messages import Channel
+from neurosim.kernels.routes import Routes, on_routes
 from neurosim.kernels.rule import (
     Flips,
     Rule,
-    Wiring,
-    change_to,
     field_at,
     goes_high,
+    is_real,
     look_ahead,
     tell_self,
+    value_of,
 )
+
+
+class NeuronArrays(NamedTuple):
+    """A row per run."""
+
+    states: States
+    sums: Sums  # of each neuron's weights times its views
+    free: Flags  # not clamped; the same in all runs
 
 
 class Wakes(NamedTuple):
@@ -36,19 +45,16 @@ class Progress(NamedTuple):
     wakes_by_last_flip: Ints  # through the end of its instant
 
 
-DONE, PAUSED, QUEUE_FULL, POOL_FULL = range(4)
-_LINKS_PER_CALL = 30_000_000  # compiled code does not see Ctrl-C, so it has to come up for air
+DONE, PAUSED, NEEDS_ROOM, NEURON_FAILED = range(4)
 
 
 @announced
 @compiled
 def play(
-    wiring: Wiring,
+    routes: Routes,
     rule: Rule,
-    channel: Channel,
     arrays: NeuronArrays,
-    queue: Queue,
-    inboxes: Inboxes | None,
+    agents: Agents | None,
     runs: Ints,
     wakes: Wakes,
     until: int,
@@ -56,70 +62,68 @@ def play(
     flip_counts: Ints,
     progress: Progress,
     place: Ints,
+    allowance: int,
 ) -> int:
     """Play the `wakes` of `runs`, and deliver every message that is due by `until`.
 
-    Returns DONE, or why it must be called again; `place` keeps the row, wake and flip reached.
+    Returns DONE, or why it stopped; `place` keeps the row, wake and flip reached. Compiled code
+    does not see Ctrl-C, so it pauses after an `allowance` of broadcasts.
     """
-    # Who wakes at the instant of a flip must not hear of it, so to a waking neuron no delay is
-    # the same as one tick. Inboxes keep their own times, and get their mail as early as that.
-    delay = channel.delay if inboxes is None else 0
-    least_delay, slots = max(delay, 1), queue.ticks.shape[1]
-    allowance = _LINKS_PER_CALL // (1 + len(wiring.weights) // len(arrays.free))
     row, wake, logged = place[0], place[1], place[2]
     status = DONE
 
     while row < len(runs) and status == DONE:
-        run, count = runs[row], wakes.counts[row]
+        run, count, logged_before = runs[row], wakes.counts[row], logged
         states, sums = arrays.states[run], arrays.sums[run]
-        ticks, neurons, noise = wakes.ticks[row], wakes.neurons[row], wakes.noise[row]
-        coming = neurons[:count]
-        head, tail, logged_before = queue.heads[run], queue.tails[run], logged
-        oldest = queued(queue, run, head)[0] if head < tail else NEVER
-        if inboxes is not None:
-            plan_looks(inboxes, ticks[:count], neurons, wake, until)
+        ticks, neurons, noises = (
+            wakes.ticks[row, :count],
+            wakes.neurons[row, :count],
+            wakes.noise[row],
+        )
+        on_routes(routes, plan_looks, (ticks, neurons, wake, until))
+        due, level = 0, 0  # the earliest tick at which a broadcast may be due
         while status == DONE:
-            if oldest <= (ticks[wake] - least_delay if wake < count else until - delay):
-                if inboxes is None:
-                    deliver(wiring, rule, channel, arrays, queue, run, head)
-                elif not post(wiring, rule, channel, arrays, queue, inboxes, run, head):
-                    status = POOL_FULL
+            if wake == count or due <= ticks[wake]:
+                now, least_wait = (ticks[wake], 1) if wake < count else (until, 0)
+                due = on_routes(routes, deliver_next, (rule, sums, run, now, least_wait))
+                if wake == count and due > until:
                     break
-                head, allowance = head + 1, allowance - 1
-                oldest = queued(queue, run, head)[0] if head < tail else NEVER
-                status = PAUSED if allowance < 0 else DONE
-            elif wake == count:
-                break
-            elif tail - head == slots:
-                status = QUEUE_FULL
-            else:
-                look_ahead(wiring, rule, sums, coming, wake)
-                tick, neuron = ticks[wake], np.uint32(neurons[wake])
-                if inboxes is not None:
-                    fetch_inboxes(inboxes, run, coming, wake)
-                    open_inbox(wiring, rule, arrays, inboxes, run, neuron, tick)
-                    inboxes.looks[neuron] = inboxes.next_looks[wake]
-                field, high = field_at(rule, sums, neuron), states[neuron]
-                new_state = goes_high(field, noise[wake] if len(noise) else 0.0, high, rule.tie)
-                flipped = new_state != high and arrays.free[neuron]
-                if flipped:
-                    states[neuron] = high = 1 - high
-                    tell_self(rule, neuron, change_to(rule, high), sums)
-                    flips.ticks[logged], flips.neurons[logged] = tick, neuron
-                    flips.highs[logged], flips.fields[logged] = high, field
-                    logged += 1
-                if flipped or channel.every_wake:
-                    queue.ticks[run, tail & (slots - 1)] = tick
-                    queue.news[run, tail & (slots - 1)] = 2 * neuron + high
-                    tail, oldest = tail + 1, min(oldest, tick)
-                wake += 1
+                allowance -= 1
+                status = NEEDS_ROOM if due == NO_ROOM else PAUSED if allowance < 0 else DONE
+                continue
 
-        queue.heads[run], queue.tails[run] = head, tail
+            look_ahead(routes[0].wiring, rule, sums, neurons, wake)
+            tick, neuron = ticks[wake], np.uint32(neurons[wake])
+            on_routes(routes, read_mail, (rule, sums, run, neurons, wake, tick))
+            field, before = field_at(rule, sums, neuron), states[neuron]
+            noise = noises[wake] if len(noises) else 0.0
+            if agents is None:
+                new_state = goes_high(field, noise, before, rule.tie)
+            else:
+                while agents.level_ticks[level + 1] <= tick:
+                    level += 1
+                agents.self[0].temperature = agents.temperatures[level]
+                agents.self[0].thermal_noise = noise
+                prepare_self(agents, rule, run, neuron, tick, before, field)
+                value = call_wake(agents, rule, run, neuron)
+                if np.isnan(value):
+                    status = NEURON_FAILED
+                    break
+                new_state = value if is_real(before) else value == 1
+            if new_state != before and arrays.free[neuron]:
+                states[neuron] = new_state
+                tell_self(
+                    rule, neuron, value_of(rule, before), value_of(rule, states[neuron]), sums
+                )
+                flips.ticks[logged], flips.neurons[logged] = tick, neuron
+                flips.states[logged], flips.fields[logged] = new_state, field
+                logged += 1
+            due = min(due, on_routes(routes, announce, (run, tick, neuron, before, states[neuron])))
+            status, wake = NEEDS_ROOM if due == NO_ROOM else DONE, wake + 1
+
         flip_counts[row] += logged - logged_before
         if status == DONE:
-            if inboxes is not None:
-                for listener in range(len(states)):
-                    open_inbox(wiring, rule, arrays, inboxes, run, listener, until)
+            on_routes(routes, read_all_mail, (rule, sums, run, until))
             if flip_counts[row]:
                 last_flip = flips.ticks[logged - 1]
                 while ticks[wake - 1] > last_flip:

@@ -1,78 +1,91 @@
 """Delivery where delays differ from message to message."""
 
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
-from neurosim._support.arrays import Index, Ints, Neurons
+from neurosim._support.arrays import NEVER, Index, Ints, Neurons, Sums
 from neurosim.kernels.clocks import later
-from neurosim.kernels.delivery import NeuronArrays, Queue, queued
 from neurosim.kernels.jit import shared
 from neurosim.kernels.messages import LOST, Channel, key_of_broadcast, transit
-from neurosim.kernels.rule import CACHED_NEURONS, FAR, NEAR, Rule, Wiring, change_to
+from neurosim.kernels.routes import Inboxes, Route, queued
+from neurosim.kernels.rule import CACHED_NEURONS, FAR, NEAR, Rule, Wiring, change_to, gain, is_real
 from neurosim.kernels.vectorised.vectors import prefetch
 
 
-class Inboxes(NamedTuple):
-    """Where delays differ, messages wait with their listener, in the order they were sent.
-
-    With fixed delays a link keeps its messages in order, so what one will add to its listener's sum
-    is known when it is sent, and `views` holds the views to come. Random delays let messages
-    overtake each other, and need `stamps`.
-    """
-
-    boxes: Ints  # [run, neuron] = (first row of `pool`, rows reserved, rows filled)
-    pool: Ints  # [row] = (tick due, gain), or with stamps (tick due, stamp, link)
-    stamps: Ints  # [run, link] = 2 * (number of the newest broadcast heard, from 1) + state
-    last_arrivals: Ints
-    looks: Ints  # in the run being played, each neuron's next wake, or else the end of the stretch
-    next_looks: Ints  # for each wake of the stretch, that of the same neuron after it
-    dues: Ints  # of the broadcast being posted
-    places: Neurons  # those of its links whose messages have to wait
-    used: Ints  # [0] = rows of `pool` handed out, [1] = `places` still to be posted
+@shared
+def real_of(word: int) -> float:
+    """The real value whose bytes a message holds."""
+    return np.int64(word).view(np.float64)
 
 
 @shared
-def open_inbox(
-    wiring: Wiring,
-    rule: Rule,
-    arrays: NeuronArrays,
-    inboxes: Inboxes,
-    run: int,
-    neuron: Index,
-    now: int,
+def _open_inbox(
+    route: Route, inboxes: Inboxes, rule: Rule, sums: Sums, run: int, neuron: Index, now: int
 ) -> None:
     """Bring a neuron's view up to date with the messages that are due."""
-    box, stamps = inboxes.boxes[run, neuron], inboxes.stamps[run]
-    mail, kept, gain = inboxes.pool[box[0] : box[0] + box[2]], np.uint64(0), 0
+    box, stamps, weights = inboxes.boxes[run, neuron], inboxes.stamps[run], route.wiring.weights
+    mail, kept, total = inboxes.pool[box[0] : box[0] + box[2]], np.uint64(0), 0
     # Whether a message is due is a coin toss, so these loops compute where they could branch.
-    if len(stamps):
+    if is_real(route.views):
         for row in range(len(mail)):
-            due, stamp, link = mail[row, 0], mail[row, 1], np.uint64(mail[row, 2])
-            mail[kept, 0], mail[kept, 1], mail[kept, 2] = due, stamp, link
+            due, stamp, link, word = mail[row, 0], mail[row, 1], mail[row, 2], mail[row, 3]
+            mail[kept, 0], mail[kept, 1], mail[kept, 2], mail[kept, 3] = due, stamp, link, word
             kept += np.uint64(due > now)
-            link *= np.uint64(due <= now)  # one that is not due need not fetch its link
-            heard = stamps[link]
-            stamps[link] = newest = max(heard, stamp * (due <= now))
-            gain += ((newest & 1) - (heard & 1)) * wiring.weights[link] * (1 - rule.low)
+            if due <= now and stamp > stamps[link]:
+                total += int(gain(weights[link], route.views[run, link], real_of(word)))
+                stamps[link], route.views[run, link] = stamp, real_of(word)
+    elif len(stamps):
+        for row in range(len(mail)):
+            due, stamp, place = mail[row, 0], mail[row, 1], np.uint64(mail[row, 2])
+            mail[kept, 0], mail[kept, 1], mail[kept, 2] = due, stamp, place
+            kept += np.uint64(due > now)
+            place *= np.uint64(due <= now)  # one that is not due need not fetch its link
+            heard = stamps[place]
+            stamps[place] = newest = max(heard, stamp * (due <= now))
+            total += ((newest & 1) - (heard & 1)) * int(weights[place]) * (1 - rule.low)
     else:
         for row in range(len(mail)):
             due, step = mail[row, 0], mail[row, 1]
             mail[kept, 0], mail[kept, 1] = due, step
             kept += np.uint64(due > now)
-            gain += step * (due <= now)
-    arrays.sums[run, neuron] += gain
+            total += step * (due <= now)
+    sums[neuron] += total
     box[2] = kept
 
 
 @shared
-def fetch_inboxes(inboxes: Inboxes, run: int, neurons: Neurons, place: int) -> None:
-    """As `look_ahead` does for the rest of what the next wakes will need."""
-    if len(inboxes.looks) > CACHED_NEURONS and place + FAR < len(neurons):
-        prefetch(inboxes.boxes[run], 3 * np.int64(neurons[place + FAR]))
-        prefetch(inboxes.looks, np.int64(neurons[place + FAR]))
-        first = inboxes.boxes[run, np.uint32(neurons[place + NEAR]), 0]
-        prefetch(inboxes.pool, first * inboxes.pool.shape[1])
+def read_mail(
+    route: Route,
+    inboxes: Inboxes | None,
+    rule: Rule,
+    sums: Sums,
+    run: int,
+    neurons: Neurons,
+    wake: int,
+    now: int,
+) -> int:
+    """Let the neuron of a wake open its inbox."""
+    if inboxes is not None:
+        if len(sums) > CACHED_NEURONS and wake + FAR < len(neurons):  # as `look_ahead` does
+            prefetch(inboxes.boxes[run], 3 * np.int64(neurons[wake + FAR]))
+            prefetch(inboxes.looks, np.int64(neurons[wake + FAR]))
+            first = inboxes.boxes[run, np.uint32(neurons[wake + NEAR]), 0]
+            prefetch(inboxes.pool, first * inboxes.pool.shape[1])
+        neuron = np.uint32(neurons[wake])
+        _open_inbox(route, inboxes, rule, sums, run, neuron, now)
+        inboxes.looks[neuron] = inboxes.next_looks[wake]
+    return NEVER
+
+
+@shared
+def read_all_mail(
+    route: Route, inboxes: Inboxes | None, rule: Rule, sums: Sums, run: int, now: int
+) -> int:
+    if inboxes is not None:
+        for listener in range(len(sums)):
+            _open_inbox(route, inboxes, rule, sums, run, listener, now)
+    return NEVER
 
 
 @shared
@@ -105,35 +118,41 @@ def _fill_dues(
 
 @shared
 def _hand_over(
-    wiring: Wiring,
+    route: Route,
     dense: bool,
-    rule: Rule,
-    arrays: NeuronArrays,
     inboxes: Inboxes,
+    rule: Rule,
+    sums: Sums,
     run: int,
     sender: int,
     stamp: int,
+    state: Any,
 ) -> int:
     """Deliver at once the messages that come before their listener looks, and list the others.
 
-    Returns how many those are. But for the list, these loops run in vectors.
+    Returns how many those are. Except for the list, these loops run in vectors.
     """
-    first, last, high = wiring.starts[sender], wiring.starts[sender + 1], stamp & 1
+    wiring, high = route.wiring, stamp & 1
+    first, last = wiring.starts[sender], wiring.starts[sender + 1]
     weights, listeners = wiring.weights[first:last], wiring.listeners[first:last]
-    views, stamps = arrays.views[run, first:last], inboxes.stamps[run, first:last]
-    sums, dues, looks, step = arrays.sums[run], inboxes.dues, inboxes.looks, 1 - rule.low
+    views, stamps = route.views[run, first:last], inboxes.stamps[run, first:last]
+    dues, looks, step = inboxes.dues, inboxes.looks, 1 - rule.low
     for place in range(len(stamps)):
         listener = np.uint64(place if dense else np.int64(listeners[place]))
         is_early, heard = (dues[place] != LOST) & (dues[place] <= looks[listener]), stamps[place]
         stamps[place] = newest = stamp if is_early else heard
-        sums[listener] += ((newest & 1) - (heard & 1)) * weights[place] * step
+        if is_real(state):
+            sums[listener] += is_early * gain(weights[place], views[place], state)
+            views[place] = state if is_early else views[place]
+        else:
+            sums[listener] += gain(weights[place], (heard & 1) * step, (newest & 1) * step)
         dues[place] = LOST if is_early else dues[place]
-    for place in range(0 if len(stamps) else len(views)):
+    for place in range(0 if len(stamps) or is_real(state) else len(views)):
         listener = np.uint64(place if dense else np.int64(listeners[place]))
         is_news = (dues[place] != LOST) & (views[place] != high)
         is_early = dues[place] <= looks[listener]
-        views[place] ^= is_news
-        sums[listener] += (is_news & is_early) * (2 * high - 1) * step * weights[place]
+        views[place] = state if is_news else views[place]
+        sums[listener] += (is_news & is_early) * gain(weights[place], 0, change_to(rule, high))
         dues[place] |= LOST * (is_early | (not is_news))
     count = np.uint64(0)
     for place in range(len(weights)):
@@ -143,31 +162,23 @@ def _hand_over(
 
 
 @shared
-def post(
-    wiring: Wiring,
-    rule: Rule,
-    channel: Channel,
-    arrays: NeuronArrays,
-    queue: Queue,
-    inboxes: Inboxes,
-    run: int,
-    number: int,
-) -> bool:
+def post(route: Route, inboxes: Inboxes, rule: Rule, sums: Sums, run: int, number: int) -> bool:
     """Send a broadcast's messages on their way. If False, call again with a larger pool."""
-    sent, sender, high = queued(queue, run, number)
-    first, stamp, left = wiring.starts[sender], 2 * (number + 1) + high, inboxes.used[1]
+    wiring, channel = route.wiring, route.channel
+    sent, sender, state = queued(route.queue, run, number)
+    first, stamp, left = wiring.starts[sender], 2 * (number + 1) + int(state > 0), inboxes.used[1]
     if not left:
-        key = key_of_broadcast(queue.keys[run], sender, sent)
+        key = key_of_broadcast(route.keys[run], sender, sent)
         dues = inboxes.dues[: wiring.starts[sender + 1] - first]
         if wiring.dense:  # as a constant it lets the compiler make a plain copy of each loop
             latest = _fill_dues(wiring, True, channel, key, sent, first, dues)
-            left = _hand_over(wiring, True, rule, arrays, inboxes, run, sender, stamp)
+            left = _hand_over(route, True, inboxes, rule, sums, run, sender, stamp, state)
         else:
             latest = _fill_dues(wiring, False, channel, key, sent, first, dues)
-            left = _hand_over(wiring, False, rule, arrays, inboxes, run, sender, stamp)
+            left = _hand_over(route, False, inboxes, rule, sums, run, sender, stamp, state)
         inboxes.last_arrivals[run] = max(latest, inboxes.last_arrivals[run])
 
-    pool, boxes, change = inboxes.pool, inboxes.boxes[run], change_to(rule, high)
+    pool, boxes, change = inboxes.pool, inboxes.boxes[run], change_to(rule, stamp & 1)
     while left:
         place = np.uint32(inboxes.places[np.uint64(left - 1)])
         link = np.uint64(first) + place
@@ -175,7 +186,7 @@ def post(
         box = boxes[listener]
         if box[2] == box[1]:
             # Nobody wakes before `sent` any more, so mail due by then may be read early.
-            open_inbox(wiring, rule, arrays, inboxes, run, listener, sent)
+            _open_inbox(route, inboxes, rule, sums, run, listener, sent)
             if 4 * box[2] >= 3 * box[1] and not _enlarge_inbox(inboxes, box):
                 break
         message = pool[np.uint64(box[0] + box[2])]
@@ -183,16 +194,22 @@ def post(
         if inboxes.stamps.shape[1]:
             message[1], message[2] = stamp, link
         else:
-            message[1] = change * int(wiring.weights[link])
+            message[1] = gain(wiring.weights[link], 0, change)
+        if is_real(state):
+            message[3] = np.float64(state).view(np.int64)
     inboxes.used[1] = left
     return not left
 
 
 @shared
-def plan_looks(inboxes: Inboxes, ticks: Ints, neurons: Neurons, first: int, until: int) -> None:
+def plan_looks(
+    route: Route, inboxes: Inboxes | None, ticks: Ints, neurons: Neurons, first: int, until: int
+) -> int:
     """When each neuron next looks at its view, from wake number `first` and from each later one."""
-    for neuron in range(len(inboxes.looks)):
-        inboxes.looks[neuron] = until
-    for wake in range(len(ticks) - 1, first - 1, -1):
-        inboxes.next_looks[wake] = inboxes.looks[neurons[wake]]
-        inboxes.looks[neurons[wake]] = ticks[wake]
+    if inboxes is not None:
+        for neuron in range(len(inboxes.looks)):
+            inboxes.looks[neuron] = until
+        for wake in range(len(ticks) - 1, first - 1, -1):
+            inboxes.next_looks[wake] = inboxes.looks[neurons[wake]]
+            inboxes.looks[neurons[wake]] = ticks[wake]
+    return NEVER

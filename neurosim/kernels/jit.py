@@ -8,11 +8,11 @@ import logging
 import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, NoReturn, ParamSpec, TypeVar
 
 import numba
 from numba.core import event  # the documented Event API
-from numba.extending import overload, register_jitable
+from numba.extending import intrinsic, overload, register_jitable
 
 from neurosim.kernels import numba_internals
 
@@ -22,6 +22,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 JIT_DISABLED = bool(numba.config.DISABLE_JIT)
 _OPTIONS = {"error_model": "numpy", **numba_internals.without_reference_counts()}
+
+INLINED = {"forceinline": True, **_OPTIONS}
 
 _SOURCES = sorted(Path(__file__).parent.rglob("*.py"))
 _SOURCES_CHECKSUM = zlib.crc32(b"".join(file.read_bytes() for file in _SOURCES))
@@ -35,7 +37,7 @@ _interpreted_share = 1.0
 
 def shared(function: F) -> F:
     """Leave `function` as plain Python, and let kernels call it too."""
-    register_jitable(forceinline=True, **_OPTIONS)(function)
+    register_jitable(**INLINED)(function)
     return function
 
 
@@ -43,11 +45,50 @@ def compiled_form_of(original: Callable[..., Any]) -> Callable[[F], F]:
     """Make kernels call the decorated function where their source says `original`."""
 
     def register(replacement: F) -> F:
-        options = {"forceinline": True, **_OPTIONS}
-        overload(original, jit_options=options, strict=False)(lambda *_: replacement)
+        overload(original, jit_options=INLINED, strict=False)(lambda *_: replacement)
         return replacement
 
     return register
+
+
+def compiled_by_type(
+    original: Callable[..., Any], argument: int, real: Callable[..., Any], whole: Callable[..., Any]
+) -> None:
+    """Make kernels call `real` or `whole` for `original`, by the type of one of its arguments."""
+
+    def choose(*kinds: Any) -> Callable[..., Any]:
+        kind = getattr(kinds[argument], "dtype", kinds[argument])
+        return real if isinstance(kind, numba.types.Float) else whole
+
+    overload(original, jit_options=INLINED, strict=False)(choose)
+
+
+def _refuse_plain_python(*_: Any) -> NoReturn:
+    raise RuntimeError(
+        "this solver uses vector instructions, which work only in compiled code, but "
+        "NUMBA_DISABLE_JIT is set. Unset it, or call ns.anneal on the problem's network"
+    )
+
+
+def primitive(define: Callable[..., Any]) -> Callable[..., Any]:
+    """Make a numba intrinsic from `define`, which is called with the types of the arguments.
+
+    It returns the type of the result, and a function that emits the code. That function is called
+    with numba's context, the IR builder and the values of the arguments.
+    """
+    if JIT_DISABLED:
+        return _refuse_plain_python
+
+    def typed(_: Any, *kinds: Any) -> Any:
+        result, emit = define(*kinds)
+        return result(*kinds), lambda context, builder, _, values: emit(context, builder, *values)
+
+    arities = [
+        lambda _, a: typed(_, a),
+        lambda _, a, b: typed(_, a, b),
+        lambda _, a, b, c: typed(_, a, b, c),
+    ]
+    return intrinsic(prefer_literal=True)(arities[define.__code__.co_argcount - 1])
 
 
 def compiled(function: Callable[P, R]) -> Callable[P, R]:

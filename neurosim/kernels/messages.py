@@ -19,6 +19,13 @@ class Channel(NamedTuple):
     exponential: bool
     loss: float
     every_wake: bool
+    every: int  # news is held back until a multiple of this, unless it is 0
+
+
+@shared
+def sending_tick(channel: Channel, tick: Any) -> Any:
+    """When news of this tick leaves, on a channel that holds it back."""
+    return tick + -tick % channel.every
 
 
 @shared

@@ -93,3 +93,21 @@ def _postponing_ctrl_c() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGINT, usual)
+
+
+def attribute_assignments(function: Any) -> Iterator[tuple[str, Any, str, int]]:
+    """Each `x.name = value` in a compiled function: the name, the value's type, file and line.
+
+    If numba changes these names, the error only sends a user's neuron to the SimPy engine.
+    """
+    for version in function.overloads.values():
+        typed = version.type_annotation
+        for block in typed.blocks.values():
+            for step in block.body:
+                if type(step).__name__ == "SetAttr":
+                    yield (
+                        step.attr,
+                        typed.typemap[step.value.name],
+                        step.loc.filename,
+                        step.loc.line,
+                    )

@@ -78,9 +78,9 @@ def fill_keys(seeds: Keys, keys: Keys) -> None:
 
 
 @compiled_when_busy(size_of_last)
-def fill_uniform(keys: Keys, first: int, draws: Floats) -> None:
+def fill_uniform(keys: Keys, firsts: Ints, draws: Floats) -> None:
     for run in range(len(keys)):
-        key, row = keys[run], draws[run]
+        key, first, row = keys[run], int(firsts[run]), draws[run]
         for k in range(len(row)):
             row[k] = uniform(key, first + k)
 

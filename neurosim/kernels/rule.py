@@ -4,8 +4,12 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from neurosim._support.arrays import Bits, Flags, Floats, Index, Ints, Neurons, Sums
-from neurosim.kernels.jit import compiled_when_busy, shared
+from neurosim._support.arrays import Bits, Flags, Floats, Index, Ints, Neurons, States, Sums
+from neurosim.kernels.jit import (
+    compiled_by_type,
+    compiled_when_busy,
+    shared,
+)
 from neurosim.kernels.vectorised.vectors import prefetch
 
 CACHED_NEURONS = 20_000  # the arrays of more outgrow the processor's cache
@@ -27,12 +31,50 @@ class Rule(NamedTuple):
     scales: Floats  # a real weight is the integer one divided by its listener's scale
     thresholds: Floats
     margins: Floats  # a field no larger than this is zero on paper
-    own: Ints  # self-connections, which need no link
+    own: Sums  # self-connections, which need no link
     low: int  # the value of a low neuron, -1 or 0
     tie: int  # at zero field: 1 go high, -1 go low, 0 keep
 
 
 Real = TypeVar("Real", float, Floats)
+
+
+_ROUNDER = 1.5 * 2.0**52  # adding it rounds any float below 2**51 to a whole number
+
+
+def is_real(number: Any) -> bool:
+    """Whether this weight, state or array belongs to a network with graded neurons."""
+    return isinstance(number, float) or getattr(number, "dtype", None) == np.float64
+
+
+def value_of(rule: Rule, state: Any) -> Any:
+    """The value, in the network's units, of a bit or of a graded state."""
+    return state if is_real(state) else _value_of_bit(rule, state)
+
+
+def _value_of_bit(rule: Rule, state: Any) -> int:
+    return int(state) * (1 - rule.low) + rule.low
+
+
+def gain(weight: Any, old: Any, new: Any) -> Any:
+    """What a sum gains when the value on a link changes.
+
+    A real weight times a value is rounded to a whole number. So these sums are exact too.
+    """
+    return (real_gain if is_real(weight) else _whole_gain)(weight, old, new)
+
+
+def real_gain(weight: Any, old: Any, new: Any) -> Any:
+    return (weight * new + _ROUNDER) - (weight * old + _ROUNDER)
+
+
+def _whole_gain(weight: Any, old: Any, new: Any) -> Any:
+    return (new - old) * int(weight)
+
+
+compiled_by_type(is_real, 0, real=lambda number: True, whole=lambda number: False)
+compiled_by_type(gain, 0, real=real_gain, whole=_whole_gain)
+compiled_by_type(value_of, 1, real=lambda rule, state: state, whole=_value_of_bit)
 
 
 @shared
@@ -82,52 +124,52 @@ def listener_of(wiring: Wiring, sender: int, link: int) -> int:
 
 
 @shared
-def spread(wiring: Wiring, sender: int, change: int, sums: Sums) -> None:
+def spread(wiring: Wiring, sender: int, old: Any, new: Any, sums: Sums) -> None:
     """Add a change in `sender`'s value to the sums of all its listeners."""
     first, last = wiring.starts[sender], wiring.starts[sender + 1]
     weights = wiring.weights[first:last]
     if wiring.dense:
         for i in range(len(weights)):
-            sums[i] += change * int(weights[i])
+            sums[i] += gain(weights[i], old, new)
     else:
         listeners = wiring.listeners[first:last]
         for k in range(len(weights)):
-            sums[np.uint32(listeners[k])] += change * int(weights[k])
+            sums[np.uint32(listeners[k])] += gain(weights[k], old, new)
 
 
 @shared
-def tell_self(rule: Rule, neuron: Index, change: int, sums: Sums) -> None:
+def tell_self(rule: Rule, neuron: Index, old: Any, new: Any, sums: Sums) -> None:
     if rule.own[neuron]:  # even adding 0 would stall the next vector load of the sums
-        sums[neuron] += change * int(rule.own[neuron])
+        sums[neuron] += gain(rule.own[neuron], old, new)
 
 
 @shared
-def apply_change(wiring: Wiring, rule: Rule, neuron: int, change: int, sums: Sums) -> None:
+def apply_change(wiring: Wiring, rule: Rule, neuron: int, old: Any, new: Any, sums: Sums) -> None:
     """Let everyone, the neuron itself included, see a change at once."""
-    spread(wiring, neuron, change, sums)
-    tell_self(rule, neuron, change, sums)
+    spread(wiring, neuron, old, new, sums)
+    tell_self(rule, neuron, old, new, sums)
 
 
 @compiled_when_busy(lambda wiring, rule, states, *_: len(states) * len(wiring.weights) // 4)
-def fill_sums(wiring: Wiring, rule: Rule, states: Bits, sums: Sums, first: int) -> None:
+def fill_sums(wiring: Wiring, rule: Rule, states: States, sums: Sums, first: int) -> None:
     """Every neuron's sum on each true state, from row `first` on.
 
-    A row costs only what sets it apart from the last.
+    Each row starts from the one before, so it costs work only for the neurons that differ.
     """
     for row in range(first, len(states)):
         for neuron in range(states.shape[1]):
             sums[row, neuron] = sums[row - 1, neuron] if row else 0
         for neuron in range(states.shape[1]):
-            value = 1 if states[row, neuron] else rule.low
-            before = (1 if states[row - 1, neuron] else rule.low) if row else 0
+            value = value_of(rule, states[row, neuron])
+            before = value_of(rule, states[row - 1, neuron]) if row else 0
             if value != before:
-                apply_change(wiring, rule, neuron, value - before, sums[row])
+                apply_change(wiring, rule, neuron, before, value, sums[row])
 
 
 class Flips(NamedTuple):
     ticks: Ints
     neurons: Neurons
-    highs: Bits
+    states: States  # the neuron's, after the flip
     fields: Floats  # as the neuron saw it; NaN if the flip was not its own doing
 
 
@@ -154,7 +196,7 @@ def replay(
     """
     for k in range(len(flips.neurons)):
         look_ahead(wiring, rule, sums, flips.neurons, k)
-        neuron, change = flips.neurons[k], change_to(rule, flips.highs[k])
+        neuron, change = flips.neurons[k], change_to(rule, flips.states[k])
         scale, threshold = rule.scales[neuron], rule.thresholds[neuron]
         midway = int(sums[neuron]) + change * int(rule.own[neuron]) / 2
         delta = -change * field_of(midway, scale, threshold, rule.margins[neuron]) + 0.0
@@ -163,8 +205,44 @@ def replay(
             singles += change * threshold
         columns[0, first + k], columns[1, first + k] = field_at(rule, sums, neuron), delta
         columns[2, first + k] = pairs / denominator + singles + 0.0
-        apply_change(wiring, rule, neuron, change, sums)
+        apply_change(wiring, rule, neuron, 0, change, sums)
     return pairs, singles
+
+
+@compiled_when_busy(
+    lambda wiring, rule, flips, *_: len(flips.ticks) * (2 + len(wiring.weights) // len(rule.own))
+)
+def fill_true_sums(
+    wiring: Wiring, rule: Rule, flips: Flips, states: States, sums: Sums, found: Sums
+) -> None:
+    """Add to `found` the sum that each flip's neuron had on the true states, just before it."""
+    for k in range(len(flips.neurons)):
+        neuron = flips.neurons[k]
+        found[k] += sums[neuron]
+        old, new = value_of(rule, states[neuron]), value_of(rule, flips.states[k])
+        apply_change(wiring, rule, neuron, old, new, sums)
+        states[neuron] = flips.states[k]
+
+
+@compiled_when_busy(lambda counts, flips, *_: len(flips.ticks))
+def fill_earlier_states(counts: Ints, flips: Flips, states: States, earlier: States) -> None:
+    """The state that each flip's neuron had before it. `states` has a row per run, and moves on."""
+    first = 0
+    for run in range(len(counts)):
+        for k in range(first, first + counts[run]):
+            earlier[k] = states[run, flips.neurons[k]]
+            states[run, flips.neurons[k]] = flips.states[k]
+        first += counts[run]
+
+
+@compiled_when_busy(lambda wiring, changes, *_: len(changes) * len(wiring.weights) // 4)
+def add_sum_ranges(wiring: Wiring, changes: Floats, ranges: Floats) -> None:
+    """Add how far each sum can move if each sender's value moves by at most its change."""
+    for row in range(len(changes)):
+        for sender, change in enumerate(changes[row]):
+            for link in range(wiring.starts[sender], wiring.starts[sender + 1] if change else 0):
+                listener = listener_of(wiring, sender, link)
+                ranges[row, listener] += abs(gain(wiring.weights[link], 0.0, change / 2)) * 2
 
 
 @compiled_when_busy(lambda rule, free, states, *_: states.size)

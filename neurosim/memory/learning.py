@@ -11,7 +11,9 @@ from neurosim._support.chunks import blocks, product, run_in_thread
 from neurosim.files.limits import shape_that_fits
 from neurosim.files.wording import option
 from neurosim.model.labels import labels_of
+from neurosim.model.links import Links
 from neurosim.model.network import Network
+from neurosim.model.pathways import Pathway
 from neurosim.model.states import StateLike, pattern_bits
 
 # Each about 2.4 GB at its peak: Hebb's weights take a byte or two, and real ones three floats.
@@ -115,6 +117,43 @@ def projection(
     spanning = strengths > strengths[0] * max(signs.shape) * np.finfo(float).eps
     gains, basis = 1 / (1 + damping / strengths[spanning] ** 2), directions[spanning]
     return _real_network(product(basis.T * gains / 2, basis), layout, units, tie)
+
+
+def sequence(patterns: StateLike, *, strength: float, delay: float) -> Pathway:
+    """The pathway that leads from each pattern to the next, and from the last to the first.
+
+    These are the delayed synapses of Sompolinsky and Kanter, and of Kleinfeld. The weight from j to
+    i is `strength / N` times the sum of x_i in the next pattern times x_j in this one.
+
+    Parameters
+    ----------
+    patterns : patterns
+        As for `hebb`, in the order in which to play them.
+    strength : number
+        Beside Hebb's weights, the network moves on if this is above about 1.
+    delay : number
+        It is about the time for which each pattern lasts.
+
+    Returns
+    -------
+    Pathway
+
+    Examples
+    --------
+    >>> patterns = np.random.default_rng(0).choice([-1, 1], (3, 200))
+    >>> onward = ns.sequence(patterns, strength=2, delay=20)
+    >>> run = ns.simulate(ns.hebb(patterns), patterns[0], pathways=[onward], until=60, seed=0)
+    >>> run.overlaps(patterns, [15, 35, 55]).idxmax(axis=1).tolist()
+    [1, 2, 0]
+    """
+    signs, layout = _signs(patterns, "sequence", MAX_REAL_NEURONS, MAX_REAL_VALUES)
+    floats, factor = signs.astype(float), checks.number("strength", strength) / signs.shape[1]
+    weights: Any = product(np.roll(floats, -1, axis=0).T, floats) * factor
+    if labels := layout["labels"]:
+        import pandas as pd  # slow to load, but labels mean that it is loaded already
+
+        weights = pd.DataFrame(weights, labels, labels)
+    return Pathway(weights, Links(delay=delay))
 
 
 def _real_network(half: Floats, layout: dict[str, Any], units: str, tie: str) -> Network:

@@ -14,7 +14,17 @@ from neurosim.model.labels import labels_of, like
 from neurosim.model.network import Network
 from neurosim.model.overlaps import overlap_weights, overlap_weights_in
 from neurosim.model.selections import NeuronsLike, masked_neurons
-from neurosim.model.states import State, StateLike, as_array, pattern_bits, pattern_rows
+from neurosim.model.states import (
+    BINARY,
+    SPIN,
+    UNITS,
+    State,
+    StateLike,
+    Units,
+    as_array,
+    pattern_bits,
+    pattern_rows,
+)
 
 
 def corrupt(pattern: StateLike, fraction: float, *, seed: int | None = None) -> State:
@@ -200,6 +210,7 @@ def overlap(
     *,
     centred: bool | float = False,
     neurons: NeuronsLike | None = None,
+    units: str | None = None,
 ) -> Floats:
     """The overlap of a state with each pattern: 1 if they are equal, -1 if they are inverses.
 
@@ -220,6 +231,9 @@ def overlap(
         a (1 - a), for values of 0 and 1. True takes a from each pattern.
     neurons : neurons by number, label or mask, optional
         Compare only these. The patterns have a value for every neuron, or just for these.
+    units : "spin" or "binary", optional
+        Those of a state of graded neurons. They are needed only if they cannot be told: when no
+        value is negative, but the patterns have -1.
 
     Returns
     -------
@@ -236,22 +250,41 @@ def overlap(
     [0.0]
     """
     state = like("state", state, patterns)
-    bits, stored = pattern_bits("state", state)[0], pattern_bits("patterns", patterns)[0]
-    are_pictures = bits.ndim == 2 and stored.ndim == 3
-    is_part = neurons is not None and stored[0].size < bits.size
-    if bits.ndim > 2 or (are_pictures and not is_part and bits.shape != stored.shape[1:]):
+    stored, pattern_units = pattern_bits("patterns", patterns)
+    spins = _spins_of(state, units, pattern_units if not stored.all() else None)
+    are_pictures = spins.ndim == 2 and stored.ndim == 3
+    is_part = neurons is not None and stored[0].size < spins.size
+    if spins.ndim > 2 or (are_pictures and not is_part and spins.shape != stored.shape[1:]):
         raise ValueError(
-            f"state must be one state, shaped like a pattern; got shapes {bits.shape} and "
+            f"state must be one state, shaped like a pattern; got shapes {spins.shape} and "
             f"{stored.shape}"
         )
     if neurons is None:
-        rows = pattern_rows("patterns", patterns, bits.size)
-        weights = overlap_weights(rows, bits.size, centred=centred)
+        rows = pattern_rows("patterns", patterns, spins.size)
+        weights = overlap_weights(rows, spins.size, centred=centred)
     else:
         # A network without links, which lets neurons be chosen in all the usual ways.
-        shape = stored.shape[1:] if stored.ndim == 3 and not is_part else bits.shape
+        shape = stored.shape[1:] if stored.ndim == 3 and not is_part else spins.shape
         names = (labels_of(state), labels_of(patterns))
-        labels = next((each for each in names if each and len(each) == bits.size), None)
-        layout = Network(sparse.csr_array((bits.size, bits.size)), shape=shape, labels=labels)
+        labels = next((each for each in names if each and len(each) == spins.size), None)
+        layout = Network(sparse.csr_array((spins.size, spins.size)), shape=shape, labels=labels)
         weights = overlap_weights_in(layout, patterns, centred=centred, neurons=neurons)
-    return weights.of(2 * bits.ravel() - 1)
+    return weights.of(spins.ravel())
+
+
+def _spins_of(state: StateLike, units: str | None, of_patterns: Units | None) -> Floats:
+    """A state on the scale from -1 to 1, whether it has two values or graded ones."""
+    if units is not None:
+        coding = UNITS[checks.choice("units", units, UNITS)]
+    elif not SPIN.are_graded("state", state) or not np.asarray(state).any():
+        return SPIN.spins(pattern_bits("state", state)[0])
+    elif np.min(np.asarray(state)) < 0 or of_patterns is None:
+        coding = SPIN
+    elif of_patterns is BINARY:
+        coding = BINARY
+    else:
+        raise ValueError(
+            "state has graded values and none is negative, so they could be spins or binary. "
+            "Pass units='spin' or units='binary'"
+        )
+    return coding.spins(coding.real_values("state", state))

@@ -1,6 +1,7 @@
 """Clocks say who wakes when. Nobody wakes at t = 0."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,6 +20,7 @@ from neurosim.discrete.ticks import (
     to_time,
 )
 from neurosim.discrete.timetables import Timetable
+from neurosim.model import distributions
 from neurosim.model.network import Network
 from neurosim.model.selections import NeuronName, neuron_list
 from neurosim.model.setting import Setting, added_later
@@ -223,6 +225,41 @@ class Order(Clock):
             )
         period = to_tick(self.period) if self.period else None
         return timetables.Rounds(ticks, neurons, self.repeat, to_tick(self.lead_in), period)
+
+
+class Renewal(Clock):
+    """Each neuron's waits are independent draws from a distribution: a renewal process.
+
+    Parameters
+    ----------
+    distribution : frozen `scipy.stats` distribution
+        Of the waits, which cannot be negative. The first wait begins at t = 0.
+
+    Examples
+    --------
+    >>> from scipy import stats
+    >>> ns.Renewal(stats.gamma(4, scale=0.25))
+    Renewal(gamma(4, scale=0.25))
+    """
+
+    distribution: Any
+
+    def __post_init__(self) -> None:
+        self._store(distribution=distributions.checked(self.distribution))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Renewal) and distributions.are_equal(
+            self.distribution, other.distribution
+        )
+
+    def __hash__(self) -> int:
+        return hash(Renewal)
+
+    def __repr__(self) -> str:
+        return f"Renewal({distributions.show(self.distribution)})"
+
+    def _timetable(self, network: Network, streams: Streams) -> Timetable:
+        return timetables.RenewalTimes(self.distribution.ppf, network.size, streams.clock)
 
 
 POISSON = Poisson()

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from neurosim._support import checks, display
-from neurosim._support.arrays import Bits, Flags, Floats, Ints
+from neurosim._support.arrays import Bits, Flags, Floats, Ints, States, Sums
 from neurosim.discrete import margins as tie_margins
 from neurosim.discrete import matrices
 from neurosim.discrete.integer_network import IntegerNetwork, to_integers
@@ -202,13 +202,15 @@ class Network:
         Parameters
         ----------
         state : one state, or a list of states
+            They may hold the real values of graded neurons.
 
         Returns
         -------
         (N,) array, or a row for each state
         """
-        rows, many = self._rows("state", state)
-        fields = self._integers.fields(self._integers.sums(rows))
+        rows, many = self._rows("state", state, real=self._coding.are_graded("state", state))
+        integers = self._real_integers if rows.dtype == float else self._integers
+        fields = integers.fields(integers.sums(rows))
         return fields if many else fields[0]
 
     def energy(self, state: StateLike) -> Any:
@@ -223,7 +225,7 @@ class Network:
         float, or an array with one for each state
         """
         rows, many = self._rows("state", state)
-        energies = self._symmetric_integers.energies(rows)
+        energies = self._energies(rows)
         return energies if many else float(energies[0])
 
     def energy_shares(self, state: StateLike) -> Floats:
@@ -238,7 +240,7 @@ class Network:
         (N,) array, or a row for each state
         """
         rows, many = self._rows("state", state)
-        integers = self._symmetric_integers
+        integers = self._energy_integers()
         pairs, singles = integers.energy_terms(rows, integers.sums(rows))
         shares = pairs / integers.denominator + singles + 0.0
         return shares if many else shares[0]
@@ -262,7 +264,7 @@ class Network:
         return stable if many else bool(stable[0])
 
     def format(self, state: StateLike) -> str:
-        """A state as a string, such as "-+-" or "010".
+        """A state as a string, such as "-+-" or "010". A graded value counts as the nearer extreme.
 
         Parameters
         ----------
@@ -272,7 +274,8 @@ class Network:
         -------
         str
         """
-        return self._coding.strings(self._bits("state", state)[None])[0]
+        is_real = self._coding.are_graded("state", state)
+        return self._coding.strings(self._bits("state", state, is_real)[None])[0]
 
     @classmethod
     def from_networkx(
@@ -329,20 +332,37 @@ class Network:
 
     @cached_property
     def _integers(self) -> IntegerNetwork:
-        return self._to_integers(self._numerators, self._margins)
+        return self._to_integers([self._numerators], self._margins, real=False)[0]
 
     @cached_property
-    def _symmetric_integers(self) -> IntegerNetwork:
-        """The symmetric part of the weights, which is all that energy sees."""
+    def _real_integers(self) -> IntegerNetwork:
+        """For states of graded neurons."""
+        return self._to_integers([self._numerators], self._margins, real=True)[0]
+
+    @cached_property
+    def _symmetric(self) -> "Network | None":
+        """The network of the symmetric part of the weights, unless that is this network."""
         if self.strict or matrices.is_symmetric(self._numerators):
-            return self._integers
+            return None
         matrix = matrices.symmetric_part(self._numerators)
         margins = tie_margins.margins_of(matrix, self.divisor, self.thresholds)
-        return self._to_integers(matrix, np.maximum(margins, self._margins))
+        changes = {"weights": matrix, "margins": np.maximum(margins, self._margins)}
+        return Network._of(**self._arguments() | changes)
 
-    def _to_integers(self, matrix: Matrix, margins: Floats) -> IntegerNetwork:
-        low, tie = self._coding.low, _TIES[self.tie]
-        return to_integers(matrix, self.divisor, self.thresholds, margins, low, tie, self.strict)
+    def _energy_integers(self, real: bool = False) -> IntegerNetwork:
+        """Energy sees only the symmetric part of the weights."""
+        network = self._symmetric or self
+        return network._real_integers if real else network._integers
+
+    def _to_integers(
+        self, weights: list[Matrix], margins: Floats, real: bool
+    ) -> list[IntegerNetwork]:
+        rule = self.thresholds, margins, self._coding.low, _TIES[self.tie]
+        return to_integers(weights, self.divisor, *rule, strict=self.strict, real=real)
+
+    def _energies(self, states: States, sums: Sums | None = None) -> Floats:
+        """Of rows as the engines keep them. `sums` must be those of `_energy_integers`."""
+        return self._energy_integers(states.dtype == float).energies(states, sums)
 
     def _in_order(self, name: str, values: Any) -> Any:
         """A Series, or the columns of a DataFrame, in the order of the neurons."""
@@ -364,16 +384,17 @@ class Network:
         """Patterns in any units, as rows of bits."""
         return pattern_rows(name, self._in_order(name, patterns), self.size)
 
-    def _bits(self, name: str, state: StateLike) -> Bits:
+    def _bits(self, name: str, state: StateLike, real: bool = False) -> States:
         """One state, checked and flat."""
-        rows, many = self._rows(name, state)
+        rows, many = self._rows(name, state, real)
         if many:
             raise ValueError(f"{name} must be one state; got a list of {len(rows)}")
         return rows[0]
 
-    def _rows(self, name: str, states: StateLike) -> tuple[Bits, bool]:
-        """One state or many as rows, and whether they were many."""
-        bits = self._coding.bits(name, self._in_order(name, states), self._reads_both_units)
+    def _rows(self, name: str, states: StateLike, real: bool = False) -> tuple[States, bool]:
+        """One state or many as rows, and whether they were many. Rows hold bits, unless `real`."""
+        read = self._coding.real_values if real else self._coding.bits
+        bits = read(name, self._in_order(name, states), self._reads_both_units)
         shapes = (self.size,), self.shape
         if bits.shape not in shapes and bits.shape[1:] not in shapes:
             layout = f", flat or of shape {self.shape}" if len(self.shape) > 1 else ""

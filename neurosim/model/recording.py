@@ -7,18 +7,40 @@ import numpy as np
 
 from neurosim._support import checks
 from neurosim.discrete.ticks import SHORTEST_TIME, duration
-from neurosim.model.setting import Setting
+from neurosim.model.setting import Setting, added_later
 
 _LOGS = ("flips", "wakes", "messages")
 
 
 class Samples(Setting):
-    """Record the state and its energy at t = 0, `every`, 2 * `every`, ..."""
+    """Record the state and its energy at t = 0, `every`, 2 * `every`, ...
+
+    Parameters
+    ----------
+    every : number
+    variables : names, optional
+        Variables of the neurons to record too. They appear in `run.variables`.
+
+    Examples
+    --------
+    >>> rivals = ns.Network([[0, -1], [-1, 0]])
+    >>> run = ns.simulate(rivals, "++", clock=ns.Order([0]), record=ns.Samples(every=0.5))
+    >>> run.samples["state"].tolist()
+    ['++', '++', '-+']
+    """
 
     every: float = 1.0
+    variables: Iterable[str] = added_later(())
 
     def __post_init__(self) -> None:
-        self._store(every=duration("every", self.every, least=SHORTEST_TIME))
+        is_listing = np.iterable(self.variables) and not isinstance(self.variables, str)
+        names = tuple(dict.fromkeys(self.variables if is_listing else [self.variables]))
+        if not all(isinstance(name, str) and name not in ("time", "neuron") for name in names):
+            raise TypeError(
+                "variables must list names other than 'time' and 'neuron'; "
+                f"got {checks.show(self.variables)}"
+            )
+        self._store(every=duration("every", self.every, least=SHORTEST_TIME), variables=names)
 
 
 RecordLike = str | Samples | Iterable[str | Samples] | None

@@ -38,12 +38,15 @@ class Setting:
     def _in_order(self, labels: Labels, size: int) -> Self:
         """The same setting, with its Series and DataFrames as arrays in the neurons' order."""
         arguments = self._arguments()
-        arrays = {
-            name: in_order(name, value, labels, size, range(value.ndim)).to_numpy()
-            for name, value in arguments.items()
-            if is_labelled(value)
-        }
-        return type(self)(**arguments | arrays) if arrays else self
+        changed = {}
+        for name, value in arguments.items():
+            if is_labelled(value):
+                changed[name] = in_order(name, value, labels, size, range(value.ndim)).to_numpy()
+            elif (
+                isinstance(value, Setting) and (inner := value._in_order(labels, size)) is not value
+            ):
+                changed[name] = inner
+        return type(self)(**arguments | changed) if changed else self
 
     def _arguments(self) -> dict[str, Any]:
         """The arguments that build this setting again, by name and in order."""
@@ -53,7 +56,7 @@ class Setting:
         return {field.name: getattr(self, field.name) for field in fields}
 
     def _is_default(self, field: "dataclasses.Field[Any]") -> bool:
-        return _same(getattr(self, field.name), field.default)
+        return is_same(getattr(self, field.name), field.default)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), tuple(self._arguments().values())
@@ -62,7 +65,7 @@ class Setting:
         if not isinstance(other, Setting) or type(other) is not type(self):
             return NotImplemented
         mine, theirs = self._arguments().values(), other._arguments().values()
-        return len(mine) == len(theirs) and all(map(_same, mine, theirs))
+        return len(mine) == len(theirs) and all(map(is_same, mine, theirs))
 
     def __hash__(self) -> int:
         plain = (value for value in self._arguments().values() if isinstance(value, float | str))
@@ -70,7 +73,7 @@ class Setting:
 
     def __repr__(self) -> str:
         shown = (
-            f"{field.name}={_show(getattr(self, field.name))}"
+            f"{field.name}={show_value(getattr(self, field.name))}"
             for field in dataclasses.fields(self)  # type: ignore[arg-type]
             if not self._is_default(field)
         )
@@ -81,7 +84,7 @@ def _is_array(value: object) -> bool:
     return isinstance(value, np.ndarray) or sparse.issparse(value) or is_labelled(value)
 
 
-def _same(first: Any, second: Any) -> bool:
+def is_same(first: Any, second: Any) -> bool:
     if not (_is_array(first) or _is_array(second)):
         return bool(first == second)
     if is_labelled(first):
@@ -91,7 +94,7 @@ def _same(first: Any, second: Any) -> bool:
     )
 
 
-def _show(value: Any) -> str:
+def show_value(value: Any) -> str:
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
     if not _is_array(value) and not isinstance(value, tuple):
@@ -99,5 +102,5 @@ def _show(value: Any) -> str:
     shape = (len(value),) if isinstance(value, tuple) else value.shape
     if len(shape) == 1 and shape[0] <= 12:
         items = value if isinstance(value, tuple) else value.tolist()
-        return f"[{', '.join(map(_show, items))}]"
+        return f"[{', '.join(map(show_value, items))}]"
     return f"<{' x '.join(map(str, shape))} values>"

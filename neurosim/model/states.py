@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from neurosim._support import checks
-from neurosim._support.arrays import Bits
+from neurosim._support.arrays import Bits, Floats, States
 
-State = NDArray[np.int32]
+State = NDArray[Any]  # int32, or floats if any neuron is graded
 StateLike = str | Sequence[str] | ArrayLike
+
+_GRADED = ". Values between them need graded neurons, and their energy is in the run"
 
 
 class Units(NamedTuple):
@@ -18,12 +20,23 @@ class Units(NamedTuple):
     low: int
     symbols: str  # low, then high
 
-    def values(self, bits: Bits) -> State:
-        """Wide enough that `states @ pattern` cannot wrap."""
-        return (bits * (1 - self.low) + self.low).astype(np.int32)
+    def values(self, states: States) -> State:
+        """A copy in the user's units, wide enough that `states @ pattern` cannot wrap."""
+        if states.dtype == float:
+            return states.copy()
+        return (states * (1 - self.low) + self.low).astype(np.int32)
 
-    def strings(self, bits: Bits) -> list[str]:
+    def spins(self, states: States) -> Floats:
+        """From -1 for low to 1 for high, whatever the units."""
+        return states if states.dtype == float and self.low else 2.0 * states - 1
+
+    def nearest_bits(self, states: States) -> Bits:
+        """A graded value counts as high from the middle up."""
+        return (2 * states >= 1 + self.low).view(np.int8) if states.dtype == float else states
+
+    def strings(self, states: States) -> list[str]:
         """A string for each row."""
+        bits = self.nearest_bits(states)
         table = bytes.maketrans(b"\0\1", self.symbols.encode())
         text, size = bits.tobytes().translate(table).decode(), bits.shape[1]
         return [text[first : first + size] for first in range(0, len(text), size)]
@@ -37,6 +50,20 @@ class Units(NamedTuple):
                 raise ValueError(self._complaint(name, values, wrong))
         return (values == 1).astype(np.int8, order="C")
 
+    def are_graded(self, name: str, states: StateLike) -> bool:
+        """Whether these are floats that cannot be meant as two-state values in any units."""
+        values = as_array(name, states)
+        if values.dtype.kind != "f":
+            return False
+        lows = values[values != 1]
+        return not ((lows == -1).all() or ((lows == 0).all() and (not self.low or values.any())))
+
+    def real_values(self, name: str, states: StateLike, or_other_units: bool = False) -> Floats:
+        """A user's states of graded neurons. In numbers, 0 is always the value 0."""
+        if as_array(name, states).dtype == bool or isinstance(np.ravel(states)[0], str):
+            return self.values(self.bits(name, states, or_other_units)).astype(float)
+        return checks.numbers_within(name, states, least=self.low, most=1).copy()
+
     def _complaint(self, name: str, values: NDArray[Any], wrong: NDArray[np.bool_]) -> str:
         index = np.unravel_index(wrong.argmax(), values.shape)
         fixes = {0: "; for 0/1 values use 2 * x - 1, or a network with units='binary'"}
@@ -45,7 +72,7 @@ class Units(NamedTuple):
             f"{name} must hold only {self.low} and 1, the values of {self.name} units; got "
             f"{checks.show(values[index])}"
             + f" at [{', '.join(map(str, index))}]" * bool(index)
-            + fixes.get(values[index], "")
+            + fixes.get(values[index], _GRADED if self.low < values[index] < 1 else "")
         )
 
 

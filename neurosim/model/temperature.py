@@ -31,6 +31,12 @@ class Levels(NamedTuple):
         first, last = self.ticks.searchsorted([after + 1, until], "right")
         return Levels(self.ticks[first - 1 : last], self.temperatures[first - 1 : last])
 
+    def changed_after(self, tick: int, temperature: float) -> "Levels":
+        kept = self.ticks <= tick
+        return Levels(
+            np.append(self.ticks[kept], tick + 1), np.append(self.temperatures[kept], temperature)
+        )
+
     def cold_from(self) -> int:
         """The tick from which the temperature is 0 for good."""
         if self.temperatures[-1]:

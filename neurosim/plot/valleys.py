@@ -101,7 +101,7 @@ def landscape(
     is_tight = gap < _LETTER_POINTS * (size + 1)
     ticks = [("\n" * bool(is_tight)).join(names[x]) for x in named]
     ax.set_xticks(named, ticks, family="monospace", linespacing=0.9)
-    is_symmetric = network._symmetric_integers is network._integers
+    is_symmetric = network._symmetric is None
     ax.set(xlabel="states, by basin of steepest descent", ylim=(floor, energies.max() + room))
     ax.set_ylabel("energy" if is_symmetric else "energy of the symmetric part")
     ax.margins(x=0.02)

@@ -1,59 +1,55 @@
-"""The raw logs of a run, and the states and energies that follow from them."""
+"""The raw logs of a run: its flips, its samples, and what its neurons sent."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from neurosim import kernels
-from neurosim._support import chunks
-from neurosim._support.arrays import Bits, Floats, Ints, Neurons
+from neurosim._support.arrays import Bits, Floats, Ints, Neurons, States
 from neurosim._support.chunks import blocks
-from neurosim.discrete.integer_network import IntegerNetwork
-from neurosim.discrete.margins import DOUBLE_PRECISION, rounding_allowance
 from neurosim.discrete.ticks import to_tick, to_times
 from neurosim.kernels import Flips
-from neurosim.model.network import Network
 from neurosim.model.recording import Samples
 
-Packed = NDArray[np.uint8]  # states as rows of `np.packbits`
+Packed = NDArray[Any]  # states as rows of `np.packbits`; graded ones stay floats
 
 MAX_FLIPS = 200_000_000  # 4 GB
 MAX_SAMPLED_VALUES = 2_000_000_000
-LONGEST_STATE_STRING = 64
-
-_FLIP_TYPES = (np.int64, np.int32, np.int8, np.float64)
-_VALUES_PER_PIECE = 1 << 22
-_LINKS_PER_FLIP = 16  # what a flip costs to replay, beyond its links
+MAX_SAMPLED_REALS = 250_000_000  # graded values and variables; 2 GB
+MAX_SENDS = 20_000_000
 
 
-def blank_flips(count: int) -> Flips:
-    return Flips._make(np.empty(count, kind) for kind in _FLIP_TYPES)
+def _flip_types(state_type: Any) -> tuple[Any, ...]:
+    return np.int64, np.int32, state_type, np.float64
 
 
-def flips_of(rows: list[tuple[int, int, int, float]]) -> Flips:
-    columns = zip(*rows, strict=True)
-    return Flips._make(map(np.array, columns, _FLIP_TYPES)) if rows else blank_flips(0)
+def blank_flips(count: int, state_type: Any) -> Flips:
+    return Flips._make(np.empty(count, kind) for kind in _flip_types(state_type))
+
+
+def flips_of(rows: list[tuple[int, int, float, float]], state_type: Any) -> Flips:
+    if not rows:
+        return blank_flips(0, state_type)
+    return Flips._make(map(np.array, zip(*rows, strict=True), _flip_types(state_type)))
 
 
 def part_of(flips: Flips, rows: slice) -> Flips:
     return Flips._make(column[rows] for column in flips)
 
 
-def is_log(flips: Flips, size: int) -> bool:
+def is_log(flips: Flips, start: States) -> bool:
     """Whether columns from outside are fit for the kernels, which check nothing."""
     return (
         all(column.shape == (flips.ticks.size,) for column in flips)
-        and [column.dtype for column in flips] == list(map(np.dtype, _FLIP_TYPES))
-        and 0 <= flips.neurons.min(initial=0) <= flips.neurons.max(initial=0) < size
+        and [column.dtype for column in flips] == list(map(np.dtype, _flip_types(start.dtype)))
+        and 0 <= flips.neurons.min(initial=0) <= flips.neurons.max(initial=0) < len(start)
     )
 
 
 class FlipLog:
-    def __init__(self) -> None:
-        self._columns, self._count = blank_flips(0), 0
+    def __init__(self, state_type: Any) -> None:
+        self._columns, self._count = blank_flips(0, state_type), 0
 
     def add(self, flips: Flips) -> None:
         first, last = self._count, self._count + len(flips.ticks)
@@ -66,7 +62,7 @@ class FlipLog:
             # Large steps are cheap: the system provides memory only as it is written.
             # They lead exactly to the limit, so that the last move copies only a quarter of it.
             room = MAX_FLIPS >> 2 * (((MAX_FLIPS // last).bit_length() - 1) // 2)
-            kept, self._columns = self.so_far(), blank_flips(room)
+            kept, self._columns = self.so_far(), blank_flips(room, flips.states.dtype)
             for rows in blocks(first):
                 self._write(rows.start, part_of(kept, rows))
         self._write(first, flips)
@@ -80,58 +76,76 @@ class FlipLog:
         return part_of(self._columns, slice(self._count))
 
 
-def _most_rows(size: int) -> int:
+def most_rows(size: int) -> int:
     """A row of a frame costs its time, energy and string, however few neurons there are."""
     return MAX_SAMPLED_VALUES // max(size, 100)
 
 
 class SampleLog:
-    """States at t = 0, every, 2 * every, ..."""
+    """States, and chosen variables, at t = 0, every, 2 * every, ..."""
 
-    def __init__(self, samples: Samples, start: Bits) -> None:
+    def __init__(self, samples: Samples, start: States) -> None:
         self.every, self.next_tick = to_tick(samples.every), 0
         self.span = self.every * max(1, 2**22 // max(len(start), 1000))  # worth taking in one go
+        self.variables: dict[str, list[Floats]] = {name: [] for name in samples.variables}
         self._samples, self._state = samples, start.copy()
         self._packed = bytearray()
 
     def check_room(self, until: int) -> None:
-        count, most = until // self.every + 1, _most_rows(len(self._state))
+        size, reals = len(self._state), len(self.variables) + (self._state.dtype == float)
+        count, most = until // self.every + 1, most_rows(size)
+        most = min(most, MAX_SAMPLED_REALS // (size * reals)) if reals else most
         if count > most:
             raise ValueError(
-                f"a run of {len(self._state):,} neurons may take {most:,} samples; {self._samples} "
+                f"a run of {size:,} neurons may take {most:,} samples; {self._samples} "
                 f"needs {count:,}. Use a larger every or a smaller until"
             )
 
-    def add(self, states: Bits) -> None:
+    def add(self, states: States, variable: Callable[[str], Floats]) -> None:
+        """The variables must be the same at all of these samples."""
         self.check_room(self.next_tick + (len(states) - 1) * self.every)
-        self._packed += np.packbits(states, axis=1).tobytes()
+        self._packed += pack(states).tobytes()
         self.next_tick += len(states) * self.every
+        for name, rows in self.variables.items() if len(states) else ():
+            rows += [variable(name)[0]] * len(states)
 
-    def amend(self, tick: int, states: Bits) -> None:
+    def amend(self, tick: int, states: States, variable: Callable[[str], Floats]) -> None:
         """Take the last sample again if it is of this instant."""
         if self._packed and tick == self.next_tick - self.every:
-            row = np.packbits(states, axis=1).tobytes()
+            row = pack(states).tobytes()
             self._packed[-len(row) :] = row
+            for name, rows in self.variables.items():
+                rows[-1] = variable(name)[0]
 
-    def derive(self, flips: Flips, until: int) -> None:
+    def derive(self, flips: Flips, until: int, variable: Callable[[str], Floats]) -> None:
         """Take the samples due by `until`, given all flips since the last call."""
         self.check_room(until)
         count = max(0, (until - self.next_tick) // self.every + 1)
         ticks = self.next_tick + self.every * np.arange(count) if count else np.empty(0, np.int64)
         counts = flips.ticks.searchsorted(np.append(ticks, until), "right")
-        states = states_after(self._state, flips.neurons, counts)
-        self.add(states[:-1])
+        states = states_after(self._state, flips, counts)
+        self.add(states[:-1], variable)
         self._state = states[-1].copy()
 
-    def through(self, tick: int, end: Bits) -> Packed:
+    def through(self, tick: int, end: States) -> Packed:
         """The samples up to `tick`, of which the last is `end` if it is yet to be taken."""
-        last = np.packbits(end, axis=1)
-        rows = np.frombuffer(self._packed, np.uint8).reshape(-1, last.size)
+        last = pack(end)
+        rows = np.frombuffer(self._packed, last.dtype).reshape(-1, last.size)
         return np.concatenate([rows, last])[: tick // self.every + 1]
 
 
-def states_after(start: Bits, who: Neurons, counts: Ints) -> Bits:
-    """The state after each of these sorted numbers of flips, given `who` flipped."""
+def states_after(start: States, flips: Flips, counts: Ints) -> States:
+    """The state after each of these sorted numbers of flips."""
+    if start.dtype != float:
+        return _bits_after(start, flips.neurons, counts)
+    states, state, done = np.empty((len(counts), len(start))), start.copy(), 0
+    for row, count in enumerate(counts.tolist()):
+        state[flips.neurons[done:count]] = flips.states[done:count]  # the last of equal ones holds
+        states[row], done = state, count
+    return states
+
+
+def _bits_after(start: Bits, who: Neurons, counts: Ints) -> Bits:
     states, state, done = np.zeros((len(counts), len(start)), np.int8), start, 0
     for rows in blocks(len(counts), len(start)):
         toggles, ends = states[rows], counts[rows] - done
@@ -147,124 +161,59 @@ def states_after(start: Bits, who: Neurons, counts: Ints) -> Bits:
     return states
 
 
-def unpack(rows: Packed, size: int) -> Bits:
-    return np.unpackbits(rows, axis=1, count=size).view(np.int8)
+def pack(states: States) -> Packed:
+    return states if states.dtype == float else np.packbits(states, axis=1)
 
 
-class Replayed(NamedTuple):
-    """What each flip of a log met and did."""
-
-    true_fields: Floats
-    deltas: Floats
-    energies: Floats
-
-    def part(self, rows: slice) -> "Replayed":
-        return Replayed._make(column[rows] for column in self)
-
-
-def _replay(integers: IntegerNetwork, start: Bits, flips: Flips) -> Replayed:
-    columns, sums = np.empty((3, len(flips.ticks))), integers.sums(start[None])[0]
-    pairs, singles = (float(terms.sum()) for terms in integers.energy_terms(start, sums))
-    wiring, rule, denominator = integers.wiring, integers.rule, integers.denominator
-    cost = _LINKS_PER_FLIP + int(np.diff(wiring.starts).max())
-    for rows in chunks.portions(len(flips.ticks), cost, chunks.LINKS_PER_CALL):
-        part = part_of(flips, rows)
-        pairs, singles = kernels.replay(
-            wiring, rule, part, sums, denominator, pairs, singles, columns, rows.start
-        )
-    return Replayed(*columns)
-
-
-def replay(network: Network, start: Bits, flips: Flips) -> Replayed:
-    replayed = _replay(network._symmetric_integers, start, flips)
-    if network._integers is network._symmetric_integers:
-        return replayed
-    true_fields = _replay(network._integers, start, flips).true_fields.copy()
-    return replayed._replace(true_fields=true_fields)
-
-
-def flip_frame(network: Network, flips: Flips, replayed: Replayed) -> pd.DataFrame:
-    columns = {
-        "time": to_times(flips.ticks),
-        "neuron": flips.neurons.astype(np.int64),
-        "value": network._coding.values(flips.highs),
-        "field": flips.fields.copy(),
-        "true_field": replayed.true_fields,
-        "delta": replayed.deltas,
-        "energy": replayed.energies,
-    }
-    return pd.DataFrame(columns, copy=False)
-
-
-def _whole_instants(ticks: Ints) -> list[slice]:
-    """Blocks of a log that part no instant. An empty log has an empty one."""
-    lasts = [ticks[rows][-1] for rows in blocks(len(ticks))]
-    ends = np.unique(ticks.searchsorted(lasts, "right")).tolist() if lasts else [0]
-    return list(map(slice, [0, *ends], ends))
-
-
-def flip_pieces(network: Network, flips: Flips, replayed: Replayed) -> Iterator[pd.DataFrame]:
-    for rows in _whole_instants(flips.ticks):
-        yield flip_frame(network, part_of(flips, rows), replayed.part(rows))
-
-
-def instants(flips: Flips) -> tuple[Floats, Ints]:
-    """The rows of a trajectory: the time of each, and the number of flips done by then."""
-    lasts = np.flatnonzero(np.diff(flips.ticks, append=-1))
-    return np.append(0.0, to_times(flips.ticks[lasts])), np.append(0, lasts + 1)
-
-
-def check_room_for_trajectory(network: Network, flips: Flips) -> None:
-    most = _most_rows(network.size)
-    if network.size <= LONGEST_STATE_STRING and len(flips.ticks) > most:
-        rows = 2 + np.count_nonzero(flips.ticks[1:] != flips.ticks[:-1])
-        if rows > most:
-            raise ValueError(
-                f"a trajectory with states may have {most:,} rows; this one has {rows:,}. Use "
-                "run.flips or run.states(times), or save the run and read trajectory.parquet"
-            )
-
-
-def trajectory_pieces(
-    network: Network, start: Bits, flips: Flips, replayed: Replayed
-) -> Iterator[pd.DataFrame]:
-    state, first_energy = start, network._symmetric_integers.energies(start[None])
-    for rows in _whole_instants(flips.ticks):
-        part, (_, deltas, energies) = part_of(flips, rows), replayed.part(rows)
-        times, counts = instants(part)
-        changes = np.add.reduceat(deltas, counts[:-1])
-        sizes = np.add.reduceat(np.abs(deltas), counts[:-1])
-        margins = np.add.reduceat(network._margins[part.neurons], counts[:-1])
-        errors = rounding_allowance(sizes) + DOUBLE_PRECISION * sizes + margins
-        changes[np.abs(changes) <= errors] = 0.0
-        columns: dict[str, Sequence[str] | NDArray[Any]] = {
-            "time": times,
-            "energy": np.append(first_energy, energies)[counts],
-            "delta": np.append(0.0, changes),
-            "flips": np.diff(counts, prepend=0),
-        }
-        if network.size <= LONGEST_STATE_STRING:
-            states = states_after(state, part.neurons, counts)
-            columns["state"], state = network._coding.strings(states), states[-1]
-        frame = pd.DataFrame(columns, copy=False)
-        yield frame.iloc[1:] if rows.start else frame  # only the first has a row for the start
+def unpack(rows: Packed, size: int) -> States:
+    return rows if rows.dtype == float else np.unpackbits(rows, axis=1, count=size).view(np.int8)
 
 
 def sample_times(samples: Samples, rows: Packed) -> Floats:
     return to_times(np.arange(len(rows)) * to_tick(samples.every))
 
 
-def sample_pieces(network: Network, samples: Samples, rows: Packed) -> Iterator[pd.DataFrame]:
-    times = sample_times(samples, rows)
-    for part in chunks.portions(len(rows), network.size, _VALUES_PER_PIECE):
-        states = unpack(rows[part], network.size)
-        energies, strings = (
-            network._symmetric_integers.energies(states),
-            network._coding.strings(states),
-        )
-        yield pd.DataFrame({"time": times[part], "energy": energies, "state": strings})
+class Sends(NamedTuple):
+    """What was really sent, in order. The last two arrays have an entry for each flip instead."""
+
+    ticks: Ints
+    routes: Ints
+    senders: Ints
+    values: Floats
+    receivers: Ints  # -1 for all listeners
+    acts: Ints  # the number of the last intervention before it, or -1
+    # Messages without delay may arrive between the flips of an instant. At the last such arrival:
+    sends_heard: Ints
+    flips_heard: Ints
 
 
-def joined(pieces: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    frames = list(pieces)
-    return frames[0] if len(frames) == 1 else pd.concat(frames, ignore_index=True)
+class SendLog:
+    def __init__(self, is_kept: bool) -> None:
+        self._is_kept = is_kept
+        self._sends: list[tuple[int, int, int, float, int, int]] = []
+        self._flips: list[tuple[int, int]] = []
+        self._heard = 0, 0
+
+    def add(
+        self, tick: int, route: int, sender: int, value: float, to: Ints | None, act: int
+    ) -> None:
+        if self._is_kept:
+            receivers = [-1] if to is None else to.tolist()
+            self._sends += [(tick, route, sender, value, receiver, act) for receiver in receivers]
+        if len(self._sends) > MAX_SENDS:
+            raise ValueError(
+                f"a run may log {MAX_SENDS:,} sends, and this one has more. "
+                "Use a smaller until, or record=ns.Samples(every=...) to leave them out"
+            )
+
+    def note_arrivals_at_once(self, flips: int) -> None:
+        self._heard = len(self._sends), flips
+
+    def note_flip(self) -> None:
+        if self._is_kept:
+            self._flips.append(self._heard)
+
+    def so_far(self) -> Sends:
+        types = [np.int64] * 3 + [float] + [np.int64] * 2
+        sends = (np.array([row[k] for row in self._sends], kind) for k, kind in enumerate(types))
+        return Sends(*sends, *np.array(self._flips, np.int64).reshape(-1, 2).T.copy())

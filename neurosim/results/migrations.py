@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from neurosim.discrete.matrices import total_weights
+from neurosim.model.population import ORDINARY
 from neurosim.results.serial import Arrays, decode, encode
 
 _MARGIN_OF_VERSION_1 = 1e-12  # of a neuron's total weight
@@ -31,4 +32,5 @@ def upgraded(facts: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arr
         is_dense = isinstance(delay, np.ndarray)
         delay = delay - (np.diag(ignored) if is_dense else sparse.diags_array(ignored))
         links = links | {"delay": encode(delay, "links.delay", arrays)}
-    return facts | {"network": network, "links": links}, arrays
+    added = {"neurons": encode(ORDINARY, "neurons", arrays), "pathways": []}
+    return facts | added | {"network": network, "links": links}, arrays

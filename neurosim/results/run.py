@@ -10,29 +10,36 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from neurosim._support import checks, display
-from neurosim._support.arrays import Bits, Floats, Ints
+from neurosim._support.arrays import Floats, Ints, States
 from neurosim._support.chunks import blocks
 from neurosim.discrete.ticks import checked_times, to_tick, to_ticks, to_times
 from neurosim.kernels import Flips
 from neurosim.model.clocks import Clock
-from neurosim.model.links import Links
-from neurosim.model.network import Network
+from neurosim.model.links import AnyLinks
+from neurosim.model.network import Network, check_network
+from neurosim.model.overlaps import overlap_weights_in
+from neurosim.model.pathways import Pathway
+from neurosim.model.population import Neurons, Population
 from neurosim.model.recording import Samples, check_record
+from neurosim.model.selections import NeuronsLike
 from neurosim.model.states import State, StateLike
 from neurosim.model.temperature import Schedule
-from neurosim.results import logs, serial, storage
-from neurosim.results.logs import Packed
+from neurosim.results import frames, logs, serial, storage
+from neurosim.results.logs import Packed, Sends
 from neurosim.results.migrations import upgraded
+from neurosim.results.state_history import Change, StateHistory
 
 MAX_STATE_VALUES = 500_000_000  # 2 GB
 _MOST_REPLAYED_FOR_DISPLAY = 10_000_000  # flips times neurons
 
 _SETTINGS = (
-    *("network", "start", "clock", "links", "temperature", "clamp"),
+    *("network", "start", "neurons", "clock", "links", "pathways", "temperature", "clamp"),
     *("until", "stop_early", "record", "seed", "engine"),
 )
 _ENDING = ("processes", "outcome", "period", "time", "wakes", "state")
-KEPT_FRAMES = ("wake_log", "messages", "notes", "interventions")  # the others are derived
+_FLIP_ARRAYS = [f"flips.{name}" for name in ("ticks", "neurons", "highs", "fields")]
+_SEND_ARRAYS = [f"sends.{name}" for name in Sends._fields]
+KEPT_FRAMES = ("wake_log", "messages", "notes", "interventions", "variables")  # not derived
 
 
 class NotRecordedError(ValueError, AttributeError):
@@ -56,12 +63,24 @@ class Run:
         The number of wakes up to `time`.
     processes : tuple of str
         The names of the user's processes. The other settings are those of `simulate`.
+
+    Examples
+    --------
+    >>> run = ns.simulate(ns.Network([[0, -1], [-1, 0]]), "++", clock=ns.Order([0]))
+    >>> run.outcome, run.energy
+    ('fixed_point', -1.0)
+    >>> run.trajectory
+       time  energy  delta  flips state
+    0   0.0     1.0    0.0      0    ++
+    1   1.0    -1.0   -2.0      1    -+
     """
 
     network: Network
     start: State
+    neurons: Neurons
     clock: Clock
-    links: Links
+    links: AnyLinks
+    pathways: tuple[Pathway, ...]
     temperature: float | Schedule
     clamp: tuple[int, ...]
     until: float | None
@@ -80,6 +99,8 @@ class Run:
     _flips: Flips | None
     _samples: Packed | None
     _frames: dict[str, pd.DataFrame]
+    _changes: tuple[Change, ...] = ()
+    _sends: Sends | None = None
 
     def __post_init__(self) -> None:
         checks.read_only(self.start)
@@ -87,12 +108,12 @@ class Run:
 
     def __repr__(self) -> str:
         flips = "" if self._flips is None else f", flips={len(self._flips.ticks):,}"
-        is_short = self.network.size <= logs.LONGEST_STATE_STRING
+        is_short = self.network.size <= frames.LONGEST_STATE_STRING
         where = self.network.format(self.state) if is_short else f"{self.network.size:,} neurons"
-        heat = f", temperature={self.temperature!r}" if self.temperature else ""
+        extras = "".join(f", {name}={value!r}" for name, value in self._unusual_settings().items())
         return (
             f"<Run: {self.verdict} at t = {self.time:.6g}, {where}, energy {self.energy:.6g}\n"
-            f" wakes={self.wakes:,}{flips}; {self.clock}, {self.links}{heat}, seed={self.seed}>"
+            f" wakes={self.wakes:,}{flips}; {self.clock}, {self.links}{extras}, seed={self.seed}>"
         )
 
     def _repr_html_(self) -> str:
@@ -106,12 +127,17 @@ class Run:
             "flips": flips,
             "clock": self.clock,
             "links": self.links,
-            "temperature": self.temperature or None,
+            **self._unusual_settings(),
             "seed": str(self.seed),
         }
         is_cheap = flips is not None and flips * self.network.size <= _MOST_REPLAYED_FOR_DISPLAY
         table = self.trajectory if is_cheap else None
         return display.card(f"Run: {self.verdict}", facts, table, "trajectory")
+
+    def _unusual_settings(self) -> dict[str, Any]:
+        neurons = None if self._population.is_ordinary else self.neurons
+        given = {"temperature": self.temperature, "neurons": neurons, "pathways": self.pathways}
+        return {name: value for name, value in given.items() if value}
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -131,33 +157,41 @@ class Run:
     @cached_property
     def energy(self) -> float:
         """The energy at the end."""
-        return float(self.network.energy(self.state))
+        network = self._changes[-1].network if self._changes else self.network
+        return float(self._population.energies(network, self._as_engines_keep(self.state)[None])[0])
 
     @cached_property
     def trajectory(self) -> pd.DataFrame:
-        """A row for the start and each instant with a flip: the states that the network had.
+        """The states that the network really had: the start, and each instant with a flip.
 
-        Columns: time, energy, delta, flips, and state for up to 64 neurons.
+        Columns: time, energy, delta, flips, and state for up to 64 neurons. A change of the weights
+        or thresholds has a row too.
         """
-        logs.check_room_for_trajectory(self.network, self._flip_log)
-        log = self.network, self._start_bits, self._flip_log
-        return logs.joined(logs.trajectory_pieces(*log, logs.replay(*log)))
+        frames.check_room_for_trajectory(self.network, self._flip_log)
+        return frames.joined(frames.trajectory_pieces(self._history, self._history.replay()))
 
     @cached_property
     def flips(self) -> pd.DataFrame:
         """A row per flip: time, neuron, value, field, true_field, delta, energy.
 
-        Flips of one instant are booked in neuron order. `field` is on the neuron's view (NaN if a
-        process flipped it), `true_field` on the true states just before the row, and `energy` just
-        after.
+        Flips of one instant are listed in the order of the neurons. `field` is from the neuron's
+        view, or NaN if a process flipped it. `true_field` is from the true states just before the
+        row, and `energy` is the energy just after it. For a graded neuron, any change is a flip.
         """
-        replayed = logs.replay(self.network, self._start_bits, self._flip_log)
-        return logs.flip_frame(self.network, self._flip_log, replayed)
+        return frames.flip_frame(self.network, self._flip_log, self._history.replay())
 
     @cached_property
     def samples(self) -> pd.DataFrame:
         """A row per interval: time, energy, state. Needs `record=Samples(every=...)`."""
-        return logs.joined(logs.sample_pieces(self.network, *self._sample_log))
+        return frames.joined(frames.sample_pieces(self._history, *self._sample_log))
+
+    @property
+    def variables(self) -> pd.DataFrame:
+        """A row per sample and neuron: time, neuron, and each recorded variable.
+
+        Needs `record=Samples(every=..., variables=[...])`.
+        """
+        return self._kept("variables", "record=ns.Samples(every=..., variables=[...])")
 
     @property
     def wake_log(self) -> pd.DataFrame:
@@ -183,69 +217,133 @@ class Run:
         return self._kept("interventions", "a process that acts on the network")
 
     def has(self, frame: str) -> bool:
-        """Whether the run has the frame of this name."""
+        """Whether the run has a frame.
+
+        Parameters
+        ----------
+        frame : str
+            Its name, such as "samples".
+
+        Returns
+        -------
+        bool
+        """
         derived = {"flips": self._flips, "trajectory": self._flips, "samples": self._samples}
         return frame in self._frames or derived.get(frame) is not None
 
     def states(self, times: ArrayLike | None = None) -> pd.DataFrame:
-        """A row per time and a column per neuron; by default at the times of the trajectory.
+        """The state at each of some times.
 
-        Past the end, a frozen state holds and a cycle repeats. A run without flips knows its state
-        only at the times of its samples, which are then the default.
+        After the end, a frozen state stays and a cycle repeats. A run without flips knows its state
+        only at the times of its samples.
+
+        Parameters
+        ----------
+        times : number or array, optional
+            By default the times of the trajectory, or in a run without flips those of the samples.
+
+        Returns
+        -------
+        DataFrame
+            A row per time and a column per neuron.
         """
         asked, places = self._locate(times)
-        _check_room("states", len(asked), self.network.size, "neurons", MAX_STATE_VALUES)
-        values = np.empty((len(asked), self.network.size), np.int32)
-        for rows, bits in self._bits_at(places):
-            values[rows] = self.network._coding.values(bits)
+        most = MAX_STATE_VALUES * 4 // self.start.itemsize
+        _check_room("states", len(asked), self.network.size, "neurons", most)
+        values = np.empty((len(asked), self.network.size), self.start.dtype)
+        for rows, states in self._states_at(places):
+            values[rows] = self.network._coding.values(states)
         columns = pd.Index(self.network.labels or range(self.network.size), name="neuron")
         return pd.DataFrame(values, pd.Index(asked, name="time"), columns, copy=False)
 
-    def overlaps(self, patterns: StateLike, times: ArrayLike | None = None) -> pd.DataFrame:
-        """A row per time, as in `states`, and a column per pattern: 1 is it and -1 its inverse."""
-        size = self.network.size
-        signs = 2.0 * self.network._pattern_rows("patterns", patterns) - 1
+    def overlaps(
+        self,
+        patterns: StateLike,
+        times: ArrayLike | None = None,
+        *,
+        centred: bool | float = False,
+        neurons: NeuronsLike | None = None,
+    ) -> pd.DataFrame:
+        """The overlap with each pattern over time: 1 at the pattern, and -1 at its inverse.
+
+        Parameters
+        ----------
+        patterns : one pattern, or several
+        times : number or array, optional
+            As for `states`.
+        centred, neurons
+            As for `overlap`: for biased patterns, and to compare only some of the neurons.
+
+        Returns
+        -------
+        DataFrame
+            A row per time and a column per pattern.
+        """
+        linear = overlap_weights_in(self.network, patterns, centred=centred, neurons=neurons)
+        spins, count = self.network._coding.spins, len(linear.offsets)
         asked, places = self._locate(times)
-        _check_room("overlaps", len(asked), len(signs), "patterns", MAX_STATE_VALUES // 2)
-        agreements = np.empty((len(asked), len(signs)))
+        _check_room("overlaps", len(asked), count, "patterns", MAX_STATE_VALUES // 2)
+        overlaps = np.empty((len(asked), count))
         if (flips := self._flips) is None:
-            for rows, bits in self._bits_at(places):
-                agreements[rows] = (2.0 * bits - 1) @ signs.T
+            for rows, states in self._states_at(places):
+                overlaps[rows] = linear.of(spins(states))
         else:
-            for index, pattern in enumerate(signs):
-                steps = (4 * flips.highs - 2) * pattern[flips.neurons]
-                first = pattern @ (2 * self._start_bits - 1)
-                agreements[:, index] = np.append(first, steps).cumsum()[places]
-        columns = pd.RangeIndex(len(signs), name="pattern")
-        agreements /= size
-        return pd.DataFrame(agreements, pd.Index(asked, name="time"), columns, copy=False)
+            start, steps = spins(self._history.start), self._history.spin_steps()
+            for k in range(count):
+                weights = linear.weights[:, k].astype(float)
+                sums = np.append(
+                    weights @ start + linear.offsets[k], steps * weights[flips.neurons]
+                )
+                overlaps[:, k] = sums.cumsum()[places] / linear.divisors[k]
+        columns = pd.RangeIndex(count, name="pattern")
+        return pd.DataFrame(overlaps, pd.Index(asked, name="time"), columns, copy=False)
 
     def save(self, path: storage.PathLike) -> None:
-        """Write the run to a folder, replacing only an earlier run. See `load`."""
+        """Write the run to a folder, from which `load` reads it.
+
+        Parameters
+        ----------
+        path : path
+            A new or empty folder, or that of an earlier run, which is replaced.
+        """
         arrays: serial.Arrays = {}
         facts = {
             name: serial.encode(getattr(self, name), name, arrays) for name in _ENDING + _SETTINGS
         }
+        facts["changes"] = serial.encode(self._changes, "changes", arrays)
         # The exact logs are what `load` reads; their frames are for other programs.
         derived = {}
         if (flips := self._flips) is not None:
-            arrays |= {f"flips.{name}": column for name, column in flips._asdict().items()}
-            network, start = self.network, self._start_bits
-            replayed = logs.replay(network, start, flips)
-            derived["flips"] = logs.flip_pieces(network, flips, replayed)
-            derived["trajectory"] = logs.trajectory_pieces(network, start, flips, replayed)
+            arrays |= dict(zip(_FLIP_ARRAYS, flips, strict=True))
+            replayed = self._history.replay()
+            derived["flips"] = frames.flip_pieces(self.network, flips, replayed)
+            derived["trajectory"] = frames.trajectory_pieces(self._history, replayed)
+        if self._sends is not None:
+            arrays |= dict(zip(_SEND_ARRAYS, self._sends, strict=True))
         if self._samples is not None:
             arrays["samples"] = self._samples
-            derived["samples"] = logs.sample_pieces(self.network, *self._sample_log)
+            derived["samples"] = frames.sample_pieces(self._history, *self._sample_log)
         storage.write(path, storage.Contents("run", facts, arrays, self._frames), derived)
+
+    # What follows serves the layers above, and not users.
+
+    @cached_property
+    def _population(self) -> Population:
+        return Population(self.network, self.neurons)
+
+    @cached_property
+    def _history(self) -> StateHistory:
+        start = self._as_engines_keep(self.start)
+        flips = logs.blank_flips(0, start.dtype) if self._flips is None else self._flips
+        model = self._population, self.links, self.pathways
+        return StateHistory(self.network, self._changes, *model, start, flips)
+
+    def _as_engines_keep(self, state: State) -> States:
+        return self.network._bits("state", state, real=self._population.is_graded)
 
     @property
     def _has_only_samples(self) -> bool:
         return self.has("samples") and not self.has("flips")
-
-    @property
-    def _start_bits(self) -> Bits:
-        return self.network._bits("start", self.start)
 
     @property
     def _flip_log(self) -> Flips:
@@ -256,11 +354,12 @@ class Run:
 
     def _up_to(self, tick: int) -> "Run":
         """With only the flips and interventions up to a tick, which cost little to study."""
-        log = logs.blank_flips(0) if self._flips is None else self._flips
+        log = self._history.flips
         flips = logs.part_of(log, slice(log.ticks.searchsorted(tick, "right")))
         acts = self._frames.get("interventions")
-        frames = {} if acts is None else {"interventions": acts[to_ticks(acts["time"]) <= tick]}
-        return replace(self, _flips=flips, _frames=frames)
+        kept = {} if acts is None else {"interventions": acts[to_ticks(acts["time"]) <= tick]}
+        changes = tuple(change for change in self._changes if change.tick <= tick)
+        return replace(self, _flips=flips, _frames=kept, _changes=changes)
 
     @property
     def _sample_log(self) -> tuple[Samples, Packed]:
@@ -280,7 +379,10 @@ class Run:
         """The times, and their places in the log: flips done, or else a sample (-1 for the end)."""
         if not self._has_only_samples:
             if times is None:
-                return logs.instants(self._flip_log)
+                if not self._changes:
+                    return frames.instants(self._flip_log)
+                steps = self.trajectory
+                return steps["time"].to_numpy(), steps["flips"].to_numpy().cumsum()
             asked = checked_times(times)
             return asked, to_times(self._flip_log.ticks).searchsorted(
                 self._within_run(asked), "right"
@@ -311,19 +413,19 @@ class Run:
             ticks[beyond] = end - (end - ticks[beyond]) % to_tick(self.period)
         return to_times(ticks)
 
-    def _bits_at(self, places: Ints) -> Iterator[tuple[Ints, Bits]]:
+    def _states_at(self, places: Ints) -> Iterator[tuple[Ints, States]]:
         """Some of the places at a time, by their rows, with the states there."""
         order, size = places.argsort(kind="stable"), self.network.size
         if self._flips is not None:
-            states = logs.states_after(self._start_bits, self._flips.neurons, places[order])
+            states = logs.states_after(self._history.start, self._flips, places[order])
         for part in blocks(len(places), size):
             rows = order[part]
             if self._flips is not None:
                 yield rows, states[part]
             else:
-                bits = logs.unpack(self._sample_log[1][places[rows]], size)
-                bits[places[rows] < 0] = self.network._bits("state", self.state)
-                yield rows, bits
+                sampled = logs.unpack(self._sample_log[1][places[rows]], size)
+                sampled[places[rows] < 0] = self._as_engines_keep(self.state)
+                yield rows, sampled
 
 
 def _check_room(method: str, times: int, width: int, columns: str, most: int) -> None:
@@ -339,13 +441,20 @@ def check_run(run: object, name: str = "run") -> Run:
 
 
 def restore(contents: storage.Contents) -> Run:
-    (facts, arrays), frames = upgraded(contents.facts, contents.arrays), contents.frames
+    facts, arrays = upgraded(contents.facts, contents.arrays)
     fields = {name: serial.decode(facts[name], arrays) for name in _ENDING + _SETTINGS}
+    flips, sends = (
+        kind._make(arrays[name] for name in names) if names[0] in arrays else None
+        for kind, names in ((Flips, _FLIP_ARRAYS), (Sends, _SEND_ARRAYS))
+    )
+    changes = tuple(map(Change._make, serial.decode(facts.get("changes", []), arrays)))
+    kept: Any = {"_flips": flips, "_sends": sends, "_samples": arrays.get("samples")}
+    run = Run(**fields, **kept, _changes=changes, _frames=contents.frames)
+    # The kernels check nothing, so what another program may have written is checked here.
     for name in ("start", "state"):
-        fields["network"]._bits(name, fields[name])
-    flips = None
-    if "flips.ticks" in arrays:
-        flips = Flips._make(arrays[f"flips.{name}"] for name in Flips._fields)
-        if not logs.is_log(flips, fields["network"].size):
-            raise ValueError("its flips are not a log of its network")
-    return Run(**fields, _flips=flips, _samples=arrays.get("samples"), _frames=frames)
+        run.network._bits(name, fields[name], real=run._population.is_graded)
+    if not logs.is_log(run._history.flips, run._history.start):
+        raise ValueError("its flips are not a log of its network")
+    if any(check_network(change.network).size != run.network.size for change in changes):
+        raise ValueError("its networks differ in size")
+    return run

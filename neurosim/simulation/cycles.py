@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from neurosim._support.arrays import NEVER, Bits, Ints
+from neurosim.discrete.ticks import MAX_TICK
 from neurosim.engines.base import Engine
-from neurosim.engines.batch import Batch
 from neurosim.kernels import Flips
-from neurosim.model.links import is_random
+from neurosim.model.routing import Routing
 
 _LONG_DELAY = 4  # in looks; with less, a lull is not worth looking for
 
@@ -26,20 +26,28 @@ class _Snapshot(NamedTuple):
     view_snapshot: bytes
 
 
-def can_cycle(batch: Batch) -> bool:
-    is_periodic = batch.timetable.period is not None
-    return is_periodic and batch.cold_from != NEVER and not is_random(batch.channel)
+def can_cycle(engine: Engine) -> bool:
+    """A user's neurons may hide any state, so no cycle is claimed for them."""
+    batch, period = engine.batch, engine.batch.timetable.period
+    if period is None or engine.routing.common_period(period) > MAX_TICK:
+        return False
+    is_known = batch.population.is_ordinary_when_cold and not engine.routing.is_random
+    return is_known and batch.cold_from != NEVER
 
 
-def _longest_delays(batch: Batch) -> Ints:
-    """For each neuron, how long its news stays in flight."""
-    channel, starts = batch.channel, batch.integers.wiring.starts
-    if channel.loss:  # which is total, as the run is not random
-        return np.zeros(batch.network.size, np.int64)
-    if not len(channel.link_delays):
-        return np.full(batch.network.size, channel.delay)
-    longest = np.maximum.reduceat(np.append(channel.link_delays, 0), starts[:-1])
-    return longest * (np.diff(starts) > 0)
+def _longest_delays(routing: Routing) -> Ints:
+    """For each neuron, how long its news is held back or in flight."""
+    longest = np.zeros(routing.size, np.int64)
+    for integers, _, channel, _ in routing.routes:
+        delays: Ints | int = channel.delay
+        if len(channel.link_delays):
+            starts = integers.wiring.starts
+            delays = np.maximum.reduceat(np.append(channel.link_delays, 0), starts[:-1])
+            delays *= np.diff(starts) > 0
+        if not channel.loss:  # which would be total, as the run is not random
+            # With `every`, what was sent depends on what was sent one interval before.
+            longest = np.maximum(longest, delays + channel.every)
+    return longest
 
 
 class CycleFinder:
@@ -52,10 +60,12 @@ class CycleFinder:
     def __init__(self, engine: Engine) -> None:
         batch = engine.batch
         assert batch.timetable.period is not None
-        self._engine, self._step = engine, batch.timetable.period
-        self._delays = _longest_delays(batch)
+        self._engine, self._step = engine, engine.routing.common_period(batch.timetable.period)
+        self._delays = _longest_delays(engine.routing)
         self._begin = max(batch.cold_from, batch.timetable.steady_from)
-        self._has_lulls = self._delays.max() > _LONG_DELAY * self._step
+        self._has_lulls = (
+            self._delays.max() > _LONG_DELAY * self._step and not engine.routing.intervals
+        )
         self._recent = np.empty((0, 3), np.int64)
         self.restart()
 
@@ -69,7 +79,11 @@ class CycleFinder:
 
     def wait_out_intervention(self) -> None:
         """Until older messages have arrived, recent flips do not tell what is in flight."""
-        self._begin = max(self._begin, self._engine.tick + int(self._delays.max()))
+        engine = self._engine
+        self._delays = np.maximum(self._delays, _longest_delays(engine.routing))
+        self._begin = max(
+            self._begin, engine.batch.cold_from, engine.tick + int(self._delays.max())
+        )
         self.restart()
 
     def next_look(self, runs: Ints) -> int:
@@ -111,9 +125,7 @@ class CycleFinder:
         sent = now.recent[np.isin(now.recent[:, 0], runs)]
         if not runs.size or len(np.unique(sent[:, 0])) < len(runs):
             return
-        if engine.batch.integers.has_unstable_neuron(
-            now.states[runs], engine.sums[runs], engine.free
-        ).any():
+        if not engine.are_settled(runs).all():
             return
         delays = self._link_delays[self._link_delays.searchsorted(now.tick - sent[:, 1], "right")]
         wait = int((delays - (now.tick - sent[:, 1])).min())
@@ -135,8 +147,10 @@ class CycleFinder:
     @cached_property
     def _link_delays(self) -> Ints:
         """The different ones, sorted."""
-        channel = self._engine.batch.channel
-        return np.union1d(channel.link_delays, [channel.delay])
+        channels = [route.channel for route in self._engine.routing.routes]
+        return np.unique(
+            np.concatenate([np.append(each.link_delays, each.delay) for each in channels])
+        )
 
 
 def _oldest_news(look: _Snapshot, runs: Ints) -> Ints:

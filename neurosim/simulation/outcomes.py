@@ -25,25 +25,30 @@ class Endings(NamedTuple):
 
 
 class OutcomeDetector:
-    """A frozen run is judged the same wherever checkpoints fall, so engines may differ in them."""
+    """It asks the engine whether a run is at rest, and so assumes no rule.
+
+    Ordinary neurons that are frozen stay frozen, so engines may look at different times. A user's
+    neurons may go on changing while they are settled. For them, all engines look at the same times.
+    """
 
     def __init__(
         self,
         engine: Engine,
         on_flips: Callable[[Ints, Ints, Flips], None],
-        longest_span: int = NEVER,
+        next_pause: Callable[[], int] = lambda: NEVER,
     ) -> None:
-        self._longest_span = longest_span
-        self._engine, self._batch, self._on_flips = engine, engine.batch, on_flips
-        self._cycles = CycleFinder(engine) if can_cycle(engine.batch) else None
+        self._engine, self._batch = engine, engine.batch
+        self._on_flips, self._next_pause = on_flips, next_pause
+        self._cycles = CycleFinder(engine) if can_cycle(engine) else None
         self._outcomes, self._periods = np.zeros((2, len(engine.states)), np.int64)
+        self._stays_frozen = self._batch.population.is_ordinary_when_cold
         self._interventions = 0
         self.limit = 0  # the last tick that the latest call could have played
 
     def follow(self, until: float | None, stop_early: bool) -> Endings:
         """Play until every run has stopped. A single run can be followed again, for longer."""
         engine, began = self._engine, self._engine.tick
-        last_wake = self._batch.timetable.end if stop_early or until is None else NEVER
+        last_wake = self._batch.last_wake if stop_early or until is None else NEVER
         runs = np.arange(len(engine.states))
         stops = np.zeros_like(runs)
         if self._cycles:
@@ -55,16 +60,18 @@ class OutcomeDetector:
             # A process that never ends must not put the default limit off for ever.
             since = booked if engine.busy else max(booked, engine.attended_until)
             self.limit = limit = self._batch.limit(until, since)
-            self._judge(runs)
+            is_look = self._stays_frozen or (
+                stop_early and self._next_look(engine.tick) == engine.tick
+            )
+            if is_look or engine.tick >= limit:
+                self._judge(runs)
             stops[runs] = engine.tick
             if stop_early and not engine.busy:
                 runs = runs[self._outcomes[runs] == LIMIT]
             if not runs.size or engine.tick >= limit:
                 break
             if engine.tick >= last_wake and not engine.busy:
-                stops[runs] = np.clip(engine.check_pending_messages(runs)[1], engine.tick, limit)
-                self._advance(runs, int(stops[runs].max()))
-                self._judge(runs[stops[runs] >= self._batch.cold_from])
+                stops[runs] = self._await_last_messages(runs, limit)
                 break
             self._advance(runs, min(limit, self._next_checkpoint(runs, stop_early)))
 
@@ -72,7 +79,7 @@ class OutcomeDetector:
         # While the user has work waiting, anything may still happen.
         outcomes = np.where(engine.busy, LIMIT, self._outcomes)
         frozen = outcomes >= FIXED_POINT
-        ended_early = frozen & stop_early
+        ended_early = frozen & (stop_early and self._stays_frozen)
         return Endings(
             outcomes=outcomes,
             periods=self._periods * (outcomes == CYCLE),
@@ -88,42 +95,58 @@ class OutcomeDetector:
         self._on_flips(runs, counts, flips)
         if self._cycles:
             self._cycles.note(runs, counts, flips)
+        if not self._stays_frozen:
+            self._outcomes[runs] = LIMIT
         if self._engine.interventions != self._interventions:
             self._interventions = self._engine.interventions
             self._outcomes[:], self._periods[:] = LIMIT, 0
-            if self._cycles:
+            if not can_cycle(self._engine):
+                self._cycles = None
+            else:
+                self._cycles = self._cycles or CycleFinder(self._engine)
                 self._cycles.wait_out_intervention()
+
+    def _await_last_messages(self, runs: Ints, limit: int) -> Ints:
+        """Once nobody wakes any more, each run stops when its messages have arrived."""
+        engine = self._engine
+        last_act = max(self._batch.last_wake, engine.attended_until)
+        self._advance(runs, max(engine.tick, min(limit, engine.routing.released_by(last_act))))
+        stops = np.clip(engine.check_pending_messages(runs)[1], engine.tick, limit)
+        self._advance(runs, int(stops.max()))
+        self._judge(runs[stops >= self._batch.cold_from])
+        return stops
+
+    def _next_look(self, tick: int) -> int:
+        """From this tick on, when a user's neurons are first asked whether they are settled."""
+        batch, look = self._batch, self._batch.cold_from
+        if not batch.population.can_settle:
+            return NEVER
+        wait = int(min(batch.timetable.span(batch.network.size), batch.slowest_wait)) or 1
+        while look < tick:
+            look += max(wait, (look - batch.cold_from) // 4)
+        return look
 
     def _next_checkpoint(self, runs: Ints, stop_early: bool) -> int:
         batch, now = self._batch, self._engine.tick
-        span = batch.stretch(len(runs))
-        if now >= batch.timetable.end:
-            span = NEVER
-        elif stop_early:
+        span = NEVER if now >= batch.last_wake else batch.stretch(len(runs))
+        if stop_early and not self._stays_frozen:
+            span = min(span, self._next_look(now + 1) - now)
+        elif stop_early and now < batch.last_wake:
             # Look often at first, and then at intervals that keep the overshoot in proportion.
             least = batch.timetable.span(max(self._engine.stride // len(runs), batch.network.size))
             span = min(span, max(least, (now - batch.cold_from) // 4, batch.cold_from - now))
-        last_wake = batch.timetable.end if now < batch.timetable.end else NEVER
-        checkpoint = min(now + min(span, self._longest_span), last_wake)
+        last_wake = batch.last_wake if now < batch.last_wake else NEVER
+        checkpoint = min(now + span, self._next_pause(), last_wake)
         undecided = runs[self._outcomes[runs] == LIMIT]
         return min(checkpoint, self._cycles.next_look(undecided)) if self._cycles else checkpoint
 
     def _judge(self, runs: Ints) -> None:
-        engine, integers = self._engine, self._batch.integers
         runs = runs[self._outcomes[runs] == LIMIT]
-        if engine.tick < self._batch.cold_from or not runs.size:
+        if self._engine.tick < self._batch.cold_from or not runs.size:
             return
-
-        frozen = runs[
-            ~integers.has_unstable_neuron(engine.states[runs], engine.sums[runs], engine.free)
-        ]
-        if frozen.size:
-            frozen = frozen[~engine.check_pending_messages(frozen)[0]]
-            self._outcomes[frozen] = FIXED_POINT
-            if self._batch.channel.loss or engine.interventions:  # else every view is true by now
-                states = engine.states[frozen]
-                misled = integers.has_unstable_neuron(states, integers.sums(states), engine.free)
-                self._outcomes[frozen[misled]] = STALE
+        frozen = self._engine.frozen_among(runs)
+        self._outcomes[frozen] = FIXED_POINT
+        self._outcomes[self._engine.stale_among(frozen)] = STALE
 
         runs = runs[self._outcomes[runs] == LIMIT]
         if self._cycles and runs.size:

@@ -1,18 +1,19 @@
 """Why the energy rose."""
 
+from collections.abc import Iterator
+from typing import Any
+
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from neurosim._support.arrays import Floats, Ints
 from neurosim._support.chunks import blocks, run_in_thread
 from neurosim.discrete.ticks import to_times
-from neurosim.results import logs
-from neurosim.results.message_history import MessageHistory, StateHistory
+from neurosim.results.message_history import MessageHistory, Period
 from neurosim.results.run import Run, check_run
 
-CAUSES = ("own", "external", "simultaneous", "in_flight", "lost")
-OWN, EXTERNAL, SIMULTANEOUS, IN_FLIGHT, NEVER_HEARD = range(5)
+CAUSES = ("own", "external", "simultaneous", "in_flight", "lost", "unsent", "pathway")
+OWN, EXTERNAL, SIMULTANEOUS, IN_FLIGHT, NEVER_HEARD, UNSENT, PATHWAY = range(7)
 
 MAX_ROWS = 50_000_000
 
@@ -20,37 +21,77 @@ _Shares = tuple[Ints, Ints, Ints, Floats]  # flip, cause, source, delta
 
 
 def blame(run: Run) -> pd.DataFrame:
-    """Split every flip that raised the energy among its causes: time, neuron, cause, source, delta.
+    """Split each flip that raised the energy among its causes.
 
-    The rows of a flip add up to its `delta` in `run.flips`. When a neuron changes by D:
+    When neuron i changes by D, the causes are these. Shares of zero are left out, except "own".
 
-    - "own" is -D times its field: the step as it saw it. It is positive only through heat.
-    - Each neighbour j adds -D * w_ij * (s_j - its view of j). The part from a flip of j in the same
+    - "own" is the change of energy as the neuron saw it: -D times its field, plus the change in a
+      graded neuron's own term. For the ordinary neuron, only heat makes it positive.
+    - Each neighbour j adds -D * w_ij * (s_j - the view of j). The part from a flip of j in the same
       instant is "simultaneous". The rest is "in_flight" if a message that would correct the view
-      was travelling, and otherwise "lost". Shares of zero are left out.
-    - A flip by a user's process is "external".
+      was on its way. It is "unsent" if j held the news back, did not send it, or sent another
+      value. Otherwise it is "lost".
+    - "pathway" is D times what the pathways added to the field, which the energy does not include.
+    - "external" is a flip by one of your processes.
+
+    Parameters
+    ----------
+    run : Run
+        Of a strict network, with its flips recorded.
+
+    Returns
+    -------
+    DataFrame
+        Columns: time, neuron, cause, source, delta. The rows of a flip add up to its `delta` in
+        `run.flips`. `source` is the neighbour, or else the neuron itself.
+
+    Examples
+    --------
+    >>> rivals = ns.Network([[0, -1], [-1, 0]])
+    >>> ns.blame(ns.simulate(rivals, "++", clock=ns.Order([0, 1]), links=ns.Links(delay=2)))
+       time  neuron      cause  source  delta
+    0   2.0       1        own       1   -2.0
+    1   2.0       1  in_flight       0    4.0
     """
-    check_run(run)
-    network, log = run.network, run._flip_log
-    if not network.strict:
+    log, states = check_run(run)._flip_log, run._history
+    if not run.network.strict:
         raise ValueError(
             "blame needs a strict network, in which only heat or old news can raise the energy; "
             "got one with strict=False"
         )
-    deltas = logs.replay(network, run._start_bits, log).deltas
+    deltas = states.replay().deltas
     rises = np.flatnonzero(deltas > 0)
     _check_room(len(rises), len(rises))
-    steps = (2.0 * log.highs - 1) * (1 - network._coding.low)
-    is_own = ~np.isnan(log.fields[rises])
-    own_shares = np.where(is_own, -steps[rises] * log.fields[rises] + 0.0, deltas[rises])
+    values, neurons = run.network._coding.values, log.neurons[rises].astype(np.int64)
+    new, old = values(log.states), values(states.earlier_states())
+    own_shares = -(new - old)[rises] * log.fields[rises] + 0.0
+    if states.population.is_graded:
+        own_energies = states.population.own_energies
+        own_shares += own_energies(new[rises], neurons) - own_energies(old[rises], neurons)
+    is_own = ~np.isnan(own_shares)
     parts: list[_Shares] = [
-        (rises, np.where(is_own, OWN, EXTERNAL), log.neurons[rises].astype(np.int64), own_shares)
+        (
+            rises,
+            np.where(is_own, OWN, EXTERNAL),
+            neurons,
+            np.where(is_own, own_shares, deltas[rises]),
+        )
     ]
     if is_own.any():
-        parts += _neighbours_shares(run, rises[is_own], steps)
+        history, rows = MessageHistory(run, int(log.ticks[rises[is_own][-1]])), len(rises)
+        for period in history.periods():
+            flips = rises[is_own][
+                slice(*rises[is_own].searchsorted([period.flips.start, period.flips.stop]))
+            ]
+            for part in blocks(len(flips), 1 + period.routing.link_count // run.network.size):
+                for found in _shares_of_others(
+                    history, period, flips[part], new[flips[part]] - old[flips[part]]
+                ):
+                    parts.append(found)
+                    _check_room(rows := rows + len(found[0]), len(rises))
 
     flips, causes, sources, shares = (np.concatenate(column) for column in zip(*parts, strict=True))
-    keys = causes, np.where(causes <= EXTERNAL, -1, sources), flips
+    keys = causes, np.where(np.isin(causes, (OWN, EXTERNAL, PATHWAY)), -1, sources), flips
     order = run_in_thread(lambda: np.lexsort(keys), len(flips))
     columns = {
         "time": to_times(log.ticks[flips[order]]),
@@ -62,32 +103,44 @@ def blame(run: Run) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _neighbours_shares(run: Run, rises: Ints, steps: Floats) -> list[_Shares]:
-    network, log, truth = run.network, run._flip_log, StateHistory(run)
-    history = MessageHistory(run, truth, int(log.ticks[rises[-1]]))
-    wiring, gap = network._integers.wiring, 1 - network._coding.low
-    parts: list[_Shares] = []
-    for part in blocks(len(rises), 1 + len(wiring.weights) // network.size):
-        heard = sparse.coo_array(
-            network._integers.incoming(log.neurons[rises[part]].astype(np.int64))
-        )
-        flips, senders, links = rises[part][heard.row], heard.col.astype(np.int64), heard.data - 1
-        ticks, listeners = log.ticks[flips], log.neurons[flips].astype(np.int64)
-        earlier = truth.before(senders, log.ticks.searchsorted(ticks))
-        views, is_coming = history.views(ticks, links, senders, listeners, earlier)
+def _shares_of_others(
+    history: MessageHistory, period: Period, flips: Ints, steps: Floats
+) -> Iterator[_Shares]:
+    log, heard = history.states.flips, history.heard_by(flips)
+    ticks, neurons = log.ticks[flips], log.neurons[flips].astype(np.int64)
+    added = np.zeros(len(flips))  # to the field, by the pathways
+    for route in history.routes:
+        views = route.views(period, ticks, neurons, heard, flips)
+        wakes, senders = views.wakes, views.senders
+        if not wakes.size:
+            continue
+        weights = _weights(history, period, route.route.pathway, neurons[wakes], senders)
+        if route.route.pathway:
+            np.add.at(added, wakes, weights * views.values)
+            continue
+        earlier = history.states.values_before(senders, heard[wakes])
+        latest = history.states.values_before(senders, flips[wakes])
         for errors, causes in (
-            (truth.before(senders, flips) - earlier, np.full(len(flips), SIMULTANEOUS)),
-            (earlier - views, np.where(is_coming, IN_FLIGHT, NEVER_HEARD)),
+            (latest - earlier, np.full(len(wakes), SIMULTANEOUS)),
+            (
+                earlier - views.values,
+                np.select([views.is_coming, views.is_unsent], [IN_FLIGHT, UNSENT], NEVER_HEARD),
+            ),
         ):
-            if (wrong := np.flatnonzero(errors)).size:
-                weights = (
-                    np.ravel(network._numerators[listeners[wrong], senders[wrong]])
-                    / network.divisor
-                )
-                shares = -steps[flips[wrong]] * weights * errors[wrong] * gap
-                parts.append((flips[wrong], causes[wrong], senders[wrong], shares))
-        _check_room(len(rises) + sum(len(shares[0]) for shares in parts), len(rises))
-    return parts
+            wrong = np.flatnonzero(errors)
+            shares = -steps[wakes[wrong]] * weights[wrong] * errors[wrong]
+            yield flips[wakes[wrong]], causes[wrong], senders[wrong], shares
+    felt = np.flatnonzero(np.abs(added) > period.routing.rule.margins[neurons])
+    yield flips[felt], np.full(len(felt), PATHWAY), neurons[felt], steps[felt] * added[felt]
+
+
+def _weights(
+    history: MessageHistory, period: Period, pathway: int, listeners: Ints, senders: Ints
+) -> Floats:
+    matrix: Any = (
+        history.run.pathways[pathway - 1].weights if pathway else period.network._numerators
+    )
+    return np.ravel(matrix[listeners, senders]) / (1 if pathway else period.network.divisor)
 
 
 def _check_room(rows: int, rises: int) -> None:

@@ -9,33 +9,35 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from neurosim._support import checks, display
-from neurosim._support.arrays import Bits, Floats, Ints
+from neurosim._support.arrays import Floats, Ints, States
 from neurosim.discrete import seeds
 from neurosim.discrete.ticks import checked_times, duration, to_ticks, to_times
 from neurosim.kernels import Flips
 from neurosim.model.clocks import POISSON, Clock
-from neurosim.model.links import INSTANT, Links
+from neurosim.model.links import INSTANT, AnyLinks
 from neurosim.model.network import Network
+from neurosim.model.pathways import Pathways
+from neurosim.model.population import ORDINARY, Neurons
 from neurosim.model.recording import RecordLike, check_record
 from neurosim.model.selections import NeuronsLike
 from neurosim.model.states import State, StateLike
 from neurosim.model.temperature import Schedule
 from neurosim.results import serial, storage
-from neurosim.results.logs import unpack
+from neurosim.results.logs import pack, unpack
 from neurosim.results.migrations import upgraded
 from neurosim.results.run import Run
 from neurosim.simulation.outcomes import CYCLE, OUTCOMES, OutcomeDetector
 from neurosim.simulation.simulate import ENGINES
 from neurosim.studies.ends import classify, distinct_rows, end_name
 from neurosim.studies.intervals import clopper_pearson, tail_of
-from neurosim.studies.plan import Plan, check_room_for_states, energies_of, plan_runs
+from neurosim.studies.plan import Plan, check_room_for_states, plan_runs
 from neurosim.studies.workers import check_jobs
 
 
 class _Results(NamedTuple):
     """A row per run; times are in ticks."""
 
-    states: Bits
+    states: States
     outcomes: Ints
     periods: Ints
     ticks: Ints
@@ -53,12 +55,12 @@ def _play(plan: Plan, rows: Ints) -> _Results:
     endings = OutcomeDetector(engine, count).follow(
         plan.options["until"], plan.options["stop_early"]
     )
-    firsts, which = distinct_rows(np.packbits(engine.states, axis=1))
-    return _Results(engine.states, *endings[:3], flips, energies_of(engine, firsts)[which])
+    firsts, which = distinct_rows(pack(engine.states).view(np.uint8))
+    return _Results(engine.states, *endings[:3], flips, engine.energies(firsts)[which])
 
 
 def _end_names(plan: Plan, results: _Results) -> "pd.Index[str]":
-    firsts, ends = distinct_rows(np.packbits(results.states, axis=1))
+    firsts, ends = distinct_rows(pack(plan.network._coding.nearest_bits(results.states)))
     names = plan.network._coding.strings(results.states[firsts])
     for rows in plan.batches(np.flatnonzero(results.outcomes == CYCLE)):
         cycle_names, cycles = _name_cycles(plan, rows, results)
@@ -171,7 +173,9 @@ class Ensemble:
         if patterns is None:
             return table
         stored = self.network._pattern_rows("patterns", patterns) == 1
-        kinds = classify(self._results.states[ends["row"]], stored, tolerance)
+        kinds = classify(
+            self.network._coding.nearest_bits(self._results.states[ends["row"]]), stored, tolerance
+        )
         kinds.loc[table["outcome"].isin(["limit", "cycle"]).to_numpy(), "kind"] = "none"
         return table.assign(**{name: kinds[name].array for name in kinds.columns})
 
@@ -197,8 +201,10 @@ class Ensemble:
             means, variances = np.empty((2, len(ticks), 1 + len(stored)))
             for index, tick in enumerate(ticks.tolist()):
                 plan.advance_all(engine, tick)
-                energies = energies_of(engine, slice(None))
-                values = np.column_stack([energies, (2.0 * engine.states - 1) @ signs / size])
+                energies = engine.energies()
+                values = np.column_stack(
+                    [energies, self.network._coding.spins(engine.states) @ signs / size]
+                )
                 means[index], variances[index] = values.mean(axis=0), values.var(axis=0)
             return len(rows), means, variances
 
@@ -217,7 +223,7 @@ class Ensemble:
         """Write the ensemble to a folder, as `Run.save` does a run. See `load`."""
         arrays: serial.Arrays = {}
         facts = {name: serial.encode(value, name, arrays) for name, value in self.settings.items()}
-        packed = np.packbits(self._results.states, axis=1)
+        packed = pack(self._results.states)
         arrays |= self._results._asdict() | {"seeds": self._plan.seeds, "states": packed}
         storage.write(path, storage.Contents("ensemble", facts, arrays, {"runs": self.runs}))
 
@@ -238,8 +244,10 @@ def ensemble(
     runs: int | None = None,
     seed: int | None = None,
     jobs: int = 1,
+    neurons: Neurons = ORDINARY,
     clock: Clock = POISSON,
-    links: Links = INSTANT,
+    links: AnyLinks = INSTANT,
+    pathways: Pathways = (),
     temperature: float | Schedule = 0,
     clamp: NeuronsLike = (),
     until: float | None = None,
@@ -263,7 +271,7 @@ def ensemble(
     """
     root = seeds.resolve_seed(seed)
     model: Any = {"clock": clock, "links": links, "temperature": temperature, "clamp": clamp}
-    plan = plan_runs(network, start, runs, root, **model)
+    plan = plan_runs(network, start, runs, root, **model, neurons=neurons, pathways=pathways)
     check_room_for_states(plan)
     options = {
         "until": None if until is None else duration("until", until),

@@ -8,14 +8,20 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from neurosim._support import checks
-from neurosim._support.arrays import Floats, Ints
+from neurosim._support.arrays import Ints
 from neurosim.discrete import seeds
+from neurosim.engines.agents.stack import SimPyStack
+from neurosim.engines.base import Engine
 from neurosim.engines.batch import Batch
-from neurosim.engines.compiled import CompiledEngine
+from neurosim.engines.compiled.engine import CompiledEngine
+from neurosim.engines.compiled.neurons import can_be_compiled
 from neurosim.kernels import Flips
 from neurosim.model.clocks import Clock, check_clock
-from neurosim.model.links import Links, check_links, fates_differ, is_perfect
+from neurosim.model.links import AnyLinks, check_links
 from neurosim.model.network import Network, check_network
+from neurosim.model.pathways import Pathways, check_pathways
+from neurosim.model.population import ORDINARY, Neurons, Population
+from neurosim.model.routing import routing_of
 from neurosim.model.selections import NeuronsLike
 from neurosim.model.states import StateLike
 from neurosim.model.temperature import Schedule, check_temperature
@@ -29,14 +35,15 @@ MAX_RUNS = 20_000_000
 MAX_VALUES = 500_000_000  # runs times neurons
 
 _NEURONS_PER_BATCH, _LINKS_PER_BATCH, _RUNS_PER_BATCH = 1 << 17, 1 << 22, 8192
-_MODEL = ("clock", "links", "temperature", "clamp")
+_NEURONS_ON_SIMPY = 1 << 11  # in a batch; each is a process
+_MODEL = ("neurons", "clock", "links", "pathways", "temperature", "clamp")
 
 
 class Plan(NamedTuple):
     """Which runs to play. It cuts them into batches that stay in the processor's cache."""
 
     network: Network
-    start: Any  # "random", one state, or a row per run; states are bools
+    start: Any  # "random", one state, or a row per run; states are bools, unless they are graded
     options: dict[str, Any]  # those of `simulate`
     seeds: Ints
     abandoned: Event | None = None  # tells threads that nobody waits for them any more
@@ -57,30 +64,40 @@ class Plan(NamedTuple):
 
     def advance_all(
         self,
-        engine: CompiledEngine,
+        engine: Engine,
         until: int,
         on_flips: Callable[[Ints, Flips], None] | None = None,
     ) -> None:
         runs, batch = np.arange(len(engine.states)), engine.batch
         while engine.tick < until:
             self.check_wanted()
-            span = batch.stretch(len(runs)) if engine.tick < batch.timetable.end else until
+            span = batch.stretch(len(runs)) if engine.tick < batch.last_wake else until
             counts, flips = engine.advance(runs, min(until, engine.tick + span))
             if on_flips:
                 on_flips(counts, flips)
 
-    def engine(self, rows: Ints) -> CompiledEngine:
-        return CompiledEngine(self.batch(rows))
+    def engine(self, rows: Ints) -> Engine:
+        batch = self.batch(rows)
+        return CompiledEngine(batch) if can_be_compiled(batch.population) else SimPyStack(batch)
 
     def batch(self, rows: Ints) -> Batch:
-        model = {name: self.options[name] for name in _MODEL}
+        model = {name: value for name, value in self.options.items() if name in _MODEL}
         return Batch(self.network, self.start_of(rows), **model, run_seeds=self.seeds[rows])
 
+    @property
+    def population(self) -> Population:
+        return Population(self.network, self.options.get("neurons", ORDINARY))
+
     def batches(self, rows: Ints) -> list[Ints]:
-        channel = self.options["links"]._channel(self.network._integers)
-        size = min(_RUNS_PER_BATCH, _NEURONS_PER_BATCH // self.network.size)
-        if fates_differ(channel):
-            size = min(size, _LINKS_PER_BATCH // (1 + len(self.network._integers.wiring.weights)))
+        population, options = self.population, self.options
+        routing = routing_of(
+            self.network, options["links"], options.get("pathways", ()), population.is_graded
+        )
+        is_compiled = can_be_compiled(population)
+        neurons = _NEURONS_PER_BATCH if is_compiled else _NEURONS_ON_SIMPY
+        size = min(_RUNS_PER_BATCH, neurons // self.network.size)
+        if routing.fates_differ or not is_compiled:
+            size = min(size, _LINKS_PER_BATCH // (1 + routing.link_count))
         return np.array_split(rows, -(-len(rows) // max(1, size))) if len(rows) else []
 
     def even_count(self, jobs: int) -> int:
@@ -118,17 +135,19 @@ def plan_runs(
     seed: int,
     *,
     clock: Clock,
-    links: Links,
+    links: AnyLinks,
     temperature: float | Schedule,
     clamp: NeuronsLike,
+    neurons: Neurons = ORDINARY,
+    pathways: Pathways = (),
     usual_runs: int | None = None,
 ) -> Plan:
     """A user's arguments, checked. `runs` may be None if there is a start for each."""
-    check_network(network)
+    population = Population(check_network(network), neurons)
     starts: Any = start
     if not (isinstance(start, str) and start == "random"):
-        bits, many = network._rows("start", start)
-        starts = bits.astype(bool) if many else bits[0].astype(bool)
+        rows, many = population.states("start", start)
+        starts = (rows if many else rows[0]).astype(float if population.is_graded else bool)
     if np.ndim(starts) == 2 and runs not in (None, len(starts)):
         raise ValueError(f"runs must match the {len(starts)} starts, or be left out; got {runs}")
     wanted = len(starts) if np.ndim(starts) == 2 else usual_runs if runs is None else runs
@@ -139,8 +158,10 @@ def plan_runs(
             "Make several, with different seeds"
         )
     options = {
+        "neurons": population.given,
         "clock": check_clock(clock, network),
         "links": check_links(links, network),
+        "pathways": check_pathways(pathways, network),
         "temperature": check_temperature(temperature),
         "clamp": tuple(np.flatnonzero(~network._free_of(clamp)).tolist()),
     }
@@ -149,17 +170,9 @@ def plan_runs(
 
 def check_room_for_states(plan: Plan) -> None:
     runs, size = len(plan.seeds), plan.network.size
-    if runs * size > MAX_VALUES:
+    most = MAX_VALUES // 4 if plan.population.is_graded else MAX_VALUES
+    if runs * size > most:
         raise ValueError(
-            f"one call keeps the states of its runs, at most {MAX_VALUES:,} values; got {runs:,} "
+            f"one call keeps the states of its runs, at most {most:,} values; got {runs:,} "
             f"runs of {size:,} neurons. Make several, with different seeds"
         )
-
-
-def energies_of(engine: CompiledEngine, rows: Ints | slice) -> Floats:
-    network = engine.batch.network
-    is_reusable = (
-        is_perfect(engine.batch.channel) and network._symmetric_integers is network._integers
-    )
-    sums = engine.sums[rows] if is_reusable else None
-    return network._symmetric_integers.energies(engine.states[rows], sums)

@@ -32,10 +32,37 @@ FIXED = strategies.settings(
 @settings(max_examples=2 * EXAMPLES)
 @given(FIXED)
 def test_flips_and_outcome_match_the_naive_model(options):
-    run = ns.simulate(**options | {"stop_early": False})
-    model, recurrence = naive.play(
-        run.network, run.start, run.clock, run.links, run.clamp, run.until
+    check_against_the_naive_model(ns.simulate(**options | {"stop_early": False}))
+
+
+SPLIT, FIXED_SPLIT = strategies.split(strategies.links), strategies.split(strategies.fixed_links)
+
+
+@settings(max_examples=2 * EXAMPLES)
+@given(
+    strategies.with_pathways(
+        strategies.settings(
+            strategies.fixed_clocks, FIXED_SPLIT, st.just(0), kinds=("whole", "decimal"), max_size=4
+        ),
+        FIXED_SPLIT,
     )
+)
+def test_groups_held_news_and_pathways_match_the_naive_model(options):
+    check_against_the_naive_model(ns.simulate(**options | {"stop_early": False}, engine="simpy"))
+
+
+@settings(max_examples=2 * EXAMPLES)
+@given(strategies.with_pathways(strategies.settings(links=SPLIT), SPLIT))
+def test_engines_agree_on_groups_held_news_and_pathways(interpreted, options):
+    assert_same_run(
+        ns.simulate(**options, engine="compiled"),
+        ns.simulate(**options, record="messages", engine="simpy"),
+    )
+
+
+def check_against_the_naive_model(run):
+    settings = run.network, run.start, run.clock, run.links, run.clamp
+    model, recurrence = naive.play(*settings, run.until, run.pathways)
 
     columns = ["time", "neuron", "value", "field", "true_field", "energy"]
     expected = np.array(model.flips, float).reshape(-1, len(columns))
@@ -47,9 +74,7 @@ def test_flips_and_outcome_match_the_naive_model(options):
     if verdict := model.verdict():
         assert (run.outcome, run.time) == (verdict, max([0, *expected[:, 0]]))
     elif run.outcome == "cycle":
-        _, recurrence = naive.play(
-            run.network, run.start, run.clock, run.links, run.clamp, 2 * run.until + 20
-        )
+        _, recurrence = naive.play(*settings, 2 * run.until + 20, run.pathways)
         assert run.period == float(recurrence[1])
     else:
         assert (run.outcome, run.period, run.time) == ("limit", None, run.until)

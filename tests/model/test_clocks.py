@@ -163,3 +163,35 @@ def test_settings_compare_by_value_and_print_as_they_are_written():
         repr(ns.Links(ns.Uniform(0, 1), 0.25)) == "Links(delay=Uniform(low=0, high=1), loss=0.25)"
     )
     assert repr(ns.Order(["a", 1])) == "Order(neurons=['a', 1])"
+
+
+def renewal_waits(distribution, **options):
+    free, clock = ns.Network(np.zeros((5, 5))), ns.Renewal(distribution)
+    run = ns.simulate(free, "+++++", clock=clock, record="wakes", stop_early=False, **options)
+    times = run.wake_log.groupby("neuron")["time"]
+    return run, times.diff().fillna(run.wake_log["time"])
+
+
+def test_a_renewal_clock_draws_its_waits_from_the_distribution(tmp_path):
+    distribution = stats.gamma(4, scale=0.25)
+    run, waits = renewal_waits(distribution, until=1000, seed=0)
+    for share in (0.1, 0.5, 0.9):
+        assert_share((waits < distribution.ppf(share)).sum(), len(waits), share)
+    run.save(tmp_path)
+    assert ns.load(tmp_path).clock == run.clock != ns.Renewal(stats.gamma(4))
+    assert ns.simulate(**ns.load(tmp_path).settings).wake_log.equals(run.wake_log)
+
+
+def test_a_run_on_a_distribution_of_ones_own_is_saved_without_it(tmp_path):
+    run, waits = renewal_waits(stats.rv_histogram(([1], [2, 3])), until=30, seed=0)
+    assert waits.between(2, 3).all()
+    run.save(tmp_path)
+    assert ns.load(tmp_path).wake_log.equals(run.wake_log)
+    with pytest.raises(ValueError, match="rv_histogram, which is not one of SciPy's named"):
+        ns.simulate(**ns.load(tmp_path).settings)
+
+
+@pytest.mark.parametrize("distribution", [stats.norm(1), stats.gamma, stats.expon(0, [1, 2]), 3])
+def test_a_renewal_clock_needs_one_distribution_of_waits(distribution):
+    with pytest.raises((TypeError, ValueError), match="distribution must be"):
+        ns.Renewal(distribution)

@@ -1,4 +1,5 @@
 import numpy as np
+import own_neurons
 import pytest
 import strategies
 from hypothesis import given, settings
@@ -72,9 +73,7 @@ def test_blame_agrees_with_the_message_log_and_adds_up(options, acts):
     expected, shares = [row for row in expected if row[0] <= 6], ns.blame(run)
     assert [row[:4] for row in rows(shares)] == [row[:4] for row in expected]
     np.testing.assert_allclose(shares["delta"], [row[4] for row in expected])
-    flips = shares["cause"].isin(["own", "external"]).cumsum()
-    rises = run.flips.query("delta > 0")["delta"]
-    np.testing.assert_allclose(shares["delta"].groupby(flips).sum(), rises, atol=1e-8)
+    assert_adds_up(run)
 
 
 @pytest.mark.parametrize("announce", ["change", "wake"])
@@ -94,3 +93,45 @@ def test_blame_needs_a_strict_network_and_flips(pair):
         ns.blame(ns.simulate(ns.Network([[1]], strict=False), "+"))
     with pytest.raises(ns.NotRecordedError, match="flips"):
         ns.blame(ns.simulate(pair, "++", record=()))
+
+
+def assert_adds_up(run):
+    shares = ns.blame(run)
+    flips = shares["cause"].isin(["own", "external"]).cumsum()
+    rises = run.flips.query("delta > 0")["delta"]
+    np.testing.assert_allclose(shares["delta"].groupby(flips).sum(), rises, atol=1e-8)
+
+
+SPLIT = strategies.split(strategies.links)
+WARM = strategies.settings(links=SPLIT, strict=True, temperatures=st.sampled_from([0, 3]))
+
+
+@settings(max_examples=3 * settings().max_examples)
+@given(
+    strategies.with_pathways(WARM, SPLIT),
+    st.data(),
+    st.just([]) | strategies.acts("set_weights", "set_weights", "set_thresholds"),
+)
+def test_blame_adds_up_for_any_neurons_links_and_changes(options, data, acts):
+    options |= data.draw(own_neurons.populations(options, own_neurons.ALL))
+    options |= {"processes": [strategies.meddler(options["network"], acts)] * bool(acts)}
+    assert_adds_up(ns.simulate(**options | {"until": 6}, engine="simpy"))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"neurons": {0: own_neurons.Mute()}},
+        {"neurons": {0: own_neurons.Liar()}},
+        {"links": ns.Links(every=5)},
+    ],
+)
+def test_a_value_that_was_never_sent_is_not_called_lost(pair, options, tmp_path):
+    ns.simulate(pair, "++", clock=ns.Order([0, 1]), **options).save(tmp_path)
+    assert rows(ns.blame(ns.load(tmp_path))) == [(2, 1, "own", 1, -2), (2, 1, "unsent", 0, 4)]
+
+
+def test_a_pathway_has_a_cause_of_its_own(pair):
+    push = ns.Pathway([[0, 0], [3, 0]])
+    run = ns.simulate(pair, "+-", clock=ns.Order([1]), pathways=[push])
+    assert rows(ns.blame(run)) == [(1, 1, "own", 1, -4), (1, 1, "pathway", 1, 6)]

@@ -16,7 +16,7 @@ from scipy import sparse, stats
 from support import SIGMAS
 
 import neurosim as ns
-from neurosim.engines.compiled import CompiledEngine
+from neurosim.engines.compiled.engine import CompiledEngine
 
 WEIGHTS = np.array([[0, 0.7, -0.4], [0.7, 0, 0.3], [-0.4, 0.3, 0]])
 THRESHOLDS = np.array([0.2, -0.1, 0.3])

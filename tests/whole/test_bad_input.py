@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 
 import neurosim as ns
-from neurosim.engines import compiled
+from neurosim.engines.compiled import routes
 from neurosim.results import logs
 
 PAIR = [[0, 1], [1, 0]]
@@ -119,7 +119,7 @@ def test_a_misspelt_option_is_refused(three):
 
 def test_logs_and_queues_stop_at_their_limits(pair, monkeypatch):
     monkeypatch.setattr(logs, "MAX_FLIPS", 100)
-    monkeypatch.setattr(compiled, "MAX_IN_FLIGHT", 100)
+    monkeypatch.setattr(routes, "MAX_IN_FLIGHT", 100)
     options = {"temperature": 9, "until": 1000, "engine": "compiled", "seed": 0}
     with pytest.raises(ValueError, match="may log 100 flips"):
         ns.simulate(pair, "++", **options)

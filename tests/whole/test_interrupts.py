@@ -22,7 +22,6 @@ from neurosim import kernels
 from neurosim._support import chunks
 from neurosim.kernels import jit
 from neurosim.memory import capacity
-from neurosim.results import logs
 from neurosim.simulation import cycles
 from neurosim.studies.exact import moves
 
@@ -51,7 +50,7 @@ def test_cutting_work_finely_changes_no_bit(tmp_path, options, block, flips):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(chunks, "_BLOCK", block)
         patch.setattr(chunks, "LINKS_PER_CALL", 20 * block)
-        patch.setattr(logs, "_VALUES_PER_PIECE", 5 * block)
+        patch.setattr(run_frames, "_VALUES_PER_PIECE", 5 * block)
         cut = ns.simulate(**options)
         assert_same_run(whole, cut)
         pd.testing.assert_frame_equal(cut.states(times), states)

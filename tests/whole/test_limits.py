@@ -76,9 +76,9 @@ def test_a_trajectory_too_long_for_memory_can_still_be_saved(tmp_path, monkeypat
 
 def test_a_growing_log_never_holds_much_more_than_its_limit(monkeypatch):
     monkeypatch.setattr(logs, "MAX_FLIPS", 1000)
-    log, rooms = logs.FlipLog(), set()
+    log, rooms = logs.FlipLog(np.int8), set()
     for tick in range(1000):
-        log.add(logs.flips_of([(tick, 0, 1, 0.0)]))
+        log.add(logs.flips_of([(tick, 0, 1, 0.0)], np.int8))
         rooms.add(log.so_far().ticks.base.size)
     assert sorted(rooms)[-2:] == [250, 1000]
     assert log.so_far().ticks.tolist() == list(range(1000))

@@ -1,121 +1,269 @@
 """The SimPy engine: the model as it is taught, with a process for each neuron."""
 
+import copy
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import simpy
 
-from neurosim._support.arrays import Flags, Ints
+from neurosim._support.arrays import Flags, Floats, Ints
 from neurosim.discrete.ticks import MAX_TICK
+from neurosim.engines.agents.agent import Agent, LivingAgent, Message, agent_class
 from neurosim.engines.agents.environment import (
     ARRIVE_AT_ONCE,
     IDLE,
     WAKE,
-    Alarm,
     Environment,
     Feed,
     Process,
 )
-from neurosim.engines.agents.messages import MessageRouter
+from neurosim.engines.agents.messages import Arrival, MessageRouter
 from neurosim.engines.base import Engine
 from neurosim.engines.batch import Batch
-from neurosim.kernels import Flips, Progress, field_of, goes_high
-from neurosim.results.logs import flips_of
+from neurosim.engines.compiled.reach import Reach
+from neurosim.engines.compiled.translation import compile_class
+from neurosim.kernels import Flips, Progress
+from neurosim.kernels.rule import gain, real_gain
+from neurosim.model.network import Network
+from neurosim.model.neurons import Graded, graded_inputs, moved_inside
+from neurosim.model.selections import NeuronsLike
+from neurosim.model.states import State
+from neurosim.results.logs import SendLog, flips_of
 
 
 class Wake(NamedTuple):
     time: float
     neuron: int
     field: float  # on its view
-    value: int  # after the update
+    value: float  # after the update
     flipped: bool
 
 
-def neuron(engine: "SimPyEngine", me: int) -> Process:
-    """The life of one neuron.
+class SimPyEngine(Engine):
+    """What the processes of one run share.
 
-    It knows the others only from their messages, and those sent in this instant have yet to
+    A neuron knows the others only from their messages, and those sent in this instant have yet to
     arrive. So neurons that wake together never see each other's new state.
     """
-    rule, announces_every_wake = engine.batch.integers.rule, engine.batch.channel.every_wake
-    scale, threshold, margin = rule.scales.item(me), rule.thresholds.item(me), rule.margins.item(me)
-    alarm, heard, high, tie = engine.alarms[me], engine.heard, engine.high, rule.tie
-    while True:
-        noise = yield alarm.sleep()  # the thermal noise of this wake; 0 at temperature 0
-
-        field = field_of(heard[me], scale, threshold, margin)
-        flips = goes_high(field, noise, high[me], tie) != high[me] and engine.may_flip[me]
-
-        if flips:
-            engine.flip(me, field)
-        if flips or announces_every_wake:
-            engine.router.send(me, high[me])
-        if engine.woken.watched:
-            engine.woken.add(Wake(engine.env.now, me, field, high[me] or rule.low, bool(flips)))
-
-
-def clock(engine: "SimPyEngine") -> Process:
-    """Rings each neuron's alarm at the times that the timetable gives."""
-    env, batch, run = engine.env, engine.batch, np.zeros(1, np.int64)
-    after, wanted = 0, 16
-    while after < min(batch.timetable.end, MAX_TICK):
-        until = min(after + batch.timetable.span(max(wanted, len(engine.high))), MAX_TICK)
-        wakes = batch.wakes(run, after, until)
-        ticks, neurons = wakes.ticks[0, : wakes.counts[0]].tolist(), wakes.neurons[0].tolist()
-        noises = wakes.noise[0].tolist() or [0.0] * len(ticks)
-        for tick, sleeper, noise in zip(ticks, neurons, noises, strict=False):
-            yield env.fire(engine.alarms[sleeper], tick, WAKE, noise)
-            engine.wakes += 1
-            if tick == engine.last_flip:
-                engine.wakes_by_last_flip = engine.wakes
-        if not ticks:  # rather than search on, perhaps far beyond the end of the run
-            yield env.fire(simpy.Event(env), until, IDLE)
-        after, wanted = until, min(2 * wanted, 4096)
-
-
-class SimPyEngine(Engine):
-    """What the processes of one run share."""
 
     name = "simpy"
     stride = 16
 
-    def __init__(self, batch: Batch) -> None:
-        self.batch = batch
+    def __init__(self, batch: Batch, keeps_sends: bool = False) -> None:
+        super().__init__(batch)
         self.env = Environment()
-        self.router = MessageRouter(self.env, batch)
         self.woken: Feed[Wake] = Feed(self.env)
+        self.sent: Feed[Arrival] = Feed(self.env)
+        self.values: list[float] = batch.network._coding.values(self.states[0]).tolist()
+        self.silent: set[int] = set()
+        self.routers = [MessageRouter(self, number) for number in range(len(self.routing.routes))]
+        self.hears_every_wake = any(route.channel.every_wake for route in self.routing.routes)
+        self._is_real = batch.population.is_graded
+        self._read_rule()
 
-        self.states, self.free = batch.starts.copy(), batch.free.copy()
-        self.sums = self.router.sums[None]
-        # The same memory again, in a form that Python indexes quickly.
-        self.high, self.may_flip = self.states[0].data, self.free.data
-        self.heard = self.router.sums.data  # each neuron's weights times its view, added up
-
+        # Other runs' messages follow from their flips, so they need no record.
+        is_irregular = batch.population.has_own_lives or (keeps_sends and self.routing.intervals)
+        self.sends = SendLog(keeps_sends) if is_irregular else None
+        self._broadcasts = self.flip_count = 0
         self.wakes = self.last_flip = self.wakes_by_last_flip = 0
-        self._new_flips: list[tuple[int, int, int, float]] = []
-        self._own_steps = (batch.integers.rule.own * (1 - batch.integers.rule.low)).tolist()
+        self._new_flips: list[tuple[int, int, float, float]] = []
+        self._stretch: Any = None  # the wakes that the clock is working through
+        self._place = 0
         self._last_intervention = 0
         self._interrupted = False
 
-        self.alarms = [Alarm(self.env) for _ in self.high]
-        for me in range(len(self.high)):
-            self.env.start(neuron(self, me))
-        self.env.start(clock(self))
+        self.agents = self._new_agents()
 
-    def flip(self, me: int, field: float) -> None:
-        self.high[me] = high = 1 - self.high[me]
-        self.last_flip = self.env.tick
-        self._new_flips.append((self.last_flip, me, high, field))
-        if step := self._own_steps[me]:  # a neuron sees its own state at once
-            self.heard[me] += step if high else -step
+    def start(self) -> None:
+        """Bring the neurons and the clock to life."""
+        is_ordinary = self.batch.population.is_ordinary
+        for agent in self.agents:
+            self.env.start(agent.life() if is_ordinary else agent._supervised_life())
+        self.env.start(self._clock())
+        self.run_through(0)
 
-    def force_flip(self, me: int) -> None:
-        """Flip a neuron from outside. It announces the change like any other."""
-        self.flip(me, math.nan)
+    def _read_rule(self) -> None:
+        """The same numbers again, in forms that Python indexes quickly."""
+        rule = self.routing.rule
+        self.heard = self.sums[0].data  # each neuron's weights times its view, added up
+        self._states, self._may_flip, self._own = (
+            self.states[0].data,
+            self.free.data,
+            rule.own.tolist(),
+        )
+        terms = rule.scales.tolist(), rule.thresholds.tolist(), rule.margins.tolist()
+        self.field_terms = list(zip(*terms, strict=True))
+
+    def _new_agents(self) -> list[Agent]:
+        population = self.batch.population
+        agents: list[Any] = [None] * len(self.values)
+        for number, kind in enumerate(population.kinds):
+            cls, others, compiled = (
+                agent_class(cast(Any, type(kind.neuron))),
+                kind.neuron._other_attributes(),
+                None,
+            )
+            if not population.is_ordinary and not population.has_own_lives:
+                reach = Reach(kind.neuron)
+                compiled = compile_class(reach) if reach.may_round_differently else None
+            first = population.variables_at(kind, self.states[0])
+            for me in (population.kind_of == number).nonzero()[0].tolist():
+                agents[me] = agent = object.__new__(cls)
+                if first or others:
+                    vars(agent).update(
+                        copy.deepcopy(others) | {n: first[n].item(me) for n in first}
+                    )
+                agent._join(self, me)
+                if compiled and not isinstance(compiled, str):
+                    agent._use_compiled_wake(compiled)
+        return agents
+
+    def _clock(self) -> Process:
+        """Rings each neuron's alarm at the times that the timetable gives."""
+        env, batch, run = self.env, self.batch, np.zeros(1, np.int64)
+        agents, fire = self.agents, env.fire
+        alarms = [None if isinstance(each, LivingAgent) else each._alarm for each in agents]
+        after, wanted, first = 0, 16, 0
+        while after < min(batch.timetable.end, MAX_TICK):
+            until = min(after + batch.timetable.span(max(wanted, len(alarms))), MAX_TICK)
+            wakes = batch.wakes(run, after, until)
+            ticks, neurons = wakes.ticks[0, : wakes.counts[0]].tolist(), wakes.neurons[0].tolist()
+            noises = wakes.noise[0].tolist() or [0.0] * len(ticks)
+            self._stretch = np.array([first]), wakes.ticks, after, until, neurons, noises
+            for place, tick in enumerate(ticks):
+                self._place, sleeper = place, neurons[place]
+                agents[sleeper].thermal_noise = noises[place]
+                if (alarm := alarms[sleeper]) is None:
+                    bell = simpy.Event(env)
+                    bell.callbacks.append(self.agents[sleeper]._ring)
+                    yield env.fire(bell, tick, WAKE)
+                else:
+                    yield fire(alarm, tick, WAKE)
+                    self.wakes += 1
+                    if tick == self.last_flip:
+                        self.wakes_by_last_flip = self.wakes
+            if not ticks:  # rather than search on, perhaps far beyond the end of the run
+                yield env.fire(simpy.Event(env), until, IDLE)
+            after, wanted, first = until, min(2 * wanted, 4096), first + len(ticks)
+
+    # The neurons' side
+
+    @property
+    def temperature(self) -> float:
+        ticks, temperatures = self.batch.levels
+        return temperatures.item(
+            ticks.searchsorted(self.env.tick, "right") - 1 if len(ticks) > 1 else 0
+        )
+
+    def update(self, agent: Agent, value: float, announce: bool) -> None:
+        """A neuron has decided on a value."""
+        me, field = agent.index, agent.field
+        before = self.values[me]
+        if has_changed := value != before and self._may_flip[me]:
+            self._flip(me, value, field)
+        for router in self.routers if announce else ():
+            if has_changed or router.route.channel.every_wake:
+                router.send(me, self.values[me])
+        if self.woken.watched and not isinstance(agent, LivingAgent):
+            self.report_wake(me, field, before)
+
+    def _flip(self, me: int, value: float, field: float) -> None:
+        if self._own[me]:  # a neuron sees its own state at once
+            self.heard[me] += gain(self._own[me], self.values[me], value)
+        is_real = self._is_real
+        self.values[me] = value = float(value) if is_real else value
+        self._states[me] = state = value if is_real else int(value == 1)
+        self.last_flip, self.flip_count = self.env._now, self.flip_count + 1
+        self._new_flips.append((self.last_flip, me, state, field))
+        if self.sends is not None:
+            self.sends.note_flip()
+
+    def send(self, sender: int, value: float, to: NeuronsLike | None) -> None:
+        listeners = None if to is None else np.unique(self.network._sequence("to", to))
+        for listener in () if listeners is None else listeners.tolist():
+            if not self.has_link(sender, listener):
+                raise ValueError(f"it cannot send to neuron {listener}, which has no link from it")
+        for router in self.routers:
+            router.send(sender, value, listeners)
+
+    def has_link(self, sender: int, listener: int) -> bool:
+        return any(router.axon(sender).place_of(listener) is not None for router in self.routers)
+
+    def count_wake(self) -> None:
+        self.wakes += 1
+        if self.env.tick == self.last_flip:
+            self.wakes_by_last_flip = self.wakes
+
+    def report_wake(self, me: int, field: float, before: float) -> None:
+        if self.woken.watched:
+            self.woken.add(
+                Wake(self.env.now, me, field, self.values[me], self.values[me] != before)
+            )
+
+    def watch_wakes(self) -> simpy.Event:
+        self.hears_every_wake = True
+        return self.woken.wait()
+
+    def view(self, listener: int) -> State:
+        """What a neuron believes; the truth for neurons to which it does not listen."""
+        view = self.network._coding.values(self.states[0])
+        for router in self.routers:
+            if not router.route.pathway:
+                router.fill_view(listener, view)
+        return view
+
+    # The routers' side
+
+    def note_broadcast(self, route: int, sender: int, value: float, listeners: Ints | None) -> int:
+        """Returns the broadcast's number."""
+        if self.sends is not None:
+            self.sends.add(self.env.tick, route, sender, value, listeners, self.interventions - 1)
+        self._broadcasts += 1
+        return self._broadcasts
+
+    def note_arrival(self, arrival: Arrival, listeners: Ints) -> None:
+        assert self.sends is not None
+        if arrival.due == arrival.sent:
+            self.sends.note_arrivals_at_once(self.flip_count)
+        for listener in listeners.tolist() if self.batch.population.has_own_lives else ():
+            if isinstance(agent := self.agents[listener], LivingAgent):
+                agent._inbox.add(Message(arrival.axon.sender, arrival.news))
+
+    # The processes' side
+
+    def force(self, me: int, value: float) -> None:
+        """Change a neuron from outside. It announces the change like any other."""
+        self._flip(me, value, math.nan)
         self.wakes_by_last_flip = self.wakes
-        self.router.send(me, self.high[me])
+        self.follow_value(me)
+        self.send(me, self.values[me], None)
         self.env.play_phases(ARRIVE_AT_ONCE)
+
+    def follow_value(self, me: int) -> None:
+        """Let the input of a `Graded` neuron fit a value that it did not choose."""
+        if isinstance(agent := self.agents[me], Graded):
+            values = moved_inside(self.states[0, me : me + 1], agent.low)
+            agent.u = graded_inputs(values, np.array(agent.gain), agent.low).item()
+
+    def set_network(self, network: Network) -> None:
+        self.routing, self.network = self.batch.routing_for(network), network
+        own = self.routing.rule.own
+        values = np.array(self.values)
+        sums = real_gain(own, 0.0, values) if own.dtype == float else own * values
+        self.sums = sums.astype(self.routing.first.sum_type)[None]
+        for router in self.routers:
+            router.rewire()
+        self._read_rule()
+
+    def set_temperature(self, temperature: float) -> None:
+        self.batch.set_levels(self.batch.levels.changed_after(self.env.tick, temperature))
+        if self._stretch and self._stretch[-1]:  # the clock has drawn its noise ahead
+            *wakes, neurons, noises = self._stretch
+            noises[:] = self.batch.noise(np.zeros(1, np.int64), *wakes)[0].tolist() or [0.0] * len(
+                noises
+            )
+            self.agents[neurons[self._place]].thermal_noise = noises[self._place]
 
     def note_intervention(self) -> None:
         self.interventions += 1
@@ -128,7 +276,7 @@ class SimPyEngine(Engine):
         self.env.run_through(tick)
         self._interrupted = False
 
-    # The referee's side.
+    # As any engine
 
     @property
     def tick(self) -> int:
@@ -138,21 +286,35 @@ class SimPyEngine(Engine):
         self.run_through(until)
         self.busy = self.env.has_user_work()
         self.attended_until = max(self.env.last_user_work, self._last_intervention)
-        flips = flips_of(self._new_flips)
+        flips = flips_of(self._new_flips, self.states.dtype)
         self._new_flips.clear()
         return np.array([len(flips.ticks)]), flips
 
     def progress(self) -> Progress:
         return Progress(*np.array([[self.wakes], [self.last_flip], [self.wakes_by_last_flip]]))
 
-    def check_pending_messages(self, runs: Ints) -> tuple[Flags, Ints]:
-        last_arrival = min(
-            max((arrival.due for arrival in self.router.in_flight()), default=0), MAX_TICK
+    def variable(self, name: str) -> Floats:
+        return np.array([[vars(agent).get(name, np.nan) for agent in self.agents]], float)
+
+    def ask_neurons(self, runs: Ints, fields: Floats) -> Flags:
+        asked = zip(self.agents, fields[0].tolist(), self.free, strict=True)
+        return np.array(
+            [all(agent._is_settled(field) for agent, field, is_free in asked if is_free)]
         )
-        return np.array([self.router.has_pending_news(self.states[0])]), np.array([last_arrival])
+
+    def check_pending_messages(self, runs: Ints) -> tuple[Flags, Ints]:
+        dues = (arrival.due for router in self.routers for arrival in router.in_flight())
+        has_news = any(router.has_pending_news() for router in self.routers)
+        return np.array([has_news]), np.array([min(max(dues, default=0), MAX_TICK)])
+
+    def pending_changes(self, runs: Ints) -> Floats:
+        changes = np.zeros(self.states.shape)
+        for router in self.routers:
+            router.measure_pending_changes(changes[0])
+        return changes
 
     def last_booking(self) -> int:
         return self.env.last_booking() if self.busy else 0
 
     def view_snapshot(self) -> bytes:
-        return self.router.all_views() if self.interventions else b""
+        return b"".join(router.all_views() for router in self.routers if self.interventions)

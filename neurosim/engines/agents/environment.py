@@ -160,14 +160,6 @@ class Environment(simpy.Environment):
         self._now = self._horizon
 
 
-class Alarm(simpy.Event):
-    """An event that can be waited for again and again, which spares a new one for each wake."""
-
-    def sleep(self) -> "Alarm":
-        self.callbacks = []
-        return self
-
-
 class Feed(Generic[T]):
     """Hands all the items of an instant, as a list, to the processes that wait for them."""
 

@@ -1,124 +1,200 @@
 """Messages in the SimPy engine: each arrival is an event that updates its listeners' views."""
 
 from collections import defaultdict
-from itertools import count
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import simpy
 
 from neurosim import kernels
-from neurosim._support.arrays import Bits, Flags, Ints
-from neurosim.discrete.integer_network import IntegerNetwork
-from neurosim.engines.agents.environment import ARRIVE, ARRIVE_AT_ONCE, Environment, Feed
-from neurosim.engines.batch import Batch
+from neurosim._support.arrays import NEVER, Flags, Floats, Ints
+from neurosim.engines.agents.environment import ARRIVE, ARRIVE_AT_ONCE
 from neurosim.kernels import LOST
+from neurosim.kernels.messages import sending_tick
+from neurosim.kernels.rule import real_gain
 from neurosim.model.links import fates_differ
+from neurosim.model.routing import Route
+
+if TYPE_CHECKING:
+    from neurosim.engines.agents.engine import SimPyEngine
 
 EVERYONE = slice(None)
+FATES = ("arrived", "overtaken", "lost", "in_flight")
 
 
 class Axon:
-    """The links from one neuron, and its listeners' views of it. Arrays follow the wiring."""
+    """The links from one neuron on one route, and its listeners' views of it.
 
-    def __init__(self, integers: IntegerNetwork, sender: int, high: int) -> None:
-        wiring = integers.wiring
+    Arrays follow the wiring, and a "place" is an index into them.
+    """
+
+    def __init__(self, route: Route, sender: int, value: float) -> None:
+        integers, wiring = route.integers, route.integers.wiring
         self.sender = sender
         self.first, last = wiring.starts[sender : sender + 2]
-        self.steps = wiring.weights[self.first : last].astype(integers.sum_type)
-        self.steps *= 1 - integers.rule.low  # what each listener's sum gains when it hears "high"
-        self.is_link = self.steps != 0
+        self.weights = wiring.weights[self.first : last].astype(integers.sum_type)
+        self.is_real = self.weights.dtype == float
+        self.steps = self.weights * (1 - integers.rule.low)  # the gain on hearing "high"
+        self.is_link = self.weights != 0
         self.has_links = bool(self.is_link.any())
         self._listeners = None if wiring.dense else wiring.listeners[self.first : last].astype(int)
-        self.views = np.full(len(self.steps), high, np.int8)
-        self.cut: Flags | None = None
-        self.silent = False
+        self.views = np.full(len(self.weights), value, float if self.is_real else np.int8)
+        self.views_agree = True
+        # For each link, the number of the last broadcast accepted, where one can overtake another.
+        self.newest = np.full(len(self.weights), -1) if route.channel.spread else None
+        self.last_sent = value
+        self.cut: set[int] = set()  # listeners
 
     def listeners(self, places: Any) -> Any:
         return places if self._listeners is None else self._listeners[places]
 
-    def place_of(self, listener: int) -> Ints:
-        """Where the link to `listener` is in these arrays; empty if there is none."""
-        places = np.flatnonzero(self.is_link)
-        return places[self.listeners(places) == listener]
+    def links(self, places: Any = EVERYONE) -> Ints:
+        return np.flatnonzero(self.is_link) if places is EVERYONE else places
 
-    def set_cut(self, listener: int, is_cut: bool) -> None:
-        if self.cut is None:
-            self.cut = np.zeros_like(self.is_link)
-        self.cut[self.place_of(listener)] = is_cut
+    def place_of(self, listener: int) -> int | None:
+        place = listener if self._listeners is None else int(self._listeners.searchsorted(listener))
+        is_there = place < len(self.weights) and self.listeners(place) == listener
+        return place if is_there and self.is_link[place] else None
 
-    def working(self) -> Flags:
-        return self.is_link if self.cut is None else self.is_link & ~self.cut
+    def places_of(self, listeners: Any) -> Ints:
+        """Where the links to these listeners are, for those that have one."""
+        places = self.links()
+        return places[np.isin(self.listeners(places), listeners)]
+
+    def working(self) -> Ints:
+        return (
+            np.setdiff1d(self.links(), self.places_of(list(self.cut))) if self.cut else self.links()
+        )
+
+    def gains(self, places: Any, old: Any, new: Any) -> Any:
+        weights = self.weights[places]
+        return real_gain(weights, old, new) if self.is_real else (new - old) * weights
+
+    def inherit(self, old: "Axon") -> Ints:
+        """Take over the links that are still there. Gives the new place of each old one, or -1."""
+        olds, news = old.links(), self.links()
+        _, kept, places = np.intersect1d(
+            old.listeners(olds), self.listeners(news), return_indices=True
+        )
+        olds, news = olds[kept], news[places]
+        self.views[news] = old.views[olds]
+        if self.newest is not None and old.newest is not None:
+            self.newest[news] = old.newest[olds]
+        self.views_agree, self.last_sent, self.cut = False, old.last_sent, old.cut
+        moved = np.full(len(old.weights), -1)
+        moved[olds] = news
+        return moved
 
 
 class Arrival(simpy.Event):
     """The arrival of those messages of one broadcast that are due together, or their loss."""
 
-    overtaken: Flags | bool = False
+    fates: Ints | None = None  # of each message, if any is not simply to arrive
+    rows: Ints | None = None  # which of the messages are left, if links have been removed
 
     def __init__(
-        self,
-        router: "MessageRouter",
-        axon: Axon,
-        high: int,
-        number: int,
-        sent: int,
-        due: int,
-        places: Any,
+        self, router: "MessageRouter", axon: Axon, value: float, number: int, due: int, places: Any
     ) -> None:
         self.env, self.callbacks = router.env, [router.arrive]
-        self.axon, self.high, self.number = axon, high, number
-        self.sent, self.due = sent, due
-        self.places = places  # in the axon's arrays
+        self.router, self.news, self.number = router, value, number
+        self.sent, self.due = router.env.tick, due
+        self.axon, self.places = self.as_sent = axon, places
+
+    def receivers(self) -> Ints:
+        axon, places = self.as_sent
+        return axon.listeners(axon.links(places))
+
+    def mark(self, which: Flags, fate: str) -> None:
+        if self.fates is None:
+            self.fates = np.zeros(len(self.receivers()), np.int64)
+        self.fates[which if self.rows is None else self.rows[which]] = FATES.index(fate)
+
+    def move(self, axon: Axon, moved: Ints) -> None:
+        places = moved[self.axon.links(self.places)]
+        self.mark(places < 0, "lost")
+        self.rows = (np.arange(len(places)) if self.rows is None else self.rows)[places >= 0]
+        self.axon, self.places = axon, places[places >= 0]
 
 
 class MessageRouter:
-    def __init__(self, env: Environment, batch: Batch) -> None:
-        self.sums = batch.integers.sums(batch.starts)[0]  # of each neuron's weights times its views
-        self.sent: Feed[Arrival] = Feed(env)
-        self.env, self._batch = env, batch
-        self._channel, self._delay = batch.channel, batch.channel.delay
-        self._fates_differ = fates_differ(batch.channel)
-        self._axons: dict[int, Axon] = {}
-        self._numbers = count()
-        # For each link, the number of the last broadcast accepted, where one can overtake another.
-        self._newest = np.full(
-            len(batch.integers.wiring.weights) if self._channel.spread else 0, -1
+    """Carries the messages of one route."""
+
+    def __init__(self, engine: "SimPyEngine", number: int) -> None:
+        self.env, self.number, self._engine = engine.env, number, engine
+        self.route = route = engine.routing.routes[number]
+        self._key, self._fates_differ = (
+            route.keys(engine.batch.streams.links)[0],
+            fates_differ(route.channel),
         )
+        self._starts = engine.values.copy()
+        self._axons: dict[int, Axon] = {}
+        self._held: dict[int, dict[int | None, float]] = {}  # by sender and listener; None is all
 
     def axon(self, sender: int) -> Axon:
         if sender not in self._axons:
-            self._axons[sender] = Axon(self._batch.integers, sender, self._batch.starts[0, sender])
+            self._axons[sender] = Axon(self.route, sender, self._starts[sender])
         return self._axons[sender]
 
-    def send(self, sender: int, high: int) -> None:
-        """Tell every listener the sender's state."""
-        axon, now, number = self.axon(sender), self.env.tick, next(self._numbers)
-        if axon.silent or not axon.has_links:
+    # Sending
+
+    def send(self, sender: int, value: float, listeners: Ints | None = None) -> None:
+        """Tell some listeners, or all of them. The channel may hold the news back."""
+        channel = self.route.channel
+        if not channel.every:
+            self._transmit(sender, value, listeners)
+        elif sender not in self._engine.silent:
+            if not self._held:
+                release = simpy.Event(self.env)
+                release.callbacks.append(self._release)
+                self.env.fire(
+                    release, min(sending_tick(channel, self.env.tick), NEVER), ARRIVE_AT_ONCE
+                )
+            if listeners is None:
+                self._held[sender] = {None: value}
+            else:
+                self._held.setdefault(sender, {}).update(dict.fromkeys(listeners.tolist(), value))
+
+    def _release(self, _: simpy.Event) -> None:
+        held, self._held = self._held, {}
+        for sender, values in held.items():
+            axon = self.axon(sender)
+            for listener, value in () if sender in self._engine.silent else values.items():
+                if listener is not None:
+                    self._transmit(sender, value, np.array([listener]))
+                    axon.last_sent = np.nan
+                elif value != axon.last_sent or self.route.channel.every_wake:
+                    self._transmit(sender, value, None)
+                    axon.last_sent = value
+
+    def _transmit(self, sender: int, value: float, listeners: Ints | None) -> None:
+        axon, now = self.axon(sender), self.env.tick
+        number = self._engine.note_broadcast(self.number, sender, value, listeners)
+        if sender in self._engine.silent or not axon.has_links:
             return
-        if self._fates_differ or axon.cut is not None:
-            for due, places in self._fates(axon, now):
-                self._dispatch(Arrival(self, axon, high, number, now, due, places))
+        if self._fates_differ or axon.cut or listeners is not None:
+            places = axon.links() if listeners is None else axon.places_of(listeners)
+            for due, some in self._fates(axon, places, now) if places.size else ():
+                self._dispatch(Arrival(self, axon, value, number, due, some))
         else:
-            self._dispatch(Arrival(self, axon, high, number, now, now + self._delay, EVERYONE))
+            self._dispatch(
+                Arrival(self, axon, value, number, now + self.route.channel.delay, EVERYONE)
+            )
 
     def _dispatch(self, arrival: Arrival) -> None:
         if arrival.due != LOST:
             self.env.fire(
                 arrival, arrival.due, ARRIVE if arrival.due > arrival.sent else ARRIVE_AT_ONCE
             )
-        if self.sent.watched:
-            self.sent.add(arrival)
+        if self._engine.sent.watched:
+            self._engine.sent.add(arrival)
 
-    def _fates(self, axon: Axon, now: int) -> list[tuple[int, Any]]:
+    def _fates(self, axon: Axon, places: Ints, now: int) -> list[tuple[int, Any]]:
         """Each tick at which part of a broadcast arrives (or LOST), with the places it reaches."""
-        places = np.flatnonzero(axon.is_link)
-        due, key = np.empty_like(places), self._batch.streams.links[0]
-        links, listeners = axon.first + places, axon.listeners(places)
+        due, links, listeners = np.empty_like(places), axon.first + places, axon.listeners(places)
         senders, ticks = np.full_like(due, axon.sender), np.full_like(due, now)
-        kernels.fill_arrivals(self._channel, key, senders, ticks, links, listeners, due)
-        if axon.cut is not None:
-            due[axon.cut[places]] = LOST
+        kernels.fill_arrivals(self.route.channel, self._key, senders, ticks, links, listeners, due)
+        if axon.cut:
+            due[np.isin(listeners, list(axon.cut))] = LOST
         order = due.argsort(kind="stable")
         due, places = due[order], places[order]
         firsts = [0, *(np.flatnonzero(due[1:] != due[:-1]) + 1).tolist()]
@@ -128,49 +204,100 @@ class MessageRouter:
         ]
 
     def arrive(self, arrival: Arrival) -> None:
-        axon, places, high = arrival.axon, arrival.places, arrival.high
-        if places is not EVERYONE:
-            if self._newest.size:
-                arrival.overtaken = self._newest[axon.first + places] > arrival.number
-                places = places[~arrival.overtaken]
-                self._newest[axon.first + places] = arrival.number
-            self.sums[axon.listeners(places)] += (high - axon.views[places]) * axon.steps[places]
-            axon.views[places] = high
-        elif axon.views.item(0) != high:  # all listeners have always heard the same
-            self.sums[axon.listeners(EVERYONE)] += axon.steps if high else -axon.steps
-            axon.views.fill(high)
+        axon, places, value, sums = (
+            arrival.axon,
+            arrival.places,
+            arrival.news,
+            self._engine.sums[0],
+        )
+        if places is EVERYONE and axon.views_agree and not axon.is_real:
+            if axon.views.item(0) != value:
+                sums[axon.listeners(EVERYONE)] += axon.steps if value == 1 else -axon.steps
+                axon.views.fill(value)
+        else:
+            if axon.newest is not None:
+                is_overtaken = axon.newest[places] > arrival.number
+                if is_overtaken.any():
+                    arrival.mark(is_overtaken, "overtaken")
+                places = places[~is_overtaken]
+                axon.newest[places] = arrival.number
+            sums[axon.listeners(places)] += axon.gains(places, axon.views[places], value)
+            axon.views[places], axon.views_agree = value, places is EVERYONE
+        if self._engine.sends is not None:
+            self._engine.note_arrival(arrival, axon.listeners(axon.links(places)))
+
+    # Looking
 
     def in_flight(self) -> list[Arrival]:
         """In order of arrival."""
-        return [event for event in self.env.scheduled() if isinstance(event, Arrival)]
+        events = self.env.scheduled()
+        return [event for event in events if isinstance(event, Arrival) and event.router is self]
 
-    def has_pending_news(self, states: Bits) -> bool:
+    def _can_be_corrected(self) -> list[Axon]:
+        """The axons on which a view may be wrong, and a new message can get through."""
+        values, silent = self._engine.values, self._engine.silent
+        moved = (j for j, start in enumerate(self._starts) if values[j] != start)
+        senders = {*self._axons, *self._held, *moved} - silent
+        return list(map(self.axon, senders)) if self.route.channel.loss < 1 else []
+
+    def has_pending_news(self) -> bool:
         """Whether a view would still change if nobody flipped again."""
-        if self._channel.every_wake and self._channel.loss < 1:
-            for axon in self._axons.values():
-                if not axon.silent and (axon.views[axon.working()] != states[axon.sender]).any():
-                    return True
+        for axon in self._can_be_corrected():
+            held = self._held.get(axon.sender, {})
+            if axon.has_links and any(
+                to is not None or v != axon.last_sent for to, v in held.items()
+            ):
+                return True
+            is_wrong = axon.views[axon.working()] != self._engine.values[axon.sender]
+            if self.route.channel.every_wake and is_wrong.any():
+                return True
         heard: dict[int, int] = defaultdict(int)  # by link, the newest broadcast to arrive
         for arrival in self.in_flight():
-            axon, places = arrival.axon, arrival.places
-            if self._newest.size:
-                links = axon.first + places
-                for link in links.tolist():
-                    heard[link] = max(heard[link], self._newest[link], arrival.number)
-                places = places[[heard[link] == arrival.number for link in links.tolist()]]
-            if (axon.is_link[places] & (axon.views[places] != arrival.high)).any():
+            axon, places = arrival.axon, arrival.axon.links(arrival.places)
+            if axon.newest is not None:
+                links = (axon.first + places).tolist()
+                for link, newest in zip(links, axon.newest[places].tolist(), strict=True):
+                    heard[link] = max(heard[link], newest, arrival.number)
+                places = places[np.array([heard[link] == arrival.number for link in links], bool)]
+            if (axon.views[places] != arrival.news).any():
                 return True
         return False
 
-    def view(self, listener: int, states: Bits) -> Bits:
-        """What a neuron believes; the truth for neurons to which it does not listen."""
-        view = states.copy()
-        for axon in self._axons.values():
-            place = axon.place_of(listener)
-            if place.size:
-                view[axon.sender] = axon.views[place[0]]
-        return view
+    def measure_pending_changes(self, changes: Floats) -> None:
+        """As the kernel of this name does."""
+        values = self._engine.values
+        coming = [(axon, axon.working(), values[axon.sender]) for axon in self._can_be_corrected()]
+        for arrival in self.in_flight():
+            axon, places = arrival.axon, arrival.axon.links(arrival.places)
+            if axon.newest is not None:
+                places = places[axon.newest[places] < arrival.number]
+            coming.append((axon, places, arrival.news))
+        for axon, places, value in coming:
+            changes[axon.sender] = np.abs(axon.views[places] - value).max(
+                initial=changes[axon.sender]
+            )
+
+    def fill_view(self, listener: int, view: Any) -> None:
+        for sender in self.route.integers.incoming(np.array([listener])).indices.tolist():
+            axon = self.axon(sender)
+            view[sender] = axon.views[axon.place_of(listener)]
 
     def all_views(self) -> bytes:
-        axons = map(self.axon, range(len(self.sums)))
-        return b"".join(axon.views[axon.is_link].tobytes() for axon in axons)
+        axons = list(map(self.axon, range(len(self._starts))))
+        last_sent = (
+            np.array([axon.last_sent for axon in axons]) if self.route.channel.every else b""
+        )
+        return b"".join([*(axon.views[axon.is_link].tobytes() for axon in axons), bytes(last_sent)])
+
+    def rewire(self) -> None:
+        """Follow a change of the weights, and add the views to the engine's emptied sums."""
+        olds, sums = list(map(self.axon, range(len(self._starts)))), self._engine.sums[0]
+        self.route = self._engine.routing.routes[self.number]
+        self._fates_differ = fates_differ(self.route.channel)
+        moves = []
+        for old, value in zip(olds, self._engine.values, strict=True):
+            self._axons[old.sender] = axon = Axon(self.route, old.sender, value)
+            moves.append(axon.inherit(old))
+            sums[axon.listeners(EVERYONE)] += axon.gains(EVERYONE, 0, axon.views)
+        for arrival in self.in_flight():
+            arrival.move(self._axons[arrival.axon.sender], moves[arrival.axon.sender])

@@ -202,5 +202,5 @@ def sweep_lanes(
             else:
                 while flipped:
                     lane, flipped = lowest_bit(flipped), flipped & (flipped - 1)
-                    spread(wiring, place, change_to(rule, going_high >> lane & 1), sums[lane])
+                    spread(wiring, place, 0, change_to(rule, going_high >> lane & 1), sums[lane])
         _keep_best(rule, shortcuts, lanes, column, rounding)

@@ -12,13 +12,13 @@ import itertools
 import operator
 import sys
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
 from llvmlite import ir
 from numba import RequireLiteralValue, types
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
-from neurosim.kernels.jit import JIT_DISABLED, compiled_form_of
+from neurosim.kernels.jit import compiled_form_of, primitive
 
 _INDEX = ir.IntType(32)
 
@@ -34,34 +34,6 @@ class _Model(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: Vector) -> None:
         element = manager.lookup(kind.dtype).get_value_type()
         super().__init__(manager, kind, ir.VectorType(element, kind.width))
-
-
-def _refuse_plain_python(*_: Any) -> NoReturn:
-    raise RuntimeError(
-        "this solver uses vector instructions, which work only in compiled code, but "
-        "NUMBA_DISABLE_JIT is set. Unset it, or call ns.anneal on the problem's network"
-    )
-
-
-def _primitive(define: Callable[..., Any]) -> Callable[..., Any]:
-    """Make a numba intrinsic from `define`, which is called with the types of the arguments.
-
-    It returns the type of the result, and a function that emits the code. That function is called
-    with numba's context, the IR builder and the values of the arguments.
-    """
-    if JIT_DISABLED:
-        return _refuse_plain_python
-
-    def typed(_: Any, *kinds: Any) -> Any:
-        result, emit = define(*kinds)
-        return result(*kinds), lambda context, builder, _, values: emit(context, builder, *values)
-
-    arities = [
-        lambda _, a: typed(_, a),
-        lambda _, a, b: typed(_, a, b),
-        lambda _, a, b, c: typed(_, a, b, c),
-    ]
-    return intrinsic(prefer_literal=True)(arities[define.__code__.co_argcount - 1])
 
 
 def _shuffle(builder: Any, vector: Any, places: Any) -> Any:
@@ -104,7 +76,7 @@ def _address(context: Any, builder: Any, array: Any, array_kind: Any, at: Any, k
     return builder.bitcast(first, context.get_value_type(kind).as_pointer())
 
 
-@_primitive
+@primitive
 def load(array: Any, at: Any, width: Any) -> Any:
     """`array.flat[at : at + width]`, of a contiguous array. The width must be a constant."""
     if not isinstance(width, types.IntegerLiteral):
@@ -115,7 +87,7 @@ def load(array: Any, at: Any, width: Any) -> Any:
     )
 
 
-@_primitive
+@primitive
 def store(array: Any, at: Any, vector: Any) -> Any:
     kind = Vector(array.dtype, vector.width)
 
@@ -127,14 +99,14 @@ def store(array: Any, at: Any, vector: Any) -> Any:
     return types.none, emit
 
 
-@_primitive
+@primitive
 def cast(value: Any, like: Any) -> Any:
     """A number or vector converted to a NumPy type, or to that of an array's elements."""
     kind = Vector(like.dtype, value.width) if isinstance(value, Vector) else like.dtype
     return kind, lambda context, builder, given, _: _convert(context, builder, given, value, kind)
 
 
-@_primitive
+@primitive
 def view(vector: Any, like: Any) -> Any:
     """The same bits, read as another type of the same size."""
     kind = Vector(like.dtype, vector.width)
@@ -143,7 +115,7 @@ def view(vector: Any, like: Any) -> Any:
     )
 
 
-@_primitive
+@primitive
 def high_halves(vector: Any) -> Any:
     """`vector >> 32` as 32-bit integers, in fewer instructions."""
 
@@ -154,7 +126,7 @@ def high_halves(vector: Any) -> Any:
     return Vector(types.int32, vector.width), emit
 
 
-@_primitive
+@primitive
 def roughly(vector: Any, factor: Any, addend: Any) -> Any:
     """`vector * factor + addend`, which some machines round once and others twice."""
 
@@ -167,7 +139,7 @@ def roughly(vector: Any, factor: Any, addend: Any) -> Any:
     return vector, emit
 
 
-@_primitive
+@primitive
 def where(mask: Any, chosen: Any, otherwise: Any) -> Any:
     kind = chosen if isinstance(chosen, Vector) else otherwise
     return kind, lambda context, builder, flags, first, second: builder.select(
@@ -177,7 +149,7 @@ def where(mask: Any, chosen: Any, otherwise: Any) -> Any:
     )
 
 
-@_primitive
+@primitive
 def pack(mask: Any) -> Any:
     """A mask as the bits of an integer, with its first element lowest."""
     return types.int64, lambda _, builder, flags: builder.zext(
@@ -185,7 +157,7 @@ def pack(mask: Any) -> Any:
     )
 
 
-@_primitive
+@primitive
 def unpack(bits: Any, like: Any) -> Any:
     """The inverse of `pack`, as wide as the vector `like`."""
     kind = Vector(types.boolean, like.width)
@@ -194,12 +166,12 @@ def unpack(bits: Any, like: Any) -> Any:
     )
 
 
-@_primitive
+@primitive
 def lowest_bit(bits: Any) -> Any:
     return types.int64, lambda _, builder, number: builder.cttz(number, ir.IntType(1)(0))
 
 
-@_primitive
+@primitive
 def running_total(vector: Any) -> Any:
     """The cumulative sums, added up pairwise."""
 
@@ -214,7 +186,7 @@ def running_total(vector: Any) -> Any:
     return vector, emit
 
 
-@_primitive
+@primitive
 def element(vector: Any, place: Any) -> Any:
     return vector.dtype, lambda _, builder, given, at: builder.extract_element(given, at)
 
@@ -223,7 +195,7 @@ def prefetch(array: Any, place: Any) -> None:
     """Start to fetch an element that will be needed soon."""
 
 
-@_primitive
+@primitive
 def _prefetch(array: Any, place: Any) -> Any:
     def emit(context: Any, builder: Any, values: Any, at: Any) -> Any:
         address = builder.gep(context.make_array(array)(context, builder, values).data, [at])

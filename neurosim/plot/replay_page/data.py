@@ -8,7 +8,6 @@ import pandas as pd
 from neurosim._support.arrays import Ints
 from neurosim.discrete.ticks import TICKS_PER_UNIT, to_tick, to_time, to_times
 from neurosim.engines.batch import Batch
-from neurosim.model.links import is_perfect, typical_delay
 from neurosim.plot.replay_page import extent
 from neurosim.plot.replay_page.layout import LARGEST_GRAPH, labels_of, layouts
 from neurosim.plot.replay_page.mail import Mail, most_broadcasts
@@ -53,11 +52,11 @@ def _facts(run: Run, batch: Batch, end: int) -> Data:
         "size": network.size,
         "symbols": ["0", "1"] if network.units == "binary" else ["\N{MINUS SIGN}", "+"],
         "settings": settings_in_words(run, batch),
-        "start": run._start_bits.astype(np.uint8),
+        "start": run._history.start.astype(np.uint8),
         "clamp": np.isin(np.arange(network.size), run.clamp).astype(np.uint8),
         "wait": extent.mean_wait(batch) / TICKS_PER_UNIT,
-        "delay": typical_delay(batch.channel) / TICKS_PER_UNIT,
-        "viewsAreTrue": is_perfect(batch.channel) and set(_acts(run)["actionNames"]) <= {"flip"},
+        "delay": batch.routing.typical_delay / TICKS_PER_UNIT,
+        "viewsAreTrue": batch.routing.is_perfect and set(_acts(run)["actionNames"]) <= {"flip"},
         "temperatures": {
             "times": to_times(levels.ticks[: count * is_told]),
             "values": levels.temperatures[: count * is_told].astype(np.float64),

@@ -5,7 +5,7 @@ import numpy as np
 from neurosim._support.arrays import NEVER, Ints
 from neurosim.discrete.ticks import MAX_TICK, to_tick, to_ticks, to_time
 from neurosim.engines.batch import Batch
-from neurosim.model.links import typical_delay
+from neurosim.model.links import Links, typical_delay
 from neurosim.results.run import NotRecordedError, Run
 from neurosim.simulation.simulate import simulate
 
@@ -18,6 +18,9 @@ _MOST_REPEATED_WAKES = 5_000_000
 
 
 def batch_of(run: Run) -> Batch:
+    is_plain = isinstance(run.links, Links) and not run.links.every and not run.pathways
+    if not is_plain or not run._population.is_ordinary or run._changes:
+        raise ValueError("a replay cannot show other neurons, groups, pathways or new weights")
     return Batch(run.network, run.start, run.clock, run.links, run.temperature, (), [run.seed])
 
 
@@ -27,7 +30,7 @@ def mean_wait(batch: Batch) -> float:
 
 
 def mean_listeners(batch: Batch) -> float:
-    return max(1, int(np.count_nonzero(batch.integers.wiring.weights)) / batch.network.size)
+    return max(1, int(np.count_nonzero(batch.routing.first.wiring.weights)) / batch.network.size)
 
 
 def act_ticks(run: Run) -> Ints:
@@ -40,7 +43,7 @@ def last_tick(run: Run, batch: Batch) -> int:
         return to_tick(run.time)
     if run.until and not run.stop_early:
         return to_tick(run.until)
-    channel = batch.channel
+    channel = batch.routing.routes[0].channel
     news = typical_delay(channel) + 3 * channel.spread * channel.exponential
     last = max(to_tick(run.time), int(act_ticks(run).max(initial=0)))
     wait = min(mean_wait(batch), max(batch.timetable.end - last, last / 10))  # an Order may end
@@ -94,7 +97,7 @@ def last_full_tick(run: Run, batch: Batch, known: int, wakes: Ints, most_broadca
         return -1
     until = min(known, within(act_ticks(run), MOST_FLIPS))
     until = min(until, within(run._flip_log.ticks, min(MOST_FLIPS, most_broadcasts)))
-    if batch.channel.every_wake:
+    if batch.routing.routes[0].channel.every_wake:
         until = min(until, within(wakes, min(MOST_WAKES, most_broadcasts)))
     start = run._up_to(until)
     ticks, steps = start._flip_log.ticks, start.trajectory

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from neurosim.engines.batch import Batch
 from neurosim.model.clocks import Clock, Order, Periodic, Poisson, Sweep, Synchronous
-from neurosim.model.links import Exponential, Links, Uniform, is_random
+from neurosim.model.links import Exponential, Links, Uniform
 from neurosim.model.temperature import Schedule
 from neurosim.results.run import Run
 
@@ -19,14 +19,14 @@ _CLOCKS = {
 
 def settings_in_words(run: Run, batch: Batch) -> str:
     """The seed is named only if it decides something after the start."""
-    parts = [f"waking {_waking(run.clock)}", *_links_in_words(run.links)]
+    parts = [f"waking {_waking(run.clock)}", *_links_in_words(batch.routing.routes[0].links)]
     hottest = batch.levels.temperatures.max()
     if hottest:
         is_scheduled = isinstance(run.temperature, Schedule)
         parts.append(
             f"{'a schedule of temperatures up to' if is_scheduled else 'temperature'} {hottest:g}"
         )
-    if hottest or run.processes or is_random(batch.channel) or _is_random_clock(run.clock):
+    if hottest or run.processes or batch.routing.is_random or _is_random_clock(run.clock):
         parts.append(f"seed {run.seed}")
     return "; ".join(parts)
 

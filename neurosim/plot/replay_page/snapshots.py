@@ -8,7 +8,6 @@ from neurosim._support.arrays import Ints
 from neurosim.discrete.ticks import to_tick, to_times
 from neurosim.model.recording import check_record
 from neurosim.plot.replay_page.extent import act_ticks
-from neurosim.results import logs
 from neurosim.results.run import Run
 
 _MOST_SNAPSHOTS, _MOST_BITS = 1000, 4_000_000
@@ -21,11 +20,11 @@ def snapshots(run: Run, after: int, until: int) -> dict[str, Any]:
     times = to_times(ticks)
     bits = (run.states(times).to_numpy() == 1).view(np.int8)
     if run.has("flips") and 0 < len(run._flip_log.ticks) < bits.size:  # the cheaper way
-        energies = logs.replay(network, run._start_bits, run._flip_log).energies
+        energies = run._history.replay().energies
         done = run._flip_log.ticks.searchsorted(ticks, "right")
         energies = np.append(network.energy(run.start), energies)[done]
     else:
-        energies = network._symmetric_integers.energies(np.ascontiguousarray(bits))
+        energies = network._energies(np.ascontiguousarray(bits))
     return {"times": times, "states": np.packbits(bits, axis=1), "energies": energies}
 
 

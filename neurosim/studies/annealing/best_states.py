@@ -11,11 +11,10 @@ import numpy as np
 
 from neurosim._support.arrays import Bits, Floats, Ints
 from neurosim.discrete.ticks import TICKS_PER_UNIT
-from neurosim.engines.compiled import CompiledEngine
 from neurosim.engines.lanes import LaneRuns, fits_lanes
 from neurosim.kernels.vectorised.lanes import LANES, is_lower
 from neurosim.model.clocks import Sweep
-from neurosim.studies.plan import Plan, energies_of
+from neurosim.studies.plan import Plan
 
 SWEEP = Sweep()
 _LEAST_LOOKS = 1000
@@ -40,13 +39,13 @@ def _in_lanes(sweeps: int, plan: Plan, rows: Ints) -> Bests:
 
 
 def _on_the_engine(sweeps: int, plan: Plan, rows: Ints) -> Bests:
-    engine, rounding = CompiledEngine(plan.batch(rows)), plan.network._integers.energy_rounding
+    engine, rounding = plan.engine(rows), plan.network._integers.energy_rounding
     best, least = engine.states.copy(), np.full(len(rows), np.inf)
     # A slow clock changes little in one unit of time, so a long run is looked at once in each wait.
     stride = max(1, min(int(engine.batch.timetable.pace / TICKS_PER_UNIT), sweeps // _LEAST_LOOKS))
     for time in chain(range(stride, sweeps, stride), [sweeps]):
         plan.advance_all(engine, time * TICKS_PER_UNIT)
-        energies = energies_of(engine, slice(None))
+        energies = engine.energies()
         better = is_lower(energies, least, rounding)
         best[better], least[better] = engine.states[better], energies[better]
     return Bests(best, least, engine.states, energies)

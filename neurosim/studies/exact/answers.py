@@ -10,8 +10,10 @@ from scipy import sparse
 from neurosim._support import checks, display
 from neurosim._support.arrays import Bits
 from neurosim.model.clocks import POISSON, Clock, Poisson, Synchronous, check_clock
-from neurosim.model.links import INSTANT, Links, check_links
+from neurosim.model.links import INSTANT, AnyLinks, Links, check_links
 from neurosim.model.network import Network, check_network
+from neurosim.model.pathways import Pathways, check_pathways
+from neurosim.model.population import ORDINARY, Neurons, Population
 from neurosim.model.selections import NeuronsLike
 from neurosim.model.states import StateLike
 from neurosim.model.temperature import Schedule, check_temperature
@@ -413,14 +415,31 @@ def _check_neurons(count: int, most_states: int, remedy: str) -> None:
         raise limits.refuse(reason, remedy)
 
 
+def _modelled(network: Network, neurons: Neurons, links: AnyLinks, pathways: Pathways) -> Links:
+    """The links, once all that the Markov chain has no place for is refused."""
+    if not Population(network, neurons).is_ordinary:
+        obstacle = f"neurons={checks.show(neurons)}"
+    elif check_pathways(pathways, network):
+        obstacle = "pathways"
+    elif not isinstance(links, Links):
+        obstacle = "Groups"
+    elif links.every:
+        obstacle = "Links(every=...)"
+    else:
+        return links
+    raise ValueError(f"exact cannot model {obstacle}. Use ns.ensemble or ns.sample")
+
+
 def exact(
     network: Network,
     *,
     clock: Clock = POISSON,
     temperature: float = 0,
     clamp: NeuronsLike = (),
-    links: Links = INSTANT,
+    links: AnyLinks = INSTANT,
     tolerance: float = 1e-6,
+    neurons: Neurons = ORDINARY,
+    pathways: Pathways = (),
 ) -> Exact:
     """Calculate where a network goes and with what probability, where `ensemble` would sample.
 
@@ -443,6 +462,8 @@ def exact(
     tolerance : float
         The most probability that an answer may leave out. Only exponential delays leave out any:
         their chain is infinite, and is cut (finite state projection). See `Exact.left_out`.
+    neurons, pathways
+        Anything but ordinary neurons without pathways is refused, as are `Groups` and `every`.
 
     Returns
     -------
@@ -463,6 +484,7 @@ def exact(
     """
     check_network(network)
     clock, links = check_clock(clock, network), check_links(links, network)
+    links = _modelled(network, neurons, links, pathways)
     tolerance = checks.number("tolerance", tolerance, least=_LEAST_TOLERANCE, most=0.1)
     checked_temperature = check_temperature(temperature)
     if isinstance(checked_temperature, Schedule):

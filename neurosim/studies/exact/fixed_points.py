@@ -73,7 +73,7 @@ def fixed_points(
     integers = network._integers
     states = states[~integers.has_unstable_neuron(states, integers.sums(states), free)]
     names = pd.Index(network._coding.strings(states), name="state", dtype=str)
-    table = pd.DataFrame({"energy": network._symmetric_integers.energies(states)}, names)
+    table = pd.DataFrame({"energy": network._energies(states)}, names)
     return table.sort_index().sort_values("energy", kind="stable")
 
 

@@ -10,7 +10,7 @@ from neurosim.model.clocks import Order
 from neurosim.model.network import Network, check_network
 from neurosim.model.selections import NeuronsLike
 from neurosim.model.states import StateLike
-from neurosim.results import logs
+from neurosim.results import frames, logs
 from neurosim.results.run import Run, check_run
 from neurosim.studies.exact.limits import advising
 from neurosim.studies.exact.order_graph import (
@@ -96,9 +96,11 @@ class _HashedTrajectory:
 
     def __init__(self, run: Run) -> None:
         self._run = check_run(run, "each run")
-        self.times, self.counts = logs.instants(run._flip_log)
+        if run._population.is_graded:
+            raise ValueError("parting compares two-state runs; got one with graded neurons")
+        self.times, self.counts = frames.instants(run._flip_log)
         keys = np.random.default_rng(0).integers(2**63, size=run.network.size)
-        first = np.bitwise_xor.reduce(keys[run._start_bits == 1])
+        first = np.bitwise_xor.reduce(keys[run._history.start == 1])
         steps = np.append(first, keys[run._flip_log.neurons])
         self.digests = np.bitwise_xor.accumulate(steps)[self.counts]
         self.final = self.digests[-1:]
@@ -109,7 +111,7 @@ class _HashedTrajectory:
 
     def state(self, row: int) -> str:
         run = self._run
-        bits = logs.states_after(run._start_bits, run._flip_log.neurons, self.counts[row : row + 1])
+        bits = logs.states_after(run._history.start, run._flip_log, self.counts[row : row + 1])
         return run.network._coding.strings(bits)[0]
 
     def departure(self, row: int) -> tuple[float | None, tuple[int, ...]]:

@@ -14,7 +14,7 @@ import numpy as np
 
 from neurosim._support.arrays import Floats, Ints, Sums
 from neurosim.discrete.matrices import total_weights
-from neurosim.engines.compiled import CompiledEngine
+from neurosim.engines.base import Engine
 from neurosim.kernels import Flips, Rule, Wiring
 from neurosim.kernels.jit import compiled_when_busy
 from neurosim.kernels.rule import apply_change, change_to
@@ -40,7 +40,7 @@ def _accumulate_values(
         own_values, own_owed = values[run], owed[run]
         for k in range(first, first + counts[run]):
             neuron, time = flips.neurons[k], times[k]
-            jump = (2.0 * flips.highs[k] - 1.0) * (1 - low)
+            jump = (2.0 * flips.states[k] - 1.0) * (1 - low)
             own_values[neuron] += jump
             own_owed[neuron] += jump * time
             row = pairs[run % len(pairs), neuron]
@@ -87,12 +87,12 @@ def _accumulate_energy(
     for run in range(len(counts)):
         totals, debt = sums[run], 0.0
         for k in range(first, first + counts[run]):
-            neuron, jump = flips.neurons[k], change_to(rule, flips.highs[k])
+            neuron, jump = flips.neurons[k], change_to(rule, flips.states[k])
             own = jump * int(rule.own[neuron])
             field = (int(totals[neuron]) + own / 2) / rule.scales[neuron] - rule.thresholds[neuron]
             changes[k] = -jump * field
             debt += changes[k] * times[k]
-            apply_change(wiring, rule, neuron, jump, totals)
+            apply_change(wiring, rule, neuron, 0, jump, totals)
         owed[run] += debt
         first += counts[run]
 
@@ -111,7 +111,7 @@ def _accumulate_blocks(
         for k in range(first, first + counts[run]):
             place = (flips.ticks[k] - begin) / length
             block = min(int(place), len(table) - 2)
-            passed, column, jump = place - block, 1 + flips.neurons[k], 2.0 * flips.highs[k] - 1.0
+            passed, column, jump = place - block, 1 + flips.neurons[k], 2.0 * flips.states[k] - 1.0
             table[block, 0] += changes[k] * (1 - passed)
             table[block + 1, 0] += changes[k] * passed
             table[block, column] += jump * (1 - passed)
@@ -134,7 +134,7 @@ class TimeAverage(ABC):
 class Means(TimeAverage):
     """s_i for every i."""
 
-    def __init__(self, engine: CompiledEngine) -> None:
+    def __init__(self, engine: Engine) -> None:
         coding, (runs, size) = engine.batch.network._coding, engine.states.shape
         self._low, self._values = coding.low, coding.values(engine.states).astype(float)
         self._owed, self._pairs = np.zeros((runs, size)), np.zeros((1, size, 0))
@@ -152,7 +152,7 @@ class Means(TimeAverage):
 class Products(Means):
     """s_i s_j for every i and j."""
 
-    def __init__(self, engine: CompiledEngine) -> None:
+    def __init__(self, engine: Engine) -> None:
         super().__init__(engine)
         self._pairs = np.zeros((*engine.states.shape, engine.states.shape[1]))
 
@@ -163,7 +163,7 @@ class Products(Means):
 class PooledProducts(Means):
     """s_i s_j, added up over all runs in one matrix to save memory. `totals` gives the sums."""
 
-    def __init__(self, engine: CompiledEngine) -> None:
+    def __init__(self, engine: Engine) -> None:
         super().__init__(engine)
         self._pairs = np.zeros((1, engine.states.shape[1], engine.states.shape[1]))
 
@@ -181,7 +181,7 @@ class PooledProducts(Means):
 class Visits(TimeAverage):
     """The share of time in each state. `rows` says which of the space's starts the runs have."""
 
-    def __init__(self, engine: CompiledEngine, space: StateSpace, rows: Ints) -> None:
+    def __init__(self, engine: Engine, space: StateSpace, rows: Ints) -> None:
         self._place_values, self._numbers = space.place_values, space.numbers(engine.states, rows)
         self._stays = np.zeros((len(rows), space.size))
 
@@ -205,7 +205,7 @@ class BlockAverages:
     The energy is in the first column, in the given unit. `Energy` passes the flips on to it.
     """
 
-    def __init__(self, engine: CompiledEngine, window: "Window", count: int, unit: float) -> None:
+    def __init__(self, engine: Engine, window: "Window", count: int, unit: float) -> None:
         runs, size = engine.states.shape
         self._window, self._count = window, count
         self._steps = np.zeros((runs, count + 1, 1 + size))
@@ -227,9 +227,9 @@ class BlockAverages:
 class Energy(TimeAverage):
     """The energy, in the unit that `energy_unit` gave."""
 
-    def __init__(self, engine: CompiledEngine, unit: float, blocks: BlockAverages | None) -> None:
+    def __init__(self, engine: Engine, unit: float, blocks: BlockAverages | None) -> None:
         self._unit, self._blocks = unit, blocks
-        self._integers, self._states = engine.batch.network._symmetric_integers, engine.states
+        self._integers, self._states = engine.batch.network._energy_integers(), engine.states
         self._sums, self._owed = self._integers.sums(engine.states), np.zeros(len(engine.states))
 
     def accumulate(self, counts: Ints, flips: Flips, times: Floats) -> None:
@@ -261,9 +261,7 @@ class Window(NamedTuple):
         return np.maximum((passed - 1) // self.every if self.every else passed, 0, dtype=float)
 
 
-def follow(
-    plan: Plan, engine: CompiledEngine, averages: Sequence[TimeAverage], window: Window
-) -> None:
+def follow(plan: Plan, engine: Engine, averages: Sequence[TimeAverage], window: Window) -> None:
     """Play to the end of the window, and pass every flip to the averages."""
 
     def accumulate(counts: Ints, flips: Flips) -> None:

@@ -1,0 +1,72 @@
+"""The arrays that hold a route's views and its messages in flight, and how they grow."""
+
+import numpy as np
+
+from neurosim._support.arrays import Keys, States
+from neurosim.kernels.routes import Inboxes, Queue, Route
+from neurosim.model import routing
+from neurosim.model.links import delays_differ, fates_differ
+
+MAX_IN_FLIGHT = 2**28  # slots for broadcasts or messages; at most 8 GB
+_FIRST_SLOTS = 16
+
+
+def new_route(route: routing.Route, states: States, keys: Keys) -> Route:
+    (runs, size), channel, wiring = states.shape, route.channel, route.integers.wiring
+    views = states.repeat(np.diff(wiring.starts) if fates_differ(channel) else 1, axis=1)
+    holders = size if channel.every else 0
+    queue = Queue(
+        heads=np.zeros(runs, np.int64),
+        tails=np.zeros(runs, np.int64),
+        ticks=np.zeros((runs, _FIRST_SLOTS), np.int64),
+        senders=np.zeros((runs, _FIRST_SLOTS), np.int32),
+        states=np.zeros((runs, _FIRST_SLOTS), states.dtype),
+        newest=np.full((runs, holders), -1),
+        last_sent=np.zeros((runs, holders), states.dtype),
+    )
+    inboxes = None
+    if delays_differ(channel):
+        words = 4 if states.dtype == float else 3 if channel.spread else 2
+        inboxes = Inboxes(
+            boxes=np.zeros((runs, size, 3), np.int64),
+            pool=np.empty((_FIRST_SLOTS, words), np.int64),
+            stamps=(views > 0 if words > 2 else views[:, :0]).astype(np.int64),
+            last_arrivals=np.zeros(runs, np.int64),
+            looks=np.zeros(size, np.int64),
+            next_looks=np.zeros(0, np.int64),
+            dues=np.zeros(size, np.int64),
+            places=np.zeros(size, np.int32),
+            used=np.zeros(2, np.int64),
+        )
+    return Route(wiring, channel, route.keys(keys), views, queue, inboxes)
+
+
+def with_room_for_wakes(route: Route, wakes: int) -> Route:
+    if route.inboxes is None or len(route.inboxes.next_looks) >= wakes:
+        return route
+    room = np.zeros(wakes * 5 // 4, np.int64)
+    return route._replace(inboxes=route.inboxes._replace(next_looks=room))
+
+
+def make_room(route: Route, run: int) -> Route:
+    """Double the queue or the pool of inboxes, whichever has stopped this run."""
+    queue, inboxes = route.queue, route.inboxes
+    if queue.tails[run] - queue.heads[run] == queue.ticks.shape[1]:
+        _check_slots(2 * queue.ticks.size)
+        # Slots are found modulo the length, so two copies end to end are a valid longer ring.
+        rings = {name: np.tile(getattr(queue, name), 2) for name in ("ticks", "senders", "states")}
+        queue = queue._replace(**rings)
+    if inboxes is not None and inboxes.used[1]:
+        _check_slots(2 * len(inboxes.pool))
+        pool = np.empty((2 * len(inboxes.pool), inboxes.pool.shape[1]), np.int64)
+        pool[: len(inboxes.pool)] = inboxes.pool
+        inboxes = inboxes._replace(pool=pool)
+    return route._replace(queue=queue, inboxes=inboxes)
+
+
+def _check_slots(slots: int) -> None:
+    if slots > MAX_IN_FLIGHT:
+        raise ValueError(
+            f"the messages in flight must fit in {MAX_IN_FLIGHT:,} slots; this run needs more. "
+            "Use shorter delays, one delay for all links, or announce='change'"
+        )
