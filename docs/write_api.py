@@ -29,7 +29,8 @@ PAGES = {
     "patterns.md": ["memory.patterns", "memory.examples", "files", "memory.report"],
     "memories.md": ["memory", "memory.report.stability", "theory"],
     "boltzmann.md": ["boltzmann", "studies.sampling"],
-    "optimisation.md": ["problems", "studies.annealing", "dimod_sampler"],
+    "optimisation.md": ["problems"],
+    "annealing.md": ["studies.annealing", "dimod_sampler"],
     "plots.md": ["plot"],
     "replay.md": ["plot.replay_page"],
 }
