@@ -34,15 +34,14 @@ def blocks(text):
     return re.findall(r"```python\n(.*?)```", text, re.DOTALL)
 
 
-def test_the_index_numbers_every_lesson_once():
+def test_the_index_lists_every_lesson_once():
     rows = re.findall(
-        r"^\| (\d+) \| \[`(\w+)\.py`\]\(\2\.py\) \| \[(.*?)\]\(\.\./docs/course/\2\.md\) \|",
+        r"^\| \[`(\w+)\.py`\]\(\1\.py\) \| \[(.*?)\]\(\.\./docs/course/\1\.md\) \|",
         INDEX.read_text(encoding="utf-8"),
         re.MULTILINE,
     )
-    numbers, lessons, questions = zip(*rows, strict=True)
+    lessons, questions = zip(*rows, strict=True)
     assert sorted(lessons) == LESSONS == sorted(file.stem for file in PAGES.glob("*.md"))
-    assert list(map(int, numbers)) == list(range(1, len(LESSONS) + 1))
     assert list(questions) == list(map(question, lessons))
 
 
