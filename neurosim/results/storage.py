@@ -23,8 +23,11 @@ from numpy.typing import NDArray
 PathLike = str | os.PathLike[str]
 Pieces = Mapping[str, Iterable[pd.DataFrame]]  # each frame by name, as blocks of rows
 
-FORMATS = {"neurosim run": "run", "neurosim ensemble": "ensemble"}
-VERSION = 2
+# The format of each kind of result, and the version of it that is written. Older ones are read too.
+FORMATS = {
+    "neurosim run": 2,
+    "neurosim ensemble": 2,
+}
 MANIFEST = "run.json"
 ARRAYS = "arrays.npz"
 PARQUET_ERRORS = (TypeError, ValueError, NotImplementedError, OverflowError)  # unsupported values
@@ -42,7 +45,7 @@ class OccupiedError(FileExistsError, ValueError):
 
 
 class Contents(NamedTuple):
-    kind: str  # "run" or "ensemble"
+    kind: str  # the last word of its format, such as "run"
     facts: dict[str, Any]
     arrays: dict[str, NDArray[Any]]
     frames: dict[str, pd.DataFrame]
@@ -122,19 +125,19 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
         raise SavedRunError(f"{file} is damaged: {error}") from None
     if not isinstance(manifest, dict) or str(manifest.get("format")) not in FORMATS:
         raise SavedRunError(f"{folder} is not a saved run: neurosim did not write its {MANIFEST}")
-    version = manifest.get("version")
-    if isinstance(version, int) and version > VERSION:
+    version, newest = manifest.get("version"), FORMATS[manifest["format"]]
+    if isinstance(version, int) and version > newest:
         raise SavedRunError(
-            f"{folder} has format version {version}, and this neurosim reads up to {VERSION}. "
+            f"{folder} has format version {version}, and this neurosim reads up to {newest}. "
             "Upgrade to a newer neurosim"
         )
-    if version not in range(1, VERSION + 1) or manifest.get("checksum") != _seal(manifest):
+    if version not in range(1, newest + 1) or manifest.get("checksum") != _seal(manifest):
         raise SavedRunError(f"{file} is damaged: it has changed since it was saved")
     return manifest
 
 
-def read(path: PathLike, frames: tuple[str, ...]) -> Contents:
-    """The contents of a saved run, with those of the named frames that it has."""
+def read(path: PathLike, frames: Mapping[str, tuple[str, ...]]) -> Contents:
+    """The contents of a saved result. `frames` names, for each kind, which frames to read."""
     folder = Path(path).expanduser()
     if not folder.exists():
         if not _previous(folder.resolve()).exists():
@@ -150,9 +153,10 @@ def read(path: PathLike, frames: tuple[str, ...]) -> Contents:
             raise SavedRunError(f"the saved run {folder} is damaged: {name} has changed")
     with np.load(folder / ARRAYS, allow_pickle=False) as archive:
         arrays = dict(archive)
-    present = [name for name in frames if f"{name}.parquet" in manifest["files"]]
+    kind = manifest["format"].removeprefix("neurosim ")
+    present = [name for name in frames.get(kind, ()) if f"{name}.parquet" in manifest["files"]]
     loaded = {name: pd.read_parquet(folder / f"{name}.parquet") for name in present}
-    return Contents(FORMATS[manifest["format"]], manifest["run"], arrays, loaded)
+    return Contents(kind, manifest["run"], arrays, loaded)
 
 
 def _edited_files(folder: Path, manifest: dict[str, Any]) -> list[Path]:
@@ -214,7 +218,8 @@ def _fill(folder: Path, contents: Contents, derived: Pieces) -> None:
         except PARQUET_ERRORS as error:
             raise ValueError(f"cannot save the run's {name} as Parquet: {error}") from None
     files = {file.name: _digest(file) for file in sorted(folder.iterdir())}
-    manifest: dict[str, Any] = {"format": f"neurosim {contents.kind}", "version": VERSION}
+    format_name = f"neurosim {contents.kind}"
+    manifest: dict[str, Any] = {"format": format_name, "version": FORMATS[format_name]}
     manifest |= {"run": contents.facts, "files": files}
     manifest["checksum"] = _seal(manifest)
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")

@@ -1,9 +1,19 @@
 """Opening what `save` wrote."""
 
+from collections.abc import Callable
 from typing import Any
 
 from neurosim.results import run, storage
 from neurosim.studies import ensembles
+
+# Each kind in `storage.FORMATS` has a function that rebuilds it, and may need some saved frames.
+_RESTORERS: dict[str, Callable[[storage.Contents], Any]] = {
+    "run": run.restore,
+    "ensemble": ensembles.restore,
+}
+_FRAMES = {
+    "run": run.KEPT_FRAMES,
+}
 
 
 def load(path: storage.PathLike) -> Any:
@@ -33,9 +43,9 @@ def load(path: storage.PathLike) -> Any:
     >>> ns.load("my-run").flips.equals(run.flips)
     True
     """
-    contents = storage.read(path, run.KEPT_FRAMES)
+    contents = storage.read(path, _FRAMES)
     try:
-        return run.restore(contents) if contents.kind == "run" else ensembles.restore(contents)
+        return _RESTORERS[contents.kind](contents)
     except (KeyError, TypeError, ValueError) as error:  # the checksums hold, but not the format
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise storage.SavedRunError(f"the saved run {path} is damaged: {cause}") from None

@@ -96,7 +96,7 @@ def test_the_comparison_of_contents_sees_a_change_in_any_array_or_frame(name):
     def restored(contents):
         return {"run": run, "ensemble": ensembles}[contents.kind].restore(contents)
 
-    contents = storage.read(SAVED / name, run.KEPT_FRAMES)
+    contents = storage.read(SAVED / name, {"run": run.KEPT_FRAMES})
     for key, array in contents.arrays.items():
         changed = contents._replace(arrays=contents.arrays | {key: np.roll(array, 1)})
         if not np.array_equal(changed.arrays[key], array):
@@ -134,7 +134,7 @@ def test_a_mangled_saved_result_is_right_or_its_file_is_named(tmp_path, name, ra
 )
 def test_arrays_that_another_program_wrote_reach_no_kernel_unchecked(tmp_path, change):
     warm_run(1).save(tmp_path / "run")
-    contents = storage.read(tmp_path / "run", ())
+    contents = storage.read(tmp_path / "run", {})
     contents.arrays.update({name: alter(contents.arrays[name]) for name, alter in change.items()})
     storage.write(tmp_path / "run", contents)
     with pytest.raises(ns.SavedRunError, match=r"damaged: (its flips|start must)"):
