@@ -29,16 +29,27 @@ MAX_TOTAL_RATE = 1e8  # beyond it, rounding the gaps to ticks would begin to slo
 
 
 class Clock(Setting):
-    """One of `Poisson`, `Periodic`, `Synchronous`, `Sweep` and `Order`."""
+    """One of `Poisson`, `Periodic`, `Synchronous`, `Sweep`, `Order` and `Renewal`."""
 
     def _timetable(self, network: Network, streams: Streams) -> Timetable:
-        raise TypeError("use one of the clocks Poisson, Periodic, Synchronous, Sweep and Order")
+        raise TypeError("use one of the clocks, such as ns.Poisson() or ns.Synchronous()")
 
 
 class Poisson(Clock):
-    """Independent exponential waits, so never two wakes at once.
+    """Each neuron wakes at independent random times: asynchronous updates in continuous time.
 
-    `rate` is the mean number of wakes per unit of time: one number, or one per neuron.
+    The waits are exponential, and two neurons never wake at once.
+
+    Parameters
+    ----------
+    rate : number, (N,) array or Series
+        The mean number of wakes of a neuron in one unit of time. At 0, a neuron never wakes.
+
+    Examples
+    --------
+    >>> rivals = ns.Network([[0, -1], [-1, 0]])
+    >>> ns.simulate(rivals, "++", clock=ns.Poisson([1, 0])).state.tolist()
+    [-1, 1]
     """
 
     rate: ArrayLike = 1.0
@@ -60,10 +71,21 @@ class Poisson(Clock):
 
 
 class Periodic(Clock):
-    """Wakes at the positive times `phase + k * period`, for k = 0, 1, 2, ...
+    """Each neuron wakes at the positive times `phase + k * period`, for k = 0, 1, 2, ...
 
-    `period` and `phase` are one number or one per neuron; "random" phases are uniform over the
-    period. `jitter`, below 1, multiplies each wait by 1 + U(-jitter, jitter).
+    Parameters
+    ----------
+    period : number, (N,) array or Series
+    phase : "random", number, (N,) array or Series
+        A random phase is drawn once for each neuron, uniformly over its period.
+    jitter : number below 1
+        Each wait is multiplied by a random number from 1 - jitter to 1 + jitter.
+
+    Examples
+    --------
+    >>> rivals = ns.Network([[0, -1], [-1, 0]])
+    >>> ns.simulate(rivals, "++", clock=ns.Periodic(phase=[0.75, 0.25])).flips["time"].tolist()
+    [0.25]
     """
 
     period: ArrayLike = 1.0
@@ -98,7 +120,18 @@ class Periodic(Clock):
 
 
 class Synchronous(Clock):
-    """Everyone wakes at t = 1, 2, ..., each with the given probability."""
+    """All neurons wake together at t = 1, 2, ...: parallel updates, or Little's model.
+
+    Parameters
+    ----------
+    probability : number from 0 to 1
+        The probability that a neuron takes part in a step.
+
+    Examples
+    --------
+    >>> ns.simulate(ns.Network([[0, -1], [-1, 0]]), "++", clock=ns.Synchronous()).verdict
+    'cycle of period 2'
+    """
 
     probability: float = 1.0
 
@@ -115,9 +148,19 @@ class Synchronous(Clock):
 
 
 class Sweep(Clock):
-    """Each neuron wakes once per unit of time, the k-th (from 1) at k/N.
+    """The neurons wake one after another, each once in a unit of time: sequential updates.
 
-    With `shuffle`, the order is drawn anew for every unit.
+    The k-th neuron, counted from 1, wakes at k/N.
+
+    Parameters
+    ----------
+    shuffle : bool
+        Draw a new order for every unit of time.
+
+    Examples
+    --------
+    >>> ns.simulate(ns.Network([[0, -1], [-1, 0]]), "++", clock=ns.Sweep()).time
+    0.5
     """
 
     shuffle: bool = False

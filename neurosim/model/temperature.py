@@ -75,7 +75,22 @@ def _then_cold(temperatures: Floats, every: float) -> Levels:
 
 
 class Geometric(Schedule):
-    """`start * factor ** floor(t / every)`, and 0 once that is below `stop` (`start / 1000`)."""
+    """Geometric cooling: `start * factor ** floor(t / every)`, and 0 once that is below `stop`.
+
+    Parameters
+    ----------
+    start : number
+    factor : number below 1
+    every : number
+        The time between two steps.
+    stop : number, optional
+        By default `start / 1000`.
+
+    Examples
+    --------
+    >>> ns.Geometric(8, 0.5, stop=2)([0, 1, 2, 3]).tolist()
+    [8.0, 4.0, 2.0, 0.0]
+    """
 
     start: float
     factor: float = 0.97
@@ -114,7 +129,22 @@ class Geometric(Schedule):
 
 
 class Linear(Schedule):
-    """`steps` evenly spaced temperatures from `start` to `stop`, each for `every`, and then 0."""
+    """Linear cooling: evenly spaced temperatures, and then 0.
+
+    Parameters
+    ----------
+    start, stop : number
+        The first and the last temperature.
+    steps : int
+        The number of temperatures.
+    every : number
+        The time for which each lasts.
+
+    Examples
+    --------
+    >>> ns.Linear(3, 1, steps=3)([0, 1, 2, 3]).tolist()
+    [3.0, 2.0, 1.0, 0.0]
+    """
 
     start: float
     stop: float
@@ -136,7 +166,20 @@ class Linear(Schedule):
 
 
 class Steps(Schedule):
-    """`temperatures[k]` from `times[k]` on. The first time is 0; the last temperature stays."""
+    """Any schedule: each temperature holds from its time on, and the last one stays.
+
+    Parameters
+    ----------
+    times : array
+        They begin with 0, and rise.
+    temperatures : array
+        One for each time.
+
+    Examples
+    --------
+    >>> ns.Steps([0, 5], [2, 0.5])([1, 5, 100]).tolist()
+    [2.0, 0.5, 0.5]
+    """
 
     times: ArrayLike
     temperatures: ArrayLike

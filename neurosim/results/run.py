@@ -43,7 +43,7 @@ KEPT_FRAMES = ("wake_log", "messages", "notes", "interventions", "variables")  #
 
 
 class NotRecordedError(ValueError, AttributeError):
-    """The run was not asked to keep this log."""
+    """The run was not asked to keep this log. Simulate it again with `record=`."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -22,6 +22,7 @@ from neurosim import kernels
 from neurosim._support import chunks
 from neurosim.kernels import jit
 from neurosim.memory import capacity
+from neurosim.results import frames as run_frames
 from neurosim.simulation import cycles
 from neurosim.studies.exact import moves
 
