@@ -79,7 +79,8 @@ def describe_end(run: Run | StateLike, patterns: StateLike) -> str:
     """
     state: Any = run
     if not np.iterable(state) and hasattr(state, "state"):  # a Series may have the label "state"
-        state, patterns = state.state, state.network._pattern_rows("patterns", patterns)
+        network = state.network  # a graded value counts as the nearer extreme
+        state, patterns = network.format(state.state), network._pattern_rows("patterns", patterns)
     overlaps = overlap(state, patterns)
     nearest = int(by_nearness(overlaps)[0])
     name = f"pattern {nearest}" if overlaps[nearest] >= 0 else f"inverse of {nearest}"

@@ -53,7 +53,7 @@ Pathways = Pathway | Iterable[Pathway]
 
 
 def check_pathways(pathways: Any, network: Network) -> tuple[Pathway, ...]:
-    listed = tuple(pathways) if isinstance(pathways, list | tuple) else (pathways,)
+    listed = tuple(pathways) if isinstance(pathways, Iterable) else (pathways,)
     if len(listed) > MAX_PATHWAYS:
         raise ValueError(
             f"a run may have at most {MAX_PATHWAYS} pathways; got {len(listed)}. "

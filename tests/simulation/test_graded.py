@@ -88,7 +88,7 @@ def test_a_fixed_point_is_within_the_tolerance_and_stays_there(simulate, links):
     patterns = ns.example_patterns()[:2, :4]
     network, neurons = ns.hebb(patterns), ns.Graded(3, tolerance=1e-5)
     run = simulate(network, patterns[0] * 0.3, neurons=neurons, links=links, seed=0)
-    assert run.outcome == "fixed_point"
+    assert (run.outcome, ns.describe_end(run, patterns)) == ("fixed_point", "pattern 0")
     assert np.abs(run.state - np.tanh(3 * network.field(run.state))).max() <= 1e-5
     np.testing.assert_allclose(
         run.overlaps(patterns).iloc[-1], patterns.reshape(2, -1) @ run.state / 48
