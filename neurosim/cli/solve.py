@@ -15,6 +15,7 @@ import neurosim as ns
 from neurosim.cli import file_options
 from neurosim.files.wording import option
 from neurosim.problems import QUBO, TSP, Assignment, MaxCut, Problem, Rooks
+from neurosim.problems.own import searchable
 from neurosim.results.storage import check_writable
 
 _READERS: dict[str, Any] = {"tsp": TSP, "assignment": Assignment, "maxcut": MaxCut, "qubo": QUBO}
@@ -70,7 +71,9 @@ def _in_words(problem: Problem, answer: Any) -> str:
 def _solve(problem: Problem, arguments: argparse.Namespace) -> tuple[ns.Solution, bool]:
     """The best solution, and whether Ctrl-C cut the search short."""
     budget = {name: getattr(arguments, name) for name in ("seconds", "sweeps", "seed", "jobs")}
-    sweeps = arguments.sweeps or (None if arguments.seconds else problem._usual_sweeps())
+    sweeps = arguments.sweeps or (
+        None if arguments.seconds else searchable(problem)._usual_sweeps()
+    )
     seen: list[ns.Solution] = []
     layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
     with tqdm(

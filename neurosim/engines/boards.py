@@ -89,6 +89,11 @@ class BoardRun:
         """The true cost of `best`; infinite until the run has reached a valid board."""
         return float(self._least[0])
 
+    def active(self) -> tuple[Ints, Ints]:
+        """The column and the row of each neuron that is on."""
+        columns, rows = np.nonzero(self.board.states)
+        return columns, rows
+
     def play(self, stage: Stage, steps: int, flips: int) -> float:
         """Make `steps` steps of `flips` flips each. Return their mean time under Poisson clocks."""
         first, self.steps = self.steps, self.steps + steps

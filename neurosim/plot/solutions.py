@@ -61,14 +61,17 @@ def solution(found: Solution, *, ax: Axes | None = None) -> Axes:
         return cut(problem.weights, found.state, names=problem.names, ax=ax)
 
     ax, width = prepare_axes(ax, framed=True), int(np.ceil(np.sqrt(found.state.size)))
+    width = problem.shape[1] if len(problem.shape) == 2 else width
     grid = np.full(-(-found.state.size // width) * width, np.nan)
-    grid[: found.state.size] = found.state
+    grid[: found.state.size] = found.state > 0
     ax.imshow(grid.reshape(-1, width), cmap=LOW_HIGH, vmin=0, vmax=1)
     ax.patch.set(hatch="///", edgecolor="#BBBBBB")  # so that a spare cell does not look like a 0
     ax.locator_params(integer=True, min_n_ticks=1)
     if isinstance(problem, Rooks):
         ax.set(xlabel="column", ylabel="row", title=f"{width} rooks")
+    elif len(problem.shape) == 2:
+        ax.set(xlabel="column", ylabel="row", title=f"{problem.measure} {found.cost:,.10g}")
     else:
         ax.set(xlabel=f"bit mod {width}", ylabel=f"bit // {width}")
-        ax.set_title(f"value {found.cost:,.10g}; dark bits are 1")
+        ax.set_title(f"{problem.measure} {found.cost:,.10g}; dark bits are 1")
     return ax

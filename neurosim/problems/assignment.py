@@ -14,12 +14,13 @@ from neurosim.files.costs import read_costs
 from neurosim.files.limits import MAX_SIDE
 from neurosim.files.loading import Readable
 from neurosim.files.options import Options
-from neurosim.kernels.vectorised.boards import Costs
+from neurosim.kernels.vectorised.boards import Costs, Stage
 from neurosim.model.network import Network
 from neurosim.model.states import UNITS, State, StateLike
 from neurosim.model.temperature import Geometric
 from neurosim.problems import boards, inputs
-from neurosim.problems.problem import Find, Problem
+from neurosim.problems.problem import Find
+from neurosim.problems.searchable import Attempt, BuiltIn, Snapshot
 
 # Temperature, inhibition in rows and in columns, and their rates; see `boards.stages`.
 _FIRST, _LAST = (0.3, 2.4, 2.4, 0.6, 0.6), (0.01, 0.2, 0.2, 0.02, 0.02)
@@ -28,14 +29,14 @@ _MOST_SPREAD = 1000  # the start is at most this many times hotter than usual
 _HOTTEST = 16  # a hotter start enlarges the unit instead, because a board's weights are limited
 
 
-class _Matching(Problem):
+class _Matching(BuiltIn):
     _coding = UNITS["binary"]
     costs: Floats
     allowed: Flags
     _meaning: str  # completes "an answer must ..."
 
     def decode(self, state: StateLike) -> Ints | None:
-        return boards.columns_taken(self._bits(state))
+        return boards.columns_taken(self.bits(state))
 
     def _board(self, answer: ArrayLike) -> Bits:
         return boards.board_of("answer", answer, self.shape, self._meaning)
@@ -47,23 +48,34 @@ class _Matching(Problem):
         taken = self._board(answer) == 1
         return float(self.costs[taken].sum()) if self.allowed[taken].all() else np.inf
 
-    def _attempt(self, seed: int, length: int, until: int) -> Iterator[Find]:
+    def _prepare(self, seed: int) -> tuple[BoardRun, list[Stage], Ints, float]:
+        """A run, its stages, the neuron in each of its columns and rows, and its unit of cost."""
         # The kernel fills every one of its columns, so its columns must be the shorter side.
         neurons = np.arange(self.costs.size).reshape(self.shape)
         neurons = neurons.T if self.shape[0] > self.shape[1] else neurons
         cells, no_steps = self.costs.ravel()[neurons], np.empty((0, 0))
-        felt, first, last = _search_scales(cells)
+        felt, first, last, unit = _search_scales(cells)
         run = BoardRun(Costs(cells, no_steps, False), Costs(felt, no_steps, False), seed)
-        course = boards.stages(first, last, self.shape[0] == self.shape[1])
-        for sweeps in boards.cool(run, course, length, until):
-            yield Find(sweeps, run.least, neurons[np.arange(len(cells)), run.best])
+        return run, boards.stages(first, last, self.shape[0] == self.shape[1]), neurons, unit
+
+    def _attempt(self, attempt: Attempt) -> Iterator[Find]:
+        run, stages, neurons, _ = self._prepare(attempt.seed)
+        for sweeps in boards.cool(run, stages, attempt.length, attempt.until):
+            yield Find(sweeps, run.least, neurons[np.arange(len(neurons)), run.best])
+
+    def _history(self, attempt: Attempt, answer: Ints, looks: int) -> list[Snapshot]:
+        run, stages, neurons, unit = self._prepare(attempt.seed)
+        return [
+            Snapshot(look.sweeps, look.temperature * unit, neurons[look.columns, look.rows])
+            for look in boards.watch(run, stages, attempt.length, attempt.until, looks)
+        ]
 
     def _most_usual_sweeps(self) -> int:
         return min(1000, boards.affordable_sweeps(max(self.shape)))
 
 
-def _search_scales(cells: Floats) -> tuple[Floats, Floats, Floats]:
-    """The reduced costs that the neurons feel, and the first and last settings of the cooling.
+def _search_scales(cells: Floats) -> tuple[Floats, Floats, Floats, float]:
+    """The reduced costs that the neurons feel, the cooling's first and last settings, and a unit.
 
     The unit is the typical step from a best choice to the next. If some rows have far larger
     steps, the cooling starts hot enough for those rows too.
@@ -78,7 +90,8 @@ def _search_scales(cells: Floats) -> tuple[Floats, Floats, Floats]:
     largest = max(largest, np.sort(excess.min(axis=0))[len(cells) - 1])
     hottest = np.clip(largest / _USUAL_SPREAD, typical, _MOST_SPREAD * typical)
     unit = max(typical, hottest / _HOTTEST)
-    return excess / unit, np.multiply(_FIRST, hottest / unit), np.multiply(_LAST, typical / unit)
+    first, last = np.multiply(_FIRST, hottest / unit), np.multiply(_LAST, typical / unit)
+    return excess / unit, first, last, unit
 
 
 class Rooks(_Matching):

@@ -1,7 +1,7 @@
 """Problems whose answer puts at most one piece in each row and column of a board."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,7 @@ from neurosim.files.limits import MAX_SIDE
 from neurosim.kernels.vectorised.boards import Stage
 from neurosim.model.network import Network
 from neurosim.problems.problem import LARGEST_COST
+from neurosim.problems.searchable import spread_evenly
 
 MAX_LINKS = 50_000_000
 STEPS_PER_SWEEP = 100  # a step makes as many flips as the board has rows
@@ -74,7 +75,7 @@ def board_network(weights: Any, biases: Any, shape: tuple[int, ...], **options: 
     return Network(weights, 0.0 - biases, units="binary", shape=shape, **options)
 
 
-def columns_taken(board: Bits) -> Ints | None:
+def columns_taken(board: Bits | Ints) -> Ints | None:
     """The column of each row's piece, or -1 for an empty row.
 
     It returns None if two pieces share a row or a column, or if there is room for another piece.
@@ -112,20 +113,55 @@ def stages(first: Any, last: Any, is_square: bool) -> list[Stage]:
     ]
     # With these weights every flip removes a conflict or fills a gap, whatever the other inputs.
     strong = STRONGEST**2
-    return [*result, Stage(1.0, (4 * strong, 4 * strong), (strong, strong), (0.0, 0.0))]
+    return [
+        *result,
+        Stage(result[-1].temperature, (4 * strong, 4 * strong), (strong, strong), (0.0, 0.0)),
+    ]
+
+
+def _advance(run: BoardRun, schedule: list[Stage], length: int, steps: int) -> None:
+    """Play up to step number `steps` of a cooling of `length` sweeps. It ends on a valid board."""
+    per_stage = length * STEPS_PER_SWEEP // len(schedule)
+    while (left := steps - run.steps) > 0:
+        stage, played = divmod(run.steps, per_stage)
+        run.play(schedule[stage], min(left, per_stage - played), run.height)
+    while steps == length * STEPS_PER_SWEEP and run.least == np.inf:
+        run.play(schedule[-1], 1, run.height)
 
 
 def cool(run: BoardRun, schedule: list[Stage], length: int, until: int) -> Iterator[int]:
     """Play the first `until` sweeps of a cooling of `length`, and yield the count so far."""
-    flips, per_stage = run.height, length * STEPS_PER_SWEEP // len(schedule)
-    stride = 1 + 500 // flips  # small boards report less often than they could
+    stride = 1 + 500 // run.height  # small boards report less often than they could
     for sweeps in [*range(stride, until, stride), until]:
-        while (left := sweeps * STEPS_PER_SWEEP - run.steps) > 0:
-            stage, played = divmod(run.steps, per_stage)
-            run.play(schedule[stage], min(left, per_stage - played), flips)
-        while sweeps == length and run.least == np.inf:
-            run.play(schedule[-1], 1, flips)
+        _advance(run, schedule, length, sweeps * STEPS_PER_SWEEP)
         yield sweeps
+
+
+class Look(NamedTuple):
+    """A state of a board, as the column and the row of each neuron that is on."""
+
+    sweeps: float
+    temperature: float
+    columns: Ints
+    rows: Ints
+
+
+def watch(run: BoardRun, schedule: list[Stage], length: int, until: int, looks: int) -> list[Look]:
+    """Like `cool`, but it lists the states that it sees, up to the best valid board.
+
+    A new best board that was passed between two looks is listed just before the later one.
+    """
+    seen, count = [Look(0, schedule[0].temperature, *run.active())], 1
+    for steps in spread_evenly(until * STEPS_PER_SWEEP, looks):
+        least = run.least
+        _advance(run, schedule, length, steps)
+        stage = schedule[(steps - 1) * len(schedule) // (length * STEPS_PER_SWEEP)]
+        moment = steps / STEPS_PER_SWEEP, stage.temperature
+        if run.least < least:
+            seen.append(Look(*moment, np.arange(len(run.best)), run.best.copy()))
+            count = len(seen)
+        seen.append(Look(*moment, *run.active()))
+    return seen[:count]
 
 
 def affordable_sweeps(rows: int) -> int:

@@ -1,24 +1,22 @@
-"""What all problems have in common, and what `solve` needs of one."""
+"""What all problems have in common, including those that users write."""
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
-from itertools import accumulate, takewhile
+from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from neurosim._support import checks
-from neurosim._support.arrays import Bits, Ints
+from neurosim._support.arrays import Ints
 from neurosim.files.contents import Array, Entries, numbered
 from neurosim.model.network import Network
-from neurosim.model.states import State, StateLike, Units, show_shape
+from neurosim.model.states import StateLike, Units, show_shape
 from neurosim.problems.inputs import by_label
 
 LARGEST_COST = 1e100  # leaves room for squares and cubes
-_LONGEST_ATTEMPT = 10**7
 
 
 class Find(NamedTuple):
@@ -30,42 +28,104 @@ class Find(NamedTuple):
 
 
 class Problem(ABC):
-    """An optimisation problem: one of `Rooks`, `Assignment`, `TSP`, `MaxCut` and `QUBO`.
+    """An optimisation problem. To make your own, write `network`, `decode` and `cost`.
 
-    An answer is an array with one number for each city, person, vertex or bit. It may also be a
-    Series or a dict, which is matched to the problem's names by label.
+    `solve` and `restart` work with any subclass that has these three methods.
+
+    For `Rooks`, `Assignment`, `TSP`, `MaxCut` and `QUBO`, an answer is an array with one number
+    for each city, person, vertex or bit. It may also be a Series or a dict, which is matched to
+    the problem's names by label. For your own problem, an answer may be anything but None.
 
     Attributes
     ----------
     shape : tuple of int
         The shape of its neurons.
     measure : str
-        What its cost is called: "cost", "length", "cut" or "value".
+        What its cost is called, such as "cost", "length", "cut" or "value".
 
     Examples
     --------
-    >>> problem = ns.problems.Assignment([[1, 2], [3, 5]])
-    >>> answer = problem.decode("0110")
-    >>> answer.tolist(), problem.cost(answer)
-    ([1, 0], 5.0)
+    Choose one of three things, as cheaply as possible. The neurons inhibit each other.
+
+    >>> class Cheapest(ns.problems.Problem):
+    ...     prices = np.array([3, 1, 2])
+    ...     def network(self):
+    ...         return ns.Network(8 * (np.eye(3) - 1), self.prices - 4, units="binary")
+    ...     def decode(self, state):
+    ...         return int(state.argmax()) if state.sum() == 1 else None
+    ...     def cost(self, answer):
+    ...         return self.prices[answer]
+    >>> ns.solve(Cheapest(), seed=0).answer
+    1
     """
 
-    shape: tuple[int, ...]
     measure = "cost"
-    _coding: Units
     _origin = ""  # what it was read from, such as "a list of pairs"
     _hint = ""  # tells of another reading of the file
-    _least_score = -np.inf  # no answer can be better than one with this score
-    _shortest_attempt = 1  # in sweeps
-    _growth = 1.4  # each attempt is this many times longer than the one before
+
+    @cached_property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of its neurons."""
+        return network_of(self).shape
+
+    @cached_property
+    def _coding(self) -> Units:
+        return network_of(self)._coding
 
     @abstractmethod
     def network(self) -> Network:
         """A network whose states of lowest energy are the best answers."""
 
     @abstractmethod
-    def decode(self, state: StateLike) -> Ints | None:
+    def decode(self, state: StateLike) -> Any:
         """The answer that a state stands for, or None if the state breaks a constraint.
+
+        Parameters
+        ----------
+        state : array or str
+            A state of `network()`. `solve` and `restart` pass a flat array in the network's units.
+
+        Returns
+        -------
+        answer or None
+        """
+
+    @abstractmethod
+    def cost(self, answer: Any) -> float:
+        """What an answer costs. Lower is better, unless it is a cut or a maximised `QUBO`.
+
+        Parameters
+        ----------
+        answer : array, Series or dict
+            Or whatever your own `decode` returns.
+
+        Returns
+        -------
+        float
+            It is infinite if the answer uses a missing road or a forbidden pairing.
+        """
+
+    def table(self, answer: Any) -> pd.DataFrame:
+        """An answer as a table, written in the problem's own names if it has any.
+
+        Parameters
+        ----------
+        answer : array, Series or dict
+            Or whatever your own `decode` returns.
+
+        Returns
+        -------
+        DataFrame
+            A row for each leg of a tour, pairing, vertex or bit, or for each item of the answer.
+        """
+        if getattr(answer, "ndim", 1) == 2:
+            return pd.DataFrame(answer)
+        if not isinstance(answer, Mapping | pd.Series):
+            answer = list(answer) if pd.api.types.is_list_like(answer) else [answer]
+        return pd.Series(answer).to_frame("value")
+
+    def bits(self, state: StateLike) -> Ints:
+        """A state as 0 for low and 1 for high, in the problem's shape. It helps to write `decode`.
 
         Parameters
         ----------
@@ -74,50 +134,14 @@ class Problem(ABC):
 
         Returns
         -------
-        ndarray or None
-        """
-
-    @abstractmethod
-    def encode(self, answer: ArrayLike) -> State:
-        """The state that stands for an answer.
-
-        Parameters
-        ----------
-        answer : array, Series or dict
-
-        Returns
-        -------
         ndarray
-            A flat state of `network()`.
         """
-
-    @abstractmethod
-    def cost(self, answer: ArrayLike) -> float:
-        """The total cost, the length of the tour, the value of x'Qx, or the weight of the cut.
-
-        Parameters
-        ----------
-        answer : array, Series or dict
-
-        Returns
-        -------
-        float
-            It is infinite if the answer uses a missing road or a forbidden pairing.
-        """
-
-    @abstractmethod
-    def table(self, answer: ArrayLike) -> pd.DataFrame:
-        """An answer written in the problem's own names.
-
-        Parameters
-        ----------
-        answer : array, Series or dict
-
-        Returns
-        -------
-        DataFrame
-            A row for each leg of a tour, each pairing, each vertex or each bit.
-        """
+        bits, size = self._coding.bits("state", self._in_neuron_order(state)), math.prod(self.shape)
+        if bits.shape not in ((size,), self.shape):
+            raise ValueError(
+                f"state must have a value for each of the {size} neurons; got {show_shape(bits)}"
+            )
+        return bits.reshape(self.shape).astype(np.int64)
 
     def costs_of(self, states: Iterable[StateLike]) -> Any:
         """The cost of the answer that each state stands for.
@@ -142,9 +166,9 @@ class Problem(ABC):
         return f"<{self._summary}>"
 
     @property
-    @abstractmethod
     def _caption(self) -> str:
         """The kind and the size, such as "TSP of 25 cities"."""
+        return type(self).__name__
 
     @property
     def _summary(self) -> str:
@@ -163,37 +187,10 @@ class Problem(ABC):
         has_names = len(self.shape) == 1 and set(map(str, state.index)) != set(numbers)
         return by_label("state", state, getattr(self, "names", numbers) if has_names else numbers)
 
-    # What follows serves `solve`.
 
-    @abstractmethod
-    def _attempt(self, seed: int, length: int, until: int) -> Iterator[Find]:
-        """Play the first `until` sweeps of one annealing run that lasts for `length` sweeps.
-
-        It reports often. What it has found after a given sweep does not depend on `until`.
-        """
-
-    @abstractmethod
-    def _most_usual_sweeps(self) -> int:
-        """More than enough for a small problem, and a few seconds of work for a large one."""
-
-    def _attempt_lengths(self) -> Iterator[int]:
-        length = float(self._shortest_attempt)
-        while True:
-            yield round(length)
-            length = min(length * self._growth, _LONGEST_ATTEMPT)
-
-    def _usual_sweeps(self) -> int:
-        """The default budget. It covers whole attempts, because half of one is worth little."""
-        most = max(self._most_usual_sweeps(), self._shortest_attempt)
-        return max(takewhile(most.__ge__, accumulate(self._attempt_lengths())))
-
-    def _bits(self, state: StateLike) -> Bits:
-        bits, size = self._coding.bits("state", self._in_neuron_order(state)), math.prod(self.shape)
-        if bits.shape not in ((size,), self.shape):
-            raise ValueError(
-                f"state must have a value for each of the {size} neurons; got {show_shape(bits)}"
-            )
-        return bits.reshape(self.shape)
+def network_of(problem: Problem) -> Network:
+    name = f"what {type(problem).__name__}.network returns"
+    return checks.instance(name, problem.network(), Network, "ns.Network(weights)")
 
 
 def check_problem(problem: object) -> Problem:

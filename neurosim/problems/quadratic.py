@@ -12,8 +12,6 @@ from scipy import sparse
 from neurosim._support import checks
 from neurosim._support.arrays import Floats, Ints
 from neurosim.discrete import matrices as matrices
-from neurosim.discrete import seeds
-from neurosim.engines.batch import Batch
 from neurosim.engines.lanes import LaneRuns
 from neurosim.files import graphs
 from neurosim.files.contents import Array, Entries
@@ -21,16 +19,16 @@ from neurosim.files.loading import Readable
 from neurosim.files.options import Options
 from neurosim.files.qubos import read_qubo
 from neurosim.kernels.vectorised.lanes import LANES
-from neurosim.model.links import INSTANT
 from neurosim.model.network import Network
 from neurosim.model.states import UNITS, State, StateLike, pattern_bits, show_shape
-from neurosim.problems import inputs
-from neurosim.problems.problem import LARGEST_COST, Find, Problem
-from neurosim.studies.annealing.best_states import SWEEP
+from neurosim.problems import inputs, network_runs
+from neurosim.problems.problem import LARGEST_COST, Find
+from neurosim.problems.searchable import Attempt, BuiltIn, Snapshot, spread_evenly
 from neurosim.studies.annealing.schedule import neuron_gaps, schedule_for
+from neurosim.studies.plan import Plan
 
 
-class _Quadratic(Problem):
+class _Quadratic(BuiltIn):
     _shortest_attempt = 4
     _columns: tuple[str, str]  # of its table
     _network: Network
@@ -46,7 +44,7 @@ class _Quadratic(Problem):
         return self._network
 
     def decode(self, state: StateLike) -> Ints:
-        return self._bits(state).astype(np.int64)
+        return self.bits(state)
 
     def _bits_of(self, answer: Any) -> Any:
         bits = pattern_bits("answer", inputs.by_label("answer", answer, self.names))[0]
@@ -65,16 +63,22 @@ class _Quadratic(Problem):
     def _gaps(self) -> Floats:
         return neuron_gaps(self._network)
 
-    def _attempt(self, seed: int, length: int, until: int) -> Iterator[Find]:
-        schedule, run_seeds = schedule_for(self._gaps, length), seeds.derive(seed, LANES)
-        lanes = LaneRuns(Batch(self._network, "random", SWEEP, INSTANT, schedule, (), run_seeds))
-        while lanes.sweeps < until:
-            lanes.advance(until)
+    def _plan(self, attempt: Attempt) -> Plan:
+        schedule = schedule_for(self._gaps, attempt.length)
+        return network_runs.plan_attempt(self._network, schedule, attempt.seed)
+
+    def _attempt(self, attempt: Attempt) -> Iterator[Find]:
+        lanes = LaneRuns(self._plan(attempt).batch(np.arange(LANES)))
+        while lanes.sweeps < attempt.until:
+            lanes.advance(attempt.until)
             yield Find(lanes.sweeps, *lanes.leader())
 
+    def _history(self, attempt: Attempt, answer: Ints, looks: int) -> list[Snapshot]:
+        times = spread_evenly(attempt.until, looks)
+        return network_runs.history(self._plan(attempt), times, answer)
+
     def _most_usual_sweeps(self) -> int:
-        size, links = self.shape[0], len(self._network._integers.wiring.weights)
-        return max(50, min(100 * size, 20_000, 6_000_000_000 // (40 * size + links)))
+        return network_runs.affordable_sweeps(self._network)
 
 
 def _without_diagonal(matrix: Any) -> Any:

@@ -9,7 +9,7 @@ from neurosim._support import checks
 from neurosim.discrete import seeds
 from neurosim.model.clocks import Clock
 from neurosim.model.network import Network, check_network
-from neurosim.problems.problem import Problem, check_problem
+from neurosim.problems.problem import Problem, check_problem, network_of
 from neurosim.simulation.simulate import simulate
 from neurosim.studies.annealing.best_states import SWEEP
 
@@ -32,7 +32,8 @@ def restart(
 
     Parameters
     ----------
-    problem : Rooks, Assignment, TSP, MaxCut or QUBO
+    problem : Problem
+        `Rooks`, `Assignment`, `TSP`, `MaxCut`, `QUBO`, or your own subclass of `Problem`.
     network : Network, optional
         By default `problem.network()`.
     attempts : int
@@ -62,13 +63,18 @@ def restart(
             "restart gives every neuron a random start, so it takes no start and no clamp. "
             "To keep some neurons at given values, use ns.anneal or ns.simulate"
         )
-    network = problem.network() if network is None else check_network(network)
+    network = network_of(problem) if network is None else check_network(network)
     count, rows = checks.whole_number("attempts", attempts, least=1), []
     for run_seed in seeds.derive(seeds.resolve_seed(seed), count).tolist():
         run = simulate(network, "random", clock=clock, seed=run_seed, **options)
-        valid = run.outcome in ("fixed_point", "stale") and problem.decode(run.state) is not None
+        valid = (
+            run.outcome in ("fixed_point", "stale") and problem.decode(run.state.copy()) is not None
+        )
         states = [run.state] if valid else run.states(run.trajectory["time"]).to_numpy()[::-1]
-        answer = next((found for found in map(problem.decode, states) if found is not None), None)
+        answer = next(
+            (found for found in map(problem.decode, map(np.array, states)) if found is not None),
+            None,
+        )
         cost = np.nan if answer is None else problem.cost(answer)
         rows.append((run.outcome, run.period or np.nan, valid, cost, run.time, run_seed, answer))
         if valid:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,10 +20,13 @@ from neurosim._support import checks, display
 from neurosim._support.arrays import Ints
 from neurosim.discrete import seeds
 from neurosim.model.states import State
+from neurosim.problems.own import searchable
 from neurosim.problems.problem import Find, Problem, check_problem
+from neurosim.problems.searchable import Attempt, Searchable, Snapshot
 from neurosim.studies.workers import count_workers, have_finished
 
 _REPORT_EVERY = 0.1  # seconds
+_MOST_HISTORY_NEURONS = 20_000_000  # high neurons, in all the snapshots of a history
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,7 +42,7 @@ class Solution:
     sweeps : int
         The number of sweeps made, over all attempts.
     seconds : float
-        How long the search went on after it had its first answer.
+        How long the search went on after its first sweep.
 
     Examples
     --------
@@ -57,35 +61,52 @@ class Solution:
     sweeps: int
     seconds: float
     _active_neurons: Ints
+    _searched: Searchable
+    _attempt: Attempt  # the one that found the answer
+
+    def _state_of(self, highs: Ints) -> State:
+        bits = np.zeros(math.prod(self._searched.shape), np.int8)
+        bits[highs] = 1
+        return self._searched._coding.values(bits)
 
     @cached_property
     def state(self) -> State:
         """The state of `problem.network()` that stands for the answer."""
-        bits = np.zeros(math.prod(self.problem.shape), np.int8)
-        bits[self._active_neurons] = 1
-        return checks.read_only(self.problem._coding.values(bits))
+        return checks.read_only(self._state_of(self._active_neurons))
 
     @property
     def valid(self) -> bool:
         """Whether the state meets the problem's constraints."""
-        return self.problem.decode(self.state) is not None
+        return self.problem.decode(self.state.copy()) is not None
 
     @cached_property
-    def answer(self) -> Ints:
-        """The cities in order, a task for each person, a side for each vertex, or the bits."""
-        answer = self.problem.decode(self.state)
-        assert answer is not None, "every attempt ends on an answer"
-        return checks.read_only(answer)
+    def answer(self) -> Any:
+        """What `problem.decode` makes of the state, such as the cities in order."""
+        answer = self.problem.decode(self.state.copy())
+        assert answer is not None, "a search keeps only states that are answers"
+        return checks.read_only(answer.copy()) if isinstance(answer, np.ndarray) else answer
 
     @cached_property
     def cost(self) -> float:
         """The answer's cost; for `MaxCut` it is the weight of the cut, and larger is better."""
-        return self.problem.cost(self.answer)
+        return self._searched.cost(self.answer)
 
     @property
     def table(self) -> pd.DataFrame:
         """The answer as a table, with the names that the problem uses."""
         return self.problem.table(self.answer)
+
+    def _search_history(self, most: int = 400) -> list[Snapshot]:
+        """Play the successful attempt again, and list up to `most` of its states, to the answer."""
+        most = max(2, min(most, _MOST_HISTORY_NEURONS // (1 + len(self._active_neurons))))
+        seen = self._searched._history(self._attempt, self._active_neurons, most)
+        count = min(most, len(seen))
+        kept = [seen[k * (len(seen) - 1) // max(1, count - 1)] for k in range(count)]
+        costs = self._searched.costs_of(self._state_of(snapshot.highs) for snapshot in kept)
+        return [
+            snapshot._replace(highs=np.sort(snapshot.highs), cost=float(cost))
+            for snapshot, cost in zip(kept, costs, strict=True)
+        ]
 
     def __repr__(self) -> str:
         return (
@@ -106,48 +127,51 @@ class _Search:
     a single thread would have reached too.
     """
 
-    def __init__(self, problem: Problem, seed: int, budget: float) -> None:
+    def __init__(self, problem: Searchable, seed: int, budget: float) -> None:
         self._problem, self._seed, self._budget = problem, seed, budget
-        self._lengths: list[int] = []
+        self._started: list[Attempt] = []
         self._finds: dict[int, Find] = {}
         self._lock, self._attempts = threading.Lock(), self._plan()
-        self.first_answer = math.inf  # the time at which it was found
+        self.first_report = math.inf  # its time; any compiling is over by then
         self.is_stopped = False
 
-    def _plan(self) -> Iterator[tuple[int, int, int]]:
+    def _plan(self) -> Iterator[tuple[int, Attempt]]:
         spent = 0
         for number, length in enumerate(self._problem._attempt_lengths()):
             if spent >= self._budget:
                 return
-            self._lengths.append(length)
-            yield number, length, int(min(length, self._budget - spent))
+            seed = int(seeds.derive(self._seed, number + 1)[-1])
+            self._started.append(Attempt(seed, length, int(min(length, self._budget - spent))))
+            yield number, self._started[-1]
             spent += length
 
     def work(self) -> None:
         while not self.is_stopped:
             with self._lock:
-                number, length, until = next(self._attempts, (-1, 0, 0))
-            if not length:
+                number, attempt = next(self._attempts, (-1, None))
+            if attempt is None:
                 return
-            seed = int(seeds.derive(self._seed, number + 1)[-1])
-            for find in self._problem._attempt(seed, length, until):
+            for find in self._problem._attempt(attempt):
                 self._finds[number] = find
-                if not number and find.score < math.inf:
-                    self.first_answer = min(self.first_answer, time.perf_counter())
+                if not number:
+                    self.first_report = min(self.first_report, time.perf_counter())
                     self.is_stopped |= find.score <= self._problem._least_score
                 if self.is_stopped:
                     return
 
-    def best(self) -> Find:
-        """The best result of the attempts that count, with the total of their sweeps."""
-        finds: list[Find] = []
-        for number, length in enumerate(self._lengths[:]):
-            if number in self._finds:
-                finds.append(self._finds[number])
-            if len(finds) == number or finds[-1].sweeps < length:
+    def best(self) -> tuple[Find, Attempt]:
+        """The best result of the attempts that count, with the total of their sweeps.
+
+        It also returns the attempt that found it, as far as that was played.
+        """
+        results: list[tuple[Find, Attempt]] = []
+        for number, attempt in enumerate(self._started[:]):
+            if (find := self._finds.get(number)) is not None:
+                results.append((find, attempt._replace(until=find.sweeps)))
+            if find is None or find.sweeps < attempt.length:
                 break
-        best = min(finds, key=lambda find: find.score)
-        return best._replace(sweeps=sum(find.sweeps for find in finds))
+        best, attempt = min(results, key=lambda result: result[0].score)
+        return best._replace(sweeps=sum(find.sweeps for find, _ in results)), attempt
 
 
 def solve(
@@ -166,9 +190,10 @@ def solve(
 
     Parameters
     ----------
-    problem : Rooks, Assignment, TSP, MaxCut or QUBO
+    problem : Problem
+        `Rooks`, `Assignment`, `TSP`, `MaxCut`, `QUBO`, or your own subclass of `Problem`.
     seconds : float, optional
-        A time limit. It counts from the first answer, so time spent on compiling is not included.
+        A time limit. It counts from the first sweep, so time spent on compiling is not included.
     sweeps : int, optional
         A limit on the work. If both limits are given, the search stops at the first one that it
         reaches. With neither, it takes up to a few seconds, or half a minute for over 120 cities.
@@ -183,35 +208,42 @@ def solve(
     -------
     Solution
 
+    Raises
+    ------
+    ValueError
+        If the search finds no answer with a finite cost.
+
     Examples
     --------
     >>> corners = ns.problems.TSP.from_coordinates([(0, 0), (3, 4), (3, 0), (0, 4)])
     >>> ns.solve(corners, seed=0).cost
     14.0
     """
-    check_problem(problem)
+    searched = searchable(check_problem(problem))
     root, threads = seeds.resolve_seed(seed), count_workers(jobs)
     allowed = math.inf if seconds is None else checks.number("seconds", seconds, positive=True)
     if sweeps is not None:
         budget: float = checks.whole_number("sweeps", sweeps, least=1)
     else:
-        budget = problem._usual_sweeps() if seconds is None else math.inf
+        budget = searched._usual_sweeps() if seconds is None else math.inf
     if progress is not None and not callable(progress):
         raise TypeError(f"progress must be a function; got {checks.show(progress)}")
-    search = _Search(problem, root, budget)
+    search = _Search(searched, root, budget)
 
-    def so_far() -> Solution:
-        best, seconds = search.best(), time.perf_counter() - search.first_answer
-        return Solution(problem, root, best.sweeps, seconds, best.highs)
+    def so_far() -> Solution | None:
+        (best, attempt), seconds = search.best(), time.perf_counter() - search.first_report
+        if best.score == math.inf:
+            return None
+        return Solution(problem, root, best.sweeps, seconds, best.highs, searched, attempt)
 
     def report() -> None:
-        if progress and search.first_answer < math.inf:
-            progress(so_far())
+        if progress and search.first_report < math.inf and (solution := so_far()):
+            progress(solution)
 
     with ThreadPoolExecutor(threads) as pool:
         try:
             workers = [pool.submit(search.work) for _ in range(threads)]
-            while (left := search.first_answer + allowed - time.perf_counter()) > 0:
+            while (left := search.first_report + allowed - time.perf_counter()) > 0:
                 if have_finished(workers, min(left, allowed, _REPORT_EVERY)):
                     break
                 report()
@@ -223,9 +255,6 @@ def solve(
     for worker in workers:
         worker.result()
     report()
-    if (solution := so_far()).cost == math.inf:
-        raise ValueError(
-            f"every answer found for the {problem._caption} needs a missing road or a forbidden "
-            "pairing. There may be no other answer, or a longer search may find one"
-        )
+    if (solution := so_far()) is None or solution.cost == math.inf:
+        raise ValueError(searched._why_no_answer)
     return solution

@@ -7,6 +7,7 @@ the scale of its own distances. In a tight cluster, that scale is far below the 
 import math
 from collections.abc import Iterator
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 from scipy.cluster.hierarchy import linkage
@@ -18,6 +19,8 @@ from neurosim.engines.boards import BoardRun
 from neurosim.kernels import draw
 from neurosim.kernels.vectorised.boards import Costs, Stage
 from neurosim.problems import boards
+from neurosim.problems.problem import Find
+from neurosim.problems.searchable import Attempt, Snapshot
 
 # The first and last settings of a cooling: the temperature, the inhibition within a city and within
 # a stop, and the rates at which their biases adapt. The unit is the distance between near cities.
@@ -32,6 +35,10 @@ _STRETCH_SWEEPS = 2.0  # for a stretch of 16 stops; it grows with the square of 
 _WIDE_GAP = 4  # a gap between distances is wide if it is this many times the range below it
 _LARGEST_REWARD = 3  # for taking a leg, in the same units as _FIRST
 _MOST_CLUSTERED = 100  # beyond it, single precision would lose the finer scale
+
+_LOOKS_PER_STRETCH = 4
+
+_Cooling = tuple[BoardRun, list[Stage], float]
 
 
 def _without_huge_entries(distances: Floats) -> Floats:
@@ -77,8 +84,8 @@ def _scales(distances: Floats) -> tuple[Floats, float, float]:
     return others, near, max(1, long / near)
 
 
-def _prepare(true: Costs, seed: int, start: Ints | None = None) -> tuple[BoardRun, list[Stage]]:
-    """A board whose neurons feel reduced costs, and the stages in which to cool it.
+def _prepare(true: Costs, seed: int, start: Ints | None = None) -> _Cooling:
+    """A board whose neurons feel reduced costs, the stages in which to cool it, and their unit.
 
     Subtracting an amount for leaving or reaching a city changes every tour's length equally.
     """
@@ -97,58 +104,98 @@ def _prepare(true: Costs, seed: int, start: Ints | None = None) -> tuple[BoardRu
     first = np.multiply(_FIRST, clustering)
     last = np.multiply(_LAST, clustering ** np.array(_LAST_POWERS))
     run = BoardRun(true, Costs(cells, steps, true.wraps), seed, start)
-    return run, boards.stages(first, last, is_square=True)
+    return run, boards.stages(first, last, is_square=True), near
 
 
 def _length(distances: Floats, tour: Ints) -> float:
     return math.fsum(distances[tour, np.roll(tour, -1)])
 
 
-def _recool(distances: Floats, tour: Ints, stops: Ints, seed: int, sweeps: int) -> Ints:
-    """Warm and cool these stops with the others clamped, and return the shortest tour met."""
-    cities, cells = tour[stops], np.zeros((len(stops), len(stops)))
-    cells[0] = distances[tour[stops[0] - 1], cities]
-    cells[-1] = distances[cities, tour[(stops[-1] + 1) % len(tour)]]
-    costs = Costs(cells, distances[np.ix_(cities, cities)], False)
-    run, schedule = _prepare(costs, seed, np.arange(len(stops)))
-    for _ in boards.cool(run, schedule, sweeps, sweeps):
-        pass
-    result = tour.copy()
-    result[stops] = cities[run.best]
-    return result
+class _Stretch(NamedTuple):
+    """Consecutive stops that are warmed and cooled, while the others are clamped."""
+
+    stops: Ints
+    seed: int
+    sweeps: int  # of its own board
+    end: float  # the attempt's sweeps when it is over
+
+    def prepare(self, distances: Floats, tour: Ints) -> _Cooling:
+        cities, cells = tour[self.stops], np.zeros((len(self.stops), len(self.stops)))
+        cells[0] = distances[tour[self.stops[0] - 1], cities]
+        cells[-1] = distances[cities, tour[(self.stops[-1] + 1) % len(tour)]]
+        costs = Costs(cells, distances[np.ix_(cities, cities)], False)
+        return _prepare(costs, self.seed, np.arange(len(cities)))
+
+    def recool(self, distances: Floats, tour: Ints) -> Ints:
+        """The shortest tour that the cooling passes through."""
+        run, stages, _ = self.prepare(distances, tour)
+        for _ in boards.cool(run, stages, self.sweeps, self.sweeps):
+            pass
+        result = tour.copy()
+        result[self.stops] = tour[self.stops[run.best]]
+        return result if _length(distances, result) <= _length(distances, tour) else tour
+
+    def history(self, distances: Floats, tour: Ints) -> Iterator[Snapshot]:
+        size, (run, stages, unit) = len(tour), self.prepare(distances, tour)
+        clamped = np.delete(_neurons(tour), self.stops)
+        for look in boards.watch(run, stages, self.sweeps, self.sweeps, _LOOKS_PER_STRETCH)[1:]:
+            highs = np.append(
+                clamped, tour[self.stops[look.rows]] * size + self.stops[look.columns]
+            )
+            sweeps = self.end - (self.sweeps - look.sweeps) * len(self.stops) / size
+            yield Snapshot(sweeps, look.temperature * unit, highs, free=self.stops)
 
 
-def attempt(
-    distances: Floats, seed: int, length: int, until: int
-) -> Iterator[tuple[int, float, Ints]]:
-    """Play the first `until` sweeps of an attempt that lasts for `length`.
+def _neurons(tour: Ints) -> Ints:
+    return tour * len(tour) + np.arange(len(tour))
 
-    It regularly yields the sweeps played, the length of the best tour, and that tour's cities.
-    """
-    size = len(distances)
-    outline = -(-length // 2) if size > _SHORTEST else length
-    run, schedule = _prepare(Costs(np.zeros_like(distances), distances, True), seed)
-    for sweeps in boards.cool(run, schedule, outline, min(outline, until)):
+
+def _outline(distances: Floats, attempt: Attempt) -> tuple[_Cooling, int]:
+    """The cooling of the whole board, and its length in sweeps."""
+    length = -(-attempt.length // 2) if len(distances) > _SHORTEST else attempt.length
+    return _prepare(Costs(np.zeros_like(distances), distances, True), attempt.seed), length
+
+
+def _stretches(size: int, attempt: Attempt, outline: int) -> Iterator[_Stretch]:
+    """Those that fit between the outline's sweeps and the end of the attempt."""
+    work = outline * size  # in sweeps of a single stop
+    for number in count(0, 3) if attempt.until > outline else ():
+        first, second, key = (draw(attempt.seed, number + k) for k in range(3))
+        longest = _SHORTEST + first % (min(_LONGEST, size - 1) - _SHORTEST + 1)
+        stops = _SHORTEST + second % (longest - _SHORTEST + 1)
+        sweeps = math.ceil(_STRETCH_SWEEPS * (stops / 16) ** 2)
+        work += sweeps * stops
+        if work > attempt.until * size:
+            return
+        yield _Stretch((key % size + np.arange(stops)) % size, key, sweeps, work / size)
+
+
+def finds(distances: Floats, attempt: Attempt) -> Iterator[Find]:
+    """Play an attempt, and report its shortest tour regularly."""
+    (run, stages, _), outline = _outline(distances, attempt)
+    for sweeps in boards.cool(run, stages, outline, min(outline, attempt.until)):
         tour = run.best.copy()
         least = _length(distances, tour) if run.least < np.inf else np.inf
-        yield sweeps, least, tour
-    if until <= outline:
-        return
-
-    work = outline * size  # in sweeps of a single stop
-    for number in count(0, 3):
-        longest = _SHORTEST + draw(seed, number) % (min(_LONGEST, size - 1) - _SHORTEST + 1)
-        stops = _SHORTEST + draw(seed, number + 1) % (longest - _SHORTEST + 1)
-        stretch_sweeps = math.ceil(_STRETCH_SWEEPS * (stops / 16) ** 2)
-        work += stretch_sweeps * stops
-        if (done := min(until, (work - 1) // size)) > sweeps:
+        yield Find(sweeps, least, _neurons(tour))
+    for stretch in _stretches(len(tour), attempt, outline):
+        if (done := math.ceil(stretch.end) - 1) > sweeps:
             sweeps = done
-            yield sweeps, least, tour
-        if sweeps >= until:
-            return
-        key = draw(seed, number + 2)
-        other = _recool(
-            distances, tour, (key % size + np.arange(stops)) % size, key, stretch_sweeps
-        )
-        if (cost := _length(distances, other)) <= least:
-            tour, least = other, cost
+            yield Find(sweeps, _length(distances, tour), _neurons(tour))
+        tour = stretch.recool(distances, tour)
+    if attempt.until > sweeps:
+        yield Find(attempt.until, _length(distances, tour), _neurons(tour))
+
+
+def history(distances: Floats, attempt: Attempt, looks: int) -> list[Snapshot]:
+    """The cooling of the whole board up to its best tour, and the stretches that changed it."""
+    size, ((run, stages, unit), outline) = len(distances), _outline(distances, attempt)
+    seen = [
+        Snapshot(look.sweeps, look.temperature * unit, look.rows * size + look.columns)
+        for look in boards.watch(run, stages, outline, min(outline, attempt.until), looks)
+    ]
+    tour = run.best
+    for stretch in _stretches(size, attempt, outline):
+        before, tour = tour, stretch.recool(distances, tour)
+        if (tour != before).any():
+            seen += stretch.history(distances, before)
+    return seen

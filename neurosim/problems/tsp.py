@@ -19,13 +19,14 @@ from neurosim.files.options import Options
 from neurosim.model.network import Network
 from neurosim.model.states import UNITS, State, StateLike
 from neurosim.problems import boards, inputs, tour_search
-from neurosim.problems.problem import LARGEST_COST, Find, Problem
+from neurosim.problems.problem import LARGEST_COST, Find
+from neurosim.problems.searchable import Attempt, BuiltIn, Snapshot
 
 _MANY_CITIES = 120
 _LEAST_SWEEPS_PER_CITY = 60  # a small tour is cheap, so it gets enough attempts to be sure
 
 
-class TSP(Problem):
+class TSP(BuiltIn):
     """The travelling salesman problem: find the shortest round trip through all cities.
 
     An answer lists the cities in the order of the tour, by their numbers from 0 or by their names.
@@ -315,7 +316,7 @@ class TSP(Problem):
         return boards.board_network(weights, bias, self.shape, tie=tie, strict=not self_connection)
 
     def decode(self, state: StateLike) -> Ints | None:
-        tour = boards.columns_taken(self._bits(state).T)
+        tour = boards.columns_taken(self.bits(state).T)
         return None if tour is None else np.roll(tour, -tour.argmin())
 
     def encode(self, answer: ArrayLike) -> State:
@@ -353,10 +354,11 @@ class TSP(Problem):
         names = [self.names[city] for city in cities]
         return pd.DataFrame({"from": names, "to": names[1:] + names[:1], "distance": legs})
 
-    def _attempt(self, seed: int, length: int, until: int) -> Iterator[Find]:
-        count = len(self.distances)
-        for sweeps, score, tour in tour_search.attempt(self.distances, seed, length, until):
-            yield Find(sweeps, score, tour * count + np.arange(count))
+    def _attempt(self, attempt: Attempt) -> Iterator[Find]:
+        return tour_search.finds(self.distances, attempt)
+
+    def _history(self, attempt: Attempt, answer: Ints, looks: int) -> list[Snapshot]:
+        return tour_search.history(self.distances, attempt, looks)
 
     def _most_usual_sweeps(self) -> int:
         count = len(self.distances)

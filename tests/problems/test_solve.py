@@ -23,6 +23,7 @@ from neurosim import cli
 from neurosim.engines.boards import BoardRun
 from neurosim.kernels.vectorised.boards import Costs, Stage
 from neurosim.problems import QUBO, TSP, Assignment, MaxCut, Rooks, boards
+from neurosim.problems.searchable import Attempt
 
 RNG = np.random.default_rng(0)
 POINTS, COSTS, EDGES = RNG.random((25, 2)), RNG.random((15, 15)), np.triu(RNG.normal(size=(60, 60)))
@@ -211,9 +212,9 @@ def test_a_timed_solve_repeats_from_its_sweeps_on_any_threads(problem):
 
 @pytest.mark.parametrize("problem", PROBLEMS, ids=repr)
 def test_a_budget_only_cuts_one_sequence(problem):
-    whole = {find.sweeps: find for find in problem._attempt(7, 90, 90)}
+    whole = {find.sweeps: find for find in problem._attempt(Attempt(7, 90, 90))}
     for until in [1, 44, 46, *list(whole)[::3]]:
-        *_, last = problem._attempt(7, 90, until)
+        *_, last = problem._attempt(Attempt(7, 90, until))
         assert last.sweeps == until
         if until in whole:
             assert last.score == whole[until].score
