@@ -1,12 +1,9 @@
 """The data in a replay page, the file that holds it, and the command that writes it."""
 
-import base64
 import html
-import json
 import os
 import re
 import types
-import zlib
 
 import numpy as np
 import pandas as pd
@@ -14,6 +11,7 @@ import pytest
 import strategies
 from hypothesis import given
 from hypothesis import strategies as st
+from replays import data_in, shown
 from scipy import sparse
 
 import neurosim as ns
@@ -21,24 +19,10 @@ from neurosim.cli import main
 from neurosim.plot.replay_page import extent, layout, mail, replay
 
 
-def unpacked(value):
-    if "deflated" not in value:
-        return value
-    return np.frombuffer(zlib.decompress(base64.b64decode(value["deflated"])), value["dtype"])
-
-
-def data_in(text):
-    source = re.search(r'type="application/json">(.*?)</script>', text)[1]
-    return json.loads(source, object_hook=unpacked)
-
-
-def shown(run, **options):
-    return data_in(replay(run, **options).html)["runs"][0]
-
-
 def messages_in(data):
     """Rows of (sent, sender, receiver, high, fate, arrival), with None for what is to come."""
-    post, rows = data["mail"], []
+    (post,), rows = data["mail"]["routes"], []
+    post |= data["mail"]
     link_senders = post["senderSteps"].cumsum()
     for row, receiver in enumerate(post["listeners"]):
         heard = link_senders[slice(*post["firstLinks"][row : row + 2])]
@@ -50,7 +34,7 @@ def messages_in(data):
             if fate == "lost" or due > data["fullUntil"]:
                 fate, due = fate if fate == "lost" else "in_flight", None
             rows.append(
-                (post["sent"][k], post["senders"][k], receiver, post["highs"][k], fate, due)
+                (post["sent"][k], post["senders"][k], receiver, post["values"][k], fate, due)
             )
     return rows
 
@@ -159,7 +143,7 @@ def test_a_run_that_cannot_be_repeated_shows_its_samples_or_is_refused(pair):
     run = ns.simulate(pair, "+-", record=ns.Samples(every=1), **options)
     data = shown(run)
     assert data["snapshots"]["times"].tolist() == [*range(10), 9.5]
-    assert not data["hasFlips"] and not len(data["mail"]["sent"])
+    assert not data["hasFlips"] and not len(data["mail"]["routes"][0]["sent"])
     assert_true_snapshots(data, run)
     with pytest.raises(ValueError, match=r"needs its processes.*record='flips'"):
         replay(ns.simulate(pair, "+-", record=None, **options))

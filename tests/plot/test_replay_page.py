@@ -7,57 +7,14 @@ import types
 import numpy as np
 import pytest
 from playwright.sync_api import expect
+from replays import CELLS, drawn, enter, now, pixels
 from scipy import sparse
 
 import neurosim as ns
 from neurosim.plot.replay_page import extent, mail, replay
 
-CELLS = """(canvas, [rows, columns]) => {
-  const pen = canvas.getContext("2d");
-  const cell = Math.floor(Math.min((canvas.width - 8) / columns, (canvas.height - 8) / rows));
-  const [left, top] = [(canvas.width - cell * columns) / 2, (canvas.height - cell * rows) / 2];
-  return Array.from({ length: rows * columns }, (_, k) => {
-    const x = left + cell * ((k % columns) + 0.5);
-    const y = top + cell * (Math.floor(k / columns) + 0.81);
-    return pen.getImageData(x, y, 1, 1).data[0];
-  });
-}"""  # the red of each cell, between the marks at its middle and those at its edge
-PIXELS = """(canvas, names) => {
-  const style = getComputedStyle(canvas);
-  const wanted = names.map((name) => parseInt(style.getPropertyValue(`--${name}`).slice(1), 16));
-  const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-  let count = 0;
-  for (let k = 0; k < data.length; k += 4)
-    count += wanted.includes((data[k] << 16) | (data[k + 1] << 8) | data[k + 2]);
-  return count;
-}"""
 PROJECTOR, PHONE = {"width": 1280, "height": 720}, {"width": 375, "height": 667}
 REDS = {0x1A: 1, 0xF2: -1, 0xB4: 0}
-
-
-@pytest.fixture
-def show(page, tmp_path):
-    def show(runs, **options):
-        replay(runs, tmp_path / "page.html", **options)
-        page.goto((tmp_path / "page.html").as_uri())
-        page.wait_for_selector("main:not([aria-busy])")
-
-    return show
-
-
-def enter(page, field, value):
-    page.eval_on_selector(
-        field, "(e, value) => { e.value = value; e.dispatchEvent(new Event('change')) }", str(value)
-    )
-
-
-def now(page):
-    return float(page.input_value("#time"))
-
-
-def drawn(page, figure):
-    values = page.locator(f"{figure} .neuron > .value").all_text_contents()
-    return [{"+": 1, "\N{MINUS SIGN}": -1, "?": 0}[value] for value in values]
 
 
 def painted(page, figure, shape):
@@ -102,11 +59,6 @@ def boxes(page, selector):
 def assert_apart(rows):
     for a, b in itertools.combinations(rows + np.array([0, 2, 0, -2]), 2):  # less the line spacing
         assert (a[2:] <= b[:2]).any() or (b[2:] <= a[:2]).any()
-
-
-def pixels(page, figure, *colours):
-    """How many pixels of a grid have one of these colours of the style sheet."""
-    return page.eval_on_selector(f"{figure} canvas", PIXELS, colours)
 
 
 def test_stepping_by_mouse_and_keyboard_visits_every_event(page, show, overshoot):

@@ -6,24 +6,28 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from neurosim._support import checks
+from neurosim._support.arrays import NEVER, Floats
+from neurosim.discrete.ticks import to_times
+from neurosim.model.links import Groups
 from neurosim.model.network import Network
+from neurosim.results.run import Run
 
 LARGEST_GRAPH = 36
-MOST_NEURONS = 1_000_000
+MOST_NEURONS, MOST_GRADED_NEURONS = 1_000_000, 100_000
+_MOST_WEIGHTS = 100_000  # of a graph, over all its changes
 _LARGEST_CLEAR_GRAPH = 20  # beyond it, the grid is shown first
 _MOST_LABELS, _LONGEST_LABEL = 10_000, 40
 _LONGEST_STRIP = 12  # in multiples of its width
 
 
-def layouts(network: Network, cities: Any) -> dict[str, dict[str, Any]]:
+def layouts(network: Network, cities: Any, is_graded: bool = False) -> dict[str, dict[str, Any]]:
     """What each drawing needs, with the one to show first in front."""
-    if network.size > MOST_NEURONS:
+    if network.size > (most := MOST_GRADED_NEURONS if is_graded else MOST_NEURONS):
         raise ValueError(
-            f"a replay shows at most {MOST_NEURONS:,} neurons; got {network.size:,}. "
-            "plot.state and plot.energy draw runs of any size"
+            f"a replay shows at most {most:,} {'graded ' * is_graded}neurons; "
+            f"got {network.size:,}. plot.state and plot.energy draw runs of any size"
         )
     drawings = {} if cities is None else {"map": _map(network, cities)}
     is_flat = len(network.shape) == 1
@@ -42,6 +46,38 @@ def labels_of(network: Network, drawings: dict[str, dict[str, Any]]) -> list[str
         cities = drawings["map"]["names"]
         return [f"{city} at stop {stop}" for city in cities for stop in range(len(cities))]
     return None if network.labels is None else _shortened(network.labels)
+
+
+def groups_of(run: Run) -> dict[str, Any] | None:
+    if not isinstance(run.links, Groups):
+        return None
+    names, numbers = np.unique(run.links.groups, return_inverse=True)
+    shown = _shortened(map(str, names)) if len(names) <= _MOST_LABELS else None
+    return {"count": len(names), "names": shown, "numbers": numbers.astype(np.int32)}
+
+
+def graph_weights(run: Run) -> tuple[dict[str, Any] | None, int]:
+    """The weights of each time and of each pathway, and the last tick that they cover."""
+    if (size := run.network.size) > LARGEST_GRAPH:
+        return None, NEVER
+    ticks, matrices, until = [], [_dense(run.network.weights)], NEVER
+    for tick, _, network in run._changes:
+        if np.array_equal(weights := _dense(network.weights), matrices[-1]):
+            continue
+        if len(matrices) * size**2 > _MOST_WEIGHTS:
+            until = tick - 1
+            break
+        ticks.append(tick)
+        matrices.append(weights)
+    return {
+        "times": to_times(np.array(ticks, np.int64)),
+        "values": np.array(matrices),
+        "pathways": [_dense(pathway.weights).tolist() for pathway in run.pathways],
+    }, until
+
+
+def _dense(weights: Any) -> Floats:
+    return np.asarray(weights.toarray() if hasattr(weights, "toarray") else weights, float)
 
 
 def _shortened(labels: Iterable[str]) -> list[str]:
@@ -74,8 +110,7 @@ def _graph(network: Network) -> dict[str, Any]:
         first = math.pi if network.size == 2 else -math.pi / 2 - math.pi / 4 * (network.size == 4)
         angles = first + 2 * math.pi * neurons / network.size
         places = np.column_stack([np.cos(angles), np.sin(angles)])
-    weights = sparse.csr_array(network.weights).toarray()
-    return {"places": _fitted(places), "weights": weights.tolist(), "isBoard": is_board}
+    return {"places": _fitted(places), "isBoard": is_board}
 
 
 def _map(network: Network, cities: Any) -> dict[str, Any]:

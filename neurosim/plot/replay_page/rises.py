@@ -1,24 +1,38 @@
 """A plain sentence for each instant at which the energy rose."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
-from neurosim._support.arrays import Floats, Ints
+from neurosim._support.arrays import Flags, Floats, Ints
+from neurosim.discrete.ticks import to_time
+from neurosim.model.neurons import Metropolis, Neuron
 from neurosim.results.run import Run
 from neurosim.studies.blame import blame
 
 _MOST_NAMED = 3
 _REASONS = {
     "own": "heat pushed {actors} uphill",
-    "external": "a process flipped {actors} from outside",
-    "simultaneous": "{both} flipped in the same instant, unseen by each other",
+    "external": "a process {flipped} {actors} from outside",
+    "simultaneous": "{both} {flipped} in the same instant, unseen by each other",
     "in_flight": "news from {sources} was still on its way to {actors}",
     "lost": "news from {sources} never reached {actors}",
+    "unsent": "{sources} had not sent the true value to {actors}",
+    "pathway": "a pathway, which the energy does not include, pushed {actors} uphill",
 }
+_OWN_RULE = "the neuron model itself moved {actors} uphill"
+_NEW_NETWORK = "a process changed the weights or thresholds"
 _NOT_STRICT = (
     "this network is not strict, and with one-sided weights or self-connections even a "
     "well-informed flip can do that"
 )
+
+
+class _Wording(NamedTuple):
+    labels: list[str] | None
+    flipped: str
+    is_thermal: Flags  # for each neuron, whether only heat makes it go uphill on its own view
 
 
 def explained_rises(run: Run, labels: list[str] | None) -> tuple[Floats, list[str]]:
@@ -32,29 +46,40 @@ def explained_rises(run: Run, labels: list[str] | None) -> tuple[Floats, list[st
         shares = flips[alone.astype(bool)].assign(cause="external", source=lambda f: f["neuron"])
     columns = [shares[name].to_numpy() for name in ("neuron", "cause", "source", "delta")]
     firsts, lasts = (shares["time"].searchsorted(times, side) for side in ("left", "right"))
+    population = run._population
+    is_thermal = np.array([type(kind.neuron) in (Neuron, Metropolis) for kind in population.kinds])
+    verb = "changed" if population.is_graded else "flipped"
+    wording = _Wording(labels, verb, is_thermal[population.kind_of])
+    # Where the network changed, the flips do not account for all of a rise.
+    by_flips = flips.groupby("time")["delta"].sum().reindex(times, fill_value=0.0).to_numpy()
+    has_changed = np.isin(times, [to_time(change.tick) for change in run._changes])
+    amounts = rises["delta"].to_numpy()
+    has_jumped = has_changed & (amounts > by_flips) & ~np.isclose(amounts, by_flips, 1e-9, 0)
     sentences = [
-        _sentence(labels, rise, count, *(column[first:last] for column in columns))
-        for rise, count, first, last in zip(
-            rises["delta"], rises["flips"], firsts, lasts, strict=True
+        _sentence(wording, rise, count, jumped, *(column[first:last] for column in columns))
+        for rise, count, jumped, first, last in zip(
+            amounts, rises["flips"], has_jumped, firsts, lasts, strict=True
         )
     ]
     return times, sentences
 
 
 def _sentence(
-    labels: list[str] | None,
+    wording: _Wording,
     rise: float,
     flips: int,
+    has_jumped: bool,
     neurons: Ints,
     causes: NDArray[np.object_],
     sources: Ints,
     shares: Floats,
 ) -> str:
     """The arrays are the rows of `blame` for one instant."""
-    if not len(shares):
+    if not len(shares) and not has_jumped:
         return f"The energy rose by {_amount(rise)}: {_NOT_STRICT}."
-    totals = {cause: shares[causes == cause].sum() for cause in _REASONS}
-    was_misled = flips == 1 and not totals["external"] and totals["own"] <= 0
+    labels, totals = wording.labels, {cause: shares[causes == cause].sum() for cause in _REASONS}
+    is_plain = not (has_jumped or totals["external"] or totals["pathway"])
+    was_misled = flips == 1 and is_plain and totals["own"] <= 0 and np.isclose(shares.sum(), rise)
     reasons: list[str] = []
     # Causes that on balance lowered the energy are no part of the reason.
     for cause in sorted(totals, key=lambda cause: -totals[cause]):
@@ -64,7 +89,12 @@ def _sentence(
             actors = "it" if is_named else _names(labels, neurons[rows])
             others = _names(labels, sources[rows])
             both = _names(labels, np.append(neurons[rows], sources[rows]))
-            reasons.append(_REASONS[cause].format(actors=actors, sources=others, both=both))
+            is_by_rule = cause == "own" and not wording.is_thermal[neurons[rows]].all()
+            reason = _OWN_RULE if is_by_rule else _REASONS[cause]
+            reasons.append(
+                reason.format(actors=actors, sources=others, both=both, flipped=wording.flipped)
+            )
+    reasons += [_NEW_NETWORK] * bool(has_jumped)
     because = ", and ".join(reasons) or "of rounding"
     if not was_misled:
         return f"The energy rose by {_amount(rise)} because {because}."

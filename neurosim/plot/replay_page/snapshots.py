@@ -4,28 +4,38 @@ from typing import Any
 
 import numpy as np
 
-from neurosim._support.arrays import Ints
+from neurosim._support.arrays import Ints, States
 from neurosim.discrete.ticks import to_tick, to_times
 from neurosim.model.recording import check_record
 from neurosim.plot.replay_page.extent import act_ticks
 from neurosim.results.run import Run
 
-_MOST_SNAPSHOTS, _MOST_BITS = 1000, 4_000_000
+_MOST_SNAPSHOTS, _MOST_BITS, _MOST_GRADED_VALUES = 1000, 4_000_000, 400_000
 
 
 def snapshots(run: Run, after: int, until: int) -> dict[str, Any]:
     """Times in (`after`, `until`], with their packed states and their energies."""
-    network = run.network
-    ticks = _ticks(run, after, until, min(_MOST_SNAPSHOTS, _MOST_BITS // network.size))
+    history, is_graded = run._history, run._population.is_graded
+    ticks = _ticks(run, after, until, most_snapshots(run.network.size, is_graded))
     times = to_times(ticks)
-    bits = (run.states(times).to_numpy() == 1).view(np.int8)
-    if run.has("flips") and 0 < len(run._flip_log.ticks) < bits.size:  # the cheaper way
-        energies = run._history.replay().energies
-        done = run._flip_log.ticks.searchsorted(ticks, "right")
-        energies = np.append(network.energy(run.start), energies)[done]
+    values = run.states(times).to_numpy()
+    states = np.ascontiguousarray(values if is_graded else (values == 1).view(np.int8))
+    is_cheaper_by_flips = 0 < len(history.flips.ticks) < states.size and not history.changes
+    if is_cheaper_by_flips:
+        first = history.population.energies(run.network, history.start[None])
+        done = history.flips.ticks.searchsorted(ticks, "right")
+        energies = np.append(first, history.replay().energies)[done]
     else:
-        energies = network._energies(np.ascontiguousarray(bits))
-    return {"times": times, "states": np.packbits(bits, axis=1), "energies": energies}
+        energies = history.energies_at(ticks, states)
+    return {"times": times, "states": packed(states), "energies": energies}
+
+
+def most_snapshots(size: int, is_graded: bool) -> int:
+    return min(_MOST_SNAPSHOTS, (_MOST_GRADED_VALUES if is_graded else _MOST_BITS) // size)
+
+
+def packed(states: States) -> States:
+    return states.astype(np.float32) if states.dtype == float else np.packbits(states, axis=1)
 
 
 def _ticks(run: Run, after: int, until: int, most: int) -> Ints:

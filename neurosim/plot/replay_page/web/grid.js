@@ -4,7 +4,21 @@ const SMALLEST_MARKED_CELL = 6; // pixels; a smaller one has no room for marks o
 const SMALLEST_FRAMED_CELL = 14; // a frame round a smaller one would hide its neighbours
 const LENS_CELLS = 5; // so this many rows and columns round it are magnified beside the grid
 const SMALLEST_MISTAKE = 2.5; // the radius of the mark on a wrong belief, however small its cell
+const MOST_BORDERS = 50_000; // sides of cells; more would hide the state
+const GREY_LEVELS = 255;
 const CELL_COLOURS = ["low", "high", "clamped-low", "clamped-high", "unheard"];
+
+/** The lines between cells of different groups, in units of a cell. Null if there are too many. */
+function groupBorders({ groups, size, layouts }) {
+  if (!groups) return null;
+  const [{ numbers }, { columns }, sides] = [groups, layouts.grid, []];
+  for (let k = 0; k < size && sides.length <= MOST_BORDERS; k++) {
+    const [x, y] = [k % columns, Math.floor(k / columns)];
+    if (x && numbers[k] !== numbers[k - 1]) sides.push(`M${x} ${y}v1`);
+    if (y && numbers[k] !== numbers[k - columns]) sides.push(`M${x} ${y}h1`);
+  }
+  return sides.length > MOST_BORDERS ? null : new Path2D(sides.join(""));
+}
 
 class GridDrawing {
   constructor(run, choose) {
@@ -17,8 +31,9 @@ class GridDrawing {
       "aria-label": label,
     });
     this.pixels = html("canvas", { width: this.columns, height: this.rows });
-    const colours = [...CELL_COLOURS, "link", "chosen", "awake", "flipped", "news", "rise"];
+    const colours = [...CELL_COLOURS, "link", "chosen", "awake", "flipped", "news", "rise", "border"];
     this.colours = Object.fromEntries(colours.map((name) => [name, rootStyle(`--${name}`).trim()]));
+    this.borders = groupBorders(run);
 
     this.element.addEventListener("click", ({ offsetX, offsetY }) => {
       const pane = this.panes.find(({ box }) => gapTo(box, [offsetX, offsetY]) === 0);
@@ -106,14 +121,18 @@ class GridDrawing {
 
   colourPixels(scene, view) {
     const image = new ImageData(this.columns, this.rows);
-    const shades = CELL_COLOURS.map((name) => {
-      const parts = this.colours[name].match(/\w\w/g).map((pair) => parseInt(pair, 16));
-      return new Uint32Array(Uint8Array.of(...parts, 255).buffer)[0];
+    const parts = (name) => this.colours[name].match(/\w\w/g).map((pair) => parseInt(pair, 16));
+    const word = (rgb) => new Uint32Array(Uint8ClampedArray.of(...rgb, 255).buffer)[0];
+    const [free, clamped] = ["", "clamped-"].map((kind) => {
+      const [low, high] = [parts(`${kind}low`), parts(`${kind}high`)];
+      const mixed = (k) => low.map((part, at) => scale(0, GREY_LEVELS, part, high[at])(k));
+      return range(0, GREY_LEVELS + 1).map((k) => word(mixed(k)));
     });
-    const words = new Uint32Array(image.data.buffer);
-    (view ?? scene).state.forEach((bit, neuron) => {
+    const [words, unheard] = [new Uint32Array(image.data.buffer), word(parts("unheard"))];
+    (view ?? scene).state.forEach((value, neuron) => {
       const isKnown = !view?.heard || view.heard.has(neuron) || neuron === scene.chosen;
-      words[neuron] = isKnown ? shades[bit + 2 * scene.clamped[neuron]] : shades.at(-1);
+      const level = Math.round(GREY_LEVELS * this.run.level(value));
+      words[neuron] = isKnown ? (scene.clamped[neuron] ? clamped : free)[level] : unheard;
     });
     this.pixels.getContext("2d").putImageData(image, 0, 0);
   }
@@ -126,6 +145,12 @@ class GridDrawing {
     const ruled = (count) => (cell >= 12 ? range(0, count + 1) : [0, count]);
     for (const row of ruled(rows)) pen.fillRect(0, row * cell - 0.5, cell * columns, 1);
     for (const column of ruled(columns)) pen.fillRect(column * cell - 0.5, 0, 1, cell * rows);
+    if (!this.borders) return;
+    pen.save();
+    pen.scale(cell, cell);
+    const lineWidth = clip(0.15 * cell, 1.5, 4) / cell;
+    Object.assign(pen, { strokeStyle: this.colours.border, lineWidth }).stroke(this.borders);
+    pen.restore();
   }
 
   paintMarks(scene, view) {
@@ -137,9 +162,10 @@ class GridDrawing {
       this.frame(this.centre(scene.chosen), Math.max((cells * cell) / 2 + 1, 7));
     }
     if (view) {
-      for (const [neuron, why] of view.wrong)
-        (why === "lost" ? this.cross : this.dot).call(this, neuron, SMALLEST_MISTAKE);
+      const marks = { coming: this.dot, held: this.ring, unsent: this.ring, lost: this.cross };
+      for (const [neuron, why] of view.wrong) marks[why].call(this, neuron, SMALLEST_MISTAKE);
     } else {
+      for (const neuron of this.run.mail.holdingIn(scene)) this.ring(neuron);
       for (const neuron of this.run.mail.sendingAt(scene.time)) this.dot(neuron);
       if (cell >= SMALLEST_MARKED_CELL)
         for (const neuron of scene.awake) this.outline(neuron, colours.awake, 0.1, [3, 2]);
@@ -185,6 +211,14 @@ class GridDrawing {
     pen.arc(...this.centre(neuron), clip(0.27 * this.cell, least, 10), 0, 2 * Math.PI);
     pen.fill();
     if (this.cell >= 12) pen.stroke();
+  }
+
+  ring(neuron, least = 0) {
+    const radius = clip(0.27 * this.cell, least, 10);
+    const pen = Object.assign(this.pen, { strokeStyle: this.colours.news, lineWidth: radius / 2 });
+    pen.beginPath();
+    pen.arc(...this.centre(neuron), radius, 0, 2 * Math.PI);
+    pen.stroke();
   }
 
   cross(neuron, least) {

@@ -12,10 +12,10 @@ function neuronSample(style, { square = false } = {}) {
 }
 
 /** Rows of [whether it is needed, mark, meaning] for one run drawn in one way. */
-function legendRows(run, drawing, hasView) {
+function legendRows({ run, kind: drawing, truth }, hasView) {
   if (drawing === "map") {
     return [
-      [true, neuronSample("high"), "city visited"],
+      [true, neuronSample("high"), run.isGraded ? "city visited (a value from 0.5)" : "city visited"],
       [true, neuronSample(""), "left out"],
       [true, neuronSample("high wrong"), "visited more than once"],
       [run.hasClamps, neuronSample("high", { square: true }), "clamped at its stop"],
@@ -25,14 +25,22 @@ function legendRows(run, drawing, hasView) {
   }
   const square = drawing === "grid";
   const { mail, symbols } = run;
-  const isLossy = mail.fates.includes(mail.fateNames.indexOf("lost"));
-  const isSparse = mail.linkSenders.length < mail.listeners.length * (run.size - 1);
+  const { isLossy, isDelayed } = mail;
+  const linksOf = (pathway) =>
+    mail.routes.reduce((sum, one) => sum + (one.pathway === pathway) * one.linkSenders.length, 0);
+  const isSparse = mail.routes.some(
+    ({ pathway }) => linksOf(pathway) < mail.listeners.length * (run.size - 1),
+  );
+  const ring = svg("circle", { class: "ring", r: 6 });
+  const middle = run.isGraded && shade(neuronSample("", { square }), run, (run.low + 1) / 2);
   const cross = svg("path", { class: "cross", d: crossPath(0, 0, 7) });
   const shared = [
-    [true, neuronSample("high", { square }), `neuron at ${symbols[1]}`],
-    [true, neuronSample("", { square }), `at ${symbols[0]}`],
-    [true, neuronSample("flipped", { square }), "just flipped"],
-    [true, neuronSample("awake", { square }), "woke, and did not flip"],
+    [true, neuronSample("high", { square }), `neuron at ${run.isGraded ? 1 : symbols[1]}`],
+    [run.isGraded, middle, `at ${number((run.low + 1) / 2)}`],
+    [true, neuronSample("", { square }), `at ${run.isGraded ? number(run.low) : symbols[0]}`],
+    [true, neuronSample("flipped", { square }), run.isGraded ? "just moved" : "just flipped"],
+    [true, neuronSample("awake", { square }), `woke, and did not ${run.isGraded ? "move" : "flip"}`],
+    [mail.holdsNews, ring, "its news is held back"],
   ];
   const unheard = [
     hasView && isSparse,
@@ -40,12 +48,15 @@ function legendRows(run, drawing, hasView) {
     "not linked to the chosen neuron",
   ];
   if (square) {
+    const mayWithhold = run.hasOwnLives || mail.routes.some(({ every }) => every);
     const pin = svg("path", { class: "pin", d: "M-10 -10h11l-11 11z" });
     return [
       ...shared,
       [run.hasClamps, [neuronSample("tinted", { square }), pin], "clamped"],
+      [truth.drawing.borders, lineSample("border"), "border between groups"],
+      [hasView && !mail.sendsAllNews && mayWithhold, ring, "its true value has not been sent"],
       [
-        run.delay > 0,
+        isDelayed,
         svg("circle", { class: "dot", r: 6 }),
         "news of this neuron is still on its way",
       ],
@@ -57,12 +68,14 @@ function legendRows(run, drawing, hasView) {
       unheard,
     ];
   }
-  const weights = run.layouts.graph.weights.flat();
+  const weights = run.weights.values;
+  const carried = run.hasOwnLives ? "the value that was sent" : "its sender’s value";
+  const groups = range(0, run.groups?.count ?? 0);
   return [
-    [true, messageMark([-3, 0], 0, 10, 1, symbols), "a message, carrying its sender’s value"],
+    [true, messageMark([-3, 0], 0, 10, run, 1), `a message, carrying ${carried}`],
     [
-      isLossy && run.delay > 0,
-      messageMark([-3, 0], 0, 10, 1, symbols, { doomed: true }),
+      isLossy && isDelayed,
+      messageMark([-3, 0], 0, 10, run, 1, { doomed: true }),
       "one that will be lost",
     ],
     [isLossy, cross, "a lost message"],
@@ -70,13 +83,15 @@ function legendRows(run, drawing, hasView) {
     [run.hasClamps, neuronSample("", { square: true }), "clamped"],
     [weights.some((weight) => weight > 0), lineSample("link"), "positive weight"],
     [weights.some((weight) => weight < 0), lineSample("link negative"), "negative weight"],
+    [run.pathwayCount, svg("g", { class: "pathway" }, lineSample("link")), "link of a pathway"],
+    ...groups.map((k) => [groups.length <= GROUP_COLOURS.length, groupDisc(k, 12), run.groupName(k)]),
     [hasView && !run.viewsAreTrue, neuronSample("wrong"), "wrongly believed"],
     unheard,
   ];
 }
 
 function showLegend(panels, hasView) {
-  const rows = panels.flatMap(({ run, kind }) => legendRows(run, kind, hasView));
+  const rows = panels.flatMap((panel) => legendRows(panel, hasView));
   const marks = new Map(
     rows.filter(([isNeeded]) => isNeeded).map(([, mark, text]) => [text, mark]),
   );

@@ -2,9 +2,13 @@
 
 const data = await unpack(JSON.parse(byId("data").textContent));
 const runs = data.runs.map((run) => new RunRecord(run));
+document.documentElement.classList.toggle(
+  "with-greys",
+  runs.some((run) => run.isGraded),
+);
 const player = new ReplayPlayer(runs, data.end, show);
 const panels = runs.map(
-  (run, k) => new Panel(run, RUN_COLOURS[k], (neuron) => player.choose(neuron)),
+  (run, k) => new Panel(run, RUN_COLOURS[k], (neuron) => player.choose(neuron), show),
 );
 const chart = new EnergyChart(byId("chart"), runs, data.end, (time) => player.seek(time));
 const controls = new Controls(runs, player, chart);

@@ -52,7 +52,9 @@ class MapDrawing {
 
   /** Draws the truth, or the chosen neuron's view if one is given, and says if it is a tour. */
   draw(scene, view) {
-    const [{ state }, { clamped }] = [view ?? scene, scene];
+    const { clamped } = scene;
+    // A graded neuron counts as high from the middle up.
+    const state = Uint8Array.from((view ?? scene).state, (value) => value >= 0.5);
     if (
       this.drawn?.chosen === scene.chosen &&
       state.every((bit, k) => bit === this.drawn.state[k] && clamped[k] === this.drawn.clamped[k])

@@ -26,9 +26,13 @@ class Figure {
 }
 
 class Panel {
-  constructor(run, colour, choose) {
+  constructor(run, colour, choose, redraw) {
     Object.assign(this, { run, choose, truth: new Figure("truth"), belief: new Figure("belief") });
     this.offer = button("", () => choose(run.mail.nearestKept(this.chosen)));
+    const pathways = range(0, run.pathwayCount + 1).map(
+      (k) => new Option(onPathway(k) || "on the network’s own links", k),
+    );
+    this.pathways = html("select", { "aria-label": "Which view", onchange: redraw }, pathways);
     const parts = ["energy", "temperature", "event", "rise", "ending", "view", "hint", "note"];
     this.text = Object.fromEntries(parts.map((name) => [name, html("p", { class: name })]));
     const { energy, temperature, event, rise, ending, view, hint, note } = this.text;
@@ -38,7 +42,7 @@ class Panel {
       "div",
       { class: "story", "aria-atomic": true },
       html("div", { class: "readout" }, energy, temperature),
-      [event, rise, ending, view, this.offer, hint],
+      [event, rise, ending, this.pathways, view, this.offer, hint],
     );
     this.element = html(
       "section",
@@ -69,7 +73,8 @@ class Panel {
     const { run, text } = this;
     this.chosen = chosen !== null && chosen < run.size ? chosen : null;
     const scene = run.sceneAt(time, this.chosen, glow);
-    const view = this.chosen === null ? null : run.mail.viewIn(scene);
+    const view = this.chosen === null ? null : run.mail.viewIn(scene, Number(this.pathways.value));
+    this.pathways.hidden = !view || !run.pathwayCount;
     this.belief.element.hidden = !view;
     const isFolded = this.kind === "grid" && run.layouts.grid.folded;
     say(
@@ -104,12 +109,14 @@ class Panel {
     const nearest = view || isLate || chosen === null ? Infinity : run.mail.nearestKept(chosen);
     say(this.offer, Number.isFinite(nearest) ? `Show ${names(run, [nearest])} instead` : "");
     if (view) {
-      say(belief.caption, `What ${names(run, [chosen])} believes`);
+      say(belief.caption, `What ${names(run, [chosen])} believes${onPathway(view.pathway)}`);
       say(belief.remark, belief.draw(scene, view));
       say(text.view, tellView(run, chosen, view));
     } else {
       const missing = isLate ? "no views at this time" : "no view for this neuron";
-      say(text.view, chosen === null ? "" : `To keep the file small, this page has ${missing}.`);
+      const isCut = run.hasFlips && !(isLate && run.linksChange);
+      const page = isCut ? "To keep the file small, this page" : "This page";
+      say(text.view, chosen === null ? "" : `${page} has ${missing}.`);
     }
   }
 }

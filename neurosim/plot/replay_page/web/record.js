@@ -9,6 +9,31 @@ class RunRecord {
     this.hasClamps = this.clamp.includes(1) || this.acts.actionNames.includes("clamp");
   }
 
+  /** From 0 for a low value to 1 for a high one. */
+  level(value) {
+    return this.isGraded ? (value - this.low) / (1 - this.low) : value;
+  }
+
+  symbol(value) {
+    return this.isGraded ? minus(String(Number(value.toFixed(2)))) : this.symbols[value];
+  }
+
+  groupName(group) {
+    return `group ${this.groups.names?.[group] ?? group}`;
+  }
+
+  /** Which of a graph's matrices of weights holds at `time`, or -1 if the page has none. */
+  weightsRowAt(time) {
+    const isUnknown = this.weightsUntil < this.knownUntil && time > this.weightsUntil;
+    return isUnknown ? -1 : countThrough(this.weights.times, time);
+  }
+
+  weightsIn(row) {
+    const all = range(0, this.size);
+    const weight = (to, from) => this.weights.values[(row * this.size + to) * this.size + from];
+    return all.map((to) => all.map((from) => (row < 0 ? 0 : weight(to, from))));
+  }
+
   /** The row of the snapshot that stands for `time`, or -1 where the flips tell the state. */
   snapshotAt(time) {
     return countThrough(this.snapshots.times, time) - 1;
@@ -22,13 +47,18 @@ class RunRecord {
 
   stateAt(time) {
     const row = this.snapshotAt(time);
+    if (row >= 0 && this.isGraded)
+      return this.snapshots.states.slice(row * this.size, (row + 1) * this.size);
     if (row >= 0) {
       const packed = this.snapshots.states.subarray(row * Math.ceil(this.size / 8));
       return this.start.map((_, neuron) => (packed[neuron >> 3] >> (7 - (neuron & 7))) & 1);
     }
-    const state = this.start.slice();
-    const done = this.flips.neurons.subarray(0, countThrough(this.flips.times, time));
-    for (const neuron of done) state[neuron] ^= 1;
+    return this.stateAfter(countThrough(this.flips.times, time));
+  }
+
+  stateAfter(flipCount) {
+    const [state, { neurons, values }] = [this.start.slice(), this.flips];
+    for (let row = 0; row < flipCount; row++) state[neurons[row]] = values[row];
     return state;
   }
 
@@ -48,7 +78,7 @@ class RunRecord {
 
   temperatureAt(time) {
     const { times, values } = this.temperatures;
-    return values[countThrough(times, Math.max(time, 0)) - 1];
+    return values[Math.max(countThrough(times, time) - 1, 0)];
   }
 
   /** Which neurons are clamped once the first `count` actions of processes are done. */
@@ -68,11 +98,11 @@ class RunRecord {
     return this.clampedAfter(countThrough(this.acts.times, time));
   }
 
-  /** If the latest change of state was a rise, its row in `rises`. Otherwise -1. */
+  /** If the latest flip or change of weights was a rise, its row in `rises`. Otherwise -1. */
   riseAt(time) {
     const row = countThrough(this.rises.times, time) - 1;
-    const isLatest = this.rises.times[row] === lastThrough([this.flips.times], time);
-    return isLatest && time <= this.fullUntil ? row : -1;
+    const isLatest = this.rises.times[row] === lastThrough([this.energies.times], time);
+    return row >= 0 && isLatest && time <= this.fullUntil ? row : -1;
   }
 
   /** Sorted columns of the times at which a step of this stride stops. */
@@ -80,7 +110,8 @@ class RunRecord {
     if (stride === "rise") return [this.rises.times];
     const changes = [this.flips.times, this.snapshots.times];
     if (stride === "flip") return changes;
-    return [...changes, this.idleWakes.times, this.acts.times, this.mail.arrivalTimes(chosen)];
+    const news = [...this.mail.routes.map(({ sent }) => sent), this.mail.arrivalTimes(chosen)];
+    return [...changes, this.idleWakes.times, this.acts.times, ...news];
   }
 
   /** All that a drawing of the truth shows. Events stay lit for `glow`, or until the next one. */

@@ -1,6 +1,11 @@
 // Python packs each column of numbers, to keep the page small.
 
-const ARRAY_TYPES = { uint8: Uint8Array, int32: Int32Array, float64: Float64Array };
+const ARRAY_TYPES = {
+  uint8: Uint8Array,
+  int32: Int32Array,
+  float32: Float32Array,
+  float64: Float64Array,
+};
 
 /** The page's data, with a typed array in place of each packed column. */
 async function unpack(value) {

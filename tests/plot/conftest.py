@@ -1,0 +1,13 @@
+import pytest
+
+from neurosim.plot.replay_page import replay
+
+
+@pytest.fixture
+def show(page, tmp_path):
+    def show(runs, **options):
+        replay(runs, tmp_path / "page.html", **options)
+        page.goto((tmp_path / "page.html").as_uri())
+        page.wait_for_selector("main:not([aria-busy])")
+
+    return show
