@@ -12,14 +12,14 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
 os.environ["PYNEST_QUIET"] = "1"
 
 
-def best_seconds(jobs, repeats=5):
+def best_seconds(jobs, repeats=5, clock=time.perf_counter):
     """The least time of each job. They take turns, so a noisy spell does not favour one."""
     times = {name: [] for name in jobs}
     for _ in range(1 + repeats):
         for name, job in jobs.items():
-            began = time.perf_counter()
+            began = clock()
             job()
-            times[name].append(time.perf_counter() - began)
+            times[name].append(clock() - began)
     return {name: min(taken[1:]) for name, taken in times.items()}  # the first turn compiles
 
 

@@ -51,9 +51,9 @@ from .results.run import Run as Run
 from .results.storage import SavedRunError as SavedRunError
 from .simulation.live import Simulation as Simulation
 from .simulation.simulate import simulate as simulate
-from .studies.annealing.anneal import Annealing as Annealing
 from .studies.annealing.anneal import anneal as anneal
 from .studies.annealing.anneal import annealing_schedule as annealing_schedule
+from .studies.annealing.result import Annealing as Annealing
 from .studies.blame import blame as blame
 from .studies.ensembles import Ensemble as Ensemble
 from .studies.ensembles import ensemble as ensemble

@@ -13,8 +13,9 @@ from neurosim.discrete import seeds
 from neurosim.discrete.matrices import LARGEST
 from neurosim.kernels.vectorised.lanes import LANES
 from neurosim.model.clocks import POISSON, Clock
-from neurosim.model.links import INSTANT, Links
+from neurosim.model.links import INSTANT, AnyLinks
 from neurosim.model.network import Network
+from neurosim.model.neurons import Metropolis, Neuron
 from neurosim.model.temperature import MAX_LEVELS, Schedule, Steps
 from neurosim.studies.annealing.anneal import anneal, annealing_schedule
 from neurosim.studies.annealing.best_states import SWEEP
@@ -27,6 +28,7 @@ except ModuleNotFoundError as error:
     raise
 
 _SCHEDULE_TYPES = ("linear", "geometric", "custom")
+_UPDATE_RULES = {"Gibbs": Neuron, "Metropolis": Metropolis}
 
 
 def network_of(bqm: Any) -> Network:
@@ -118,12 +120,13 @@ def _schedule_of(betas: Floats, per_beta: int, size: int) -> Steps:
     return Steps(times, (1 / betas.clip(min=1 / LARGEST)).clip(max=LARGEST))
 
 
-def _check_update_rule(criteria: object, interrupt_function: object) -> None:
-    if str(criteria).lower() != "gibbs":
-        raise ValueError(
-            "proposal_acceptance_criteria must be 'Gibbs', which is the only rule that neurons "
-            f"follow; got {checks.show(criteria)}"
-        )
+def _neuron_for(criteria: object) -> Neuron:
+    """As in dwave-samplers, the case of the letters does not matter."""
+    name = criteria.capitalize() if isinstance(criteria, str) else criteria
+    return _UPDATE_RULES[checks.choice("proposal_acceptance_criteria", name, _UPDATE_RULES)]()
+
+
+def _refuse_interrupts(interrupt_function: object) -> None:
     if interrupt_function is not None:
         raise ValueError(
             "interrupt_function is not supported, because the reads are made together and not one "
@@ -179,7 +182,7 @@ class Sampler(dimod.Sampler, dimod.Initialized):  # type: ignore[misc]
         jobs: int = 1,
         temperature: float | Schedule | None = None,
         clock: Clock | None = None,
-        links: Links = INSTANT,
+        links: AnyLinks = INSTANT,
     ) -> Any:
         """Anneal a binary quadratic model.
 
@@ -210,19 +213,21 @@ class Sampler(dimod.Sampler, dimod.Initialized):  # type: ignore[misc]
             How many sweeps are made at each beta.
         randomize_order : bool
             Update neurons that are chosen at random. It means ``clock=ns.Poisson()``.
-        proposal_acceptance_criteria : "Gibbs"
-            "Metropolis" is refused.
+        proposal_acceptance_criteria : "Gibbs" or "Metropolis"
+            The update rule. "Gibbs" is the ordinary neuron, and is much faster here.
         interrupt_function : None
             A function is refused.
         jobs, temperature, clock, links
-            As for `anneal`. Give either `temperature` or the beta options.
+            As for `anneal`. Values for each neuron, such as those of `Groups`, are in the order of
+            `bqm.variables`. Give either `temperature` or the beta options.
 
         Returns
         -------
         dimod.SampleSet
             Its `info` holds the seed, and `beta_range` and `beta_schedule_type` if betas were used.
         """
-        _check_update_rule(proposal_acceptance_criteria, interrupt_function)
+        neurons = _neuron_for(proposal_acceptance_criteria)
+        _refuse_interrupts(interrupt_function)
         if randomize_order is not None and checks.flag("randomize_order", randomize_order):
             if clock is not None:
                 raise ValueError("randomize_order=True sets the clock, so leave out one of the two")
@@ -269,6 +274,7 @@ class Sampler(dimod.Sampler, dimod.Initialized):  # type: ignore[misc]
             seed=info["seed"],
             jobs=jobs,
             temperature=temperature,
+            neurons=neurons,
             clock=SWEEP if clock is None else clock,
             links=links,
             start=start,

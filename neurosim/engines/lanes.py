@@ -1,10 +1,10 @@
-"""Up to 32 runs on a plain sweep with instant links: the arrays on which `sweep_lanes` works."""
+"""Up to 32 runs on the clock `Sweep()`. It owns the arrays on which `sweep_lanes` works."""
 
 from typing import Any
 
 import numpy as np
 
-from neurosim._support.arrays import NEVER, Bits, Ints, Sums, aligned_zeros
+from neurosim._support.arrays import NEVER, Bits, Floats, Ints, Sums, aligned_zeros
 from neurosim._support.checks import read_only
 from neurosim.discrete.integer_network import IntegerNetwork
 from neurosim.discrete.ticks import TICKS_PER_UNIT
@@ -15,37 +15,81 @@ from neurosim.kernels.vectorised.lanes import (
     AHEAD,
     LANES,
     Lanes,
+    LateNews,
     Shortcuts,
     SweepSchedule,
     sweep_lanes,
 )
 from neurosim.model.clocks import Sweep
+from neurosim.model.routing import Routing
 
-_LINKS_PER_CALL = 50_000_000  # compiled code does not see Ctrl-C, so it has to come up for air
+_LINKS_PER_CALL = 50_000_000  # compiled code does not see Ctrl-C, so it has to return in time
+_SWEEPS_PER_CALL = 1 << 14
+_MOST_BYTES_ASIDE = 1 << 29  # for the sums of future wakes; see `LateNews`
 _WAKE_IN_LINKS = 40
 _SHIFTS = np.arange(LANES)[:, None]
 
 
 def fits_lanes(batch: Batch) -> bool:
-    is_plain = batch.routing.is_perfect and len(batch.routing.routes) == 1
-    is_plain &= batch.population.is_ordinary and batch.network.strict
-    return is_plain and batch.clock == Sweep() and not JIT_DISABLED
+    """Whether all runs wake and hear their news at the same times, and follow the usual rule."""
+    routing = batch.routing
+    is_plain = batch.population.is_ordinary and batch.network.strict and not batch.pathways
+    share_times = batch.clock == Sweep() and not routing.fates_differ
+    if JIT_DISABLED or not (is_plain and share_times):
+        return False
+    wake_bytes = LANES * np.dtype(routing.first.sum_type).itemsize
+    return routing.is_perfect or _ring_length(routing) * wake_bytes <= _MOST_BYTES_ASIDE
 
 
-def _rewire(integers: IntegerNetwork) -> tuple[Wiring, Any]:
-    """The faster wiring for this many links, however they are stored, and the type of its sums."""
+def _ring_length(routing: Routing) -> int:
+    """A power of two that exceeds the number of wakes during which news can be on its way."""
+    wakes = int(routing.typical_delay) * routing.size // TICKS_PER_UNIT
+    return 1 << (wakes + 3).bit_length()  # the times of wakes are rounded
+
+
+def _layout(integers: IntegerNetwork) -> tuple[bool, Any]:
+    """Whether dense wiring is the faster for this many links, and the type of the sums."""
+    wiring, size = integers.wiring, integers.size
+    if wiring.dense or len(wiring.weights) > size * (_WAKE_IN_LINKS + size // 6):
+        return True, integers.sum_type
+    largest = np.bincount(wiring.listeners, np.abs(wiring.weights, dtype=float)).max(initial=0)
+    return False, np.int8 if largest < 128 else integers.sum_type
+
+
+def _rewire(integers: IntegerNetwork, dense: bool, sum_type: Any) -> Wiring:
     wiring, size = integers.wiring, integers.size
     if wiring.dense:
-        return wiring, integers.sum_type
-    if len(wiring.weights) > size * (_WAKE_IN_LINKS + size // 6):
+        return wiring
+    if dense:
         weights = integers.by_listener(wiring.weights).toarray().T.ravel()
         arrays: Any = np.arange(size + 1) * size, wiring.listeners[:0], weights
-        return Wiring(True, *map(read_only, arrays)), integers.sum_type
-    largest = np.bincount(wiring.listeners, np.abs(wiring.weights, dtype=float)).max(initial=0)
-    sum_type = np.int8 if largest < 128 else integers.sum_type
-    # A doubled weight may wrap, but every sum that it leads to fits.
+        return Wiring(True, *map(read_only, arrays))
+    # A doubled weight may overflow, but every sum that it leads to fits.
     rises = wiring.weights.astype(sum_type) * sum_type(1 - integers.rule.low)
-    return wiring._replace(weights=rises), sum_type
+    return wiring._replace(weights=rises)
+
+
+def _side_by_side(wirings: list[Wiring], size: int) -> Wiring:
+    """One wiring, in which the listeners of wiring k have the numbers from k * size on."""
+    first = wirings[0]
+    if len(wirings) == 1:
+        return first
+    starts = read_only(np.sum([wiring.starts for wiring in wirings], axis=0))
+    if first.dense:
+        rows = np.hstack([wiring.weights.reshape(size, size) for wiring in wirings])
+        return first._replace(starts=starts, weights=read_only(rows.ravel()))
+    senders = np.concatenate([np.arange(size).repeat(np.diff(each.starts)) for each in wirings])
+    listeners = np.concatenate([each.listeners + k * size for k, each in enumerate(wirings)])
+    weights = np.concatenate([wiring.weights for wiring in wirings])
+    order = senders.argsort(kind="stable")
+    return Wiring(False, starts, read_only(listeners[order]), weights[order])
+
+
+def _late_news(routing: Routing, sum_type: Any) -> LateNews:
+    delays = np.array([max(route.channel.delay, 1) for route in routing.routes])
+    intervals = np.array([max(route.channel.every, 1) for route in routing.routes])
+    sums = aligned_zeros((_ring_length(routing), LANES), sum_type)
+    return LateNews(sums, delays, intervals, *np.zeros((3, len(delays)), np.int64))
 
 
 def _shortcuts(integers: IntegerNetwork) -> Shortcuts:
@@ -62,25 +106,27 @@ def _shortcuts(integers: IntegerNetwork) -> Shortcuts:
 
 
 class LaneRuns:
-    """Keeps each run's best state at a sweep's end: the first, of those that are equal."""
+    """Keeps each run's best state at the end of a sweep. Of equal states, it keeps the first."""
 
     def __init__(self, batch: Batch) -> None:
-        self.batch, self.sweeps, self._shortcuts = batch, 0, _shortcuts(batch.routing.first)
+        self._integers = integers = batch.network._integers
+        self.batch, self.sweeps, self._shortcuts = batch, 0, _shortcuts(integers)
         energy_type = self._shortcuts.slopes.dtype
-        self._rounding = batch.routing.first.energy_rounding
-        self._energy_unit = (
-            1 / batch.routing.first.rule.scales[0] if energy_type == np.float32 else 1.0
-        )
-        self._wiring, sum_type = _rewire(batch.routing.first)
-        runs, size = batch.starts.shape
-        if self._wiring.dense:
+        self._energy_unit = 1 / integers.rule.scales[0] if energy_type == np.float32 else 1.0
+        dense, sum_type = _layout(integers)
+        routing, (runs, size) = batch.routing, batch.starts.shape
+        parts = [integers] if routing.is_perfect else [route.integers for route in routing.routes]
+        self._wiring = _side_by_side([_rewire(part, dense, sum_type) for part in parts], size)
+        self._late = None if routing.is_perfect else _late_news(routing, sum_type)
+        places = len(parts) * size
+        if dense:
             # Rows a power of two apart would share the same few lines of the cache.
-            sums = aligned_zeros((LANES, -(-size // 64) * 64 | 64), sum_type)
-            self.sums: Sums = sums[:runs, :size]
+            sums = aligned_zeros((LANES, -(-places // 64) * 64 | 64), sum_type)
+            self._sums: Sums = sums[:runs, :places]
         else:
-            sums = aligned_zeros((size, LANES), sum_type)
-            self.sums = sums.T[:runs]
-        self.sums[:] = batch.routing.first.sums(batch.starts)
+            sums = aligned_zeros((places, LANES), sum_type)
+            self._sums = sums.T[:runs]
+        self._sums[:] = np.hstack([part.sums(batch.starts) for part in parts])
         highs = (batch.starts.astype(np.int64) << _SHIFTS[:runs]).sum(axis=0)
         self._lanes = Lanes(
             used=2**runs - 1,
@@ -91,11 +137,11 @@ class LaneRuns:
             best_energies=np.full(LANES, np.inf, energy_type),
             noise=aligned_zeros((AHEAD, LANES), np.float32),
         )
-        self._column = np.zeros(LANES, sum_type) if self._wiring.dense else None
+        self._column = np.zeros(LANES, sum_type) if dense else None
         self._phases = Sweep._phases(size)
 
     def _rows(self, highs: Ints) -> Bits:
-        return (highs >> _SHIFTS[: len(self.sums)] & 1).astype(np.int8)
+        return (highs >> _SHIFTS[: len(self._sums)] & 1).astype(np.int8)
 
     @property
     def states(self) -> Bits:
@@ -105,20 +151,33 @@ class LaneRuns:
     def best_states(self) -> Bits:
         return self._rows(self._lanes.best_highs)
 
+    def energies(self) -> Floats:
+        by_route = self._sums.reshape(len(self._sums), -1, self._integers.size)
+        return self._integers.energies(self.states, by_route.sum(axis=1))
+
+    def best_energies(self) -> Floats:
+        return self._integers.energies(self.best_states)
+
     def leader(self) -> tuple[float, Ints]:
         """The lowest of the best states: its energy, and its high neurons."""
-        lane = self._lanes.best_energies[: len(self.sums)].argmin()
+        lane = self._lanes.best_energies[: len(self._sums)].argmin()
         energy = float(self._lanes.best_energies[lane]) * self._energy_unit
         return energy, np.flatnonzero(self._lanes.best_highs >> lane & 1)
 
-    def advance(self, until: int) -> None:
-        """Play some more sweeps, but none past number `until`."""
+    def advance(self, until: int) -> Floats:
+        """Play some more sweeps, but none past number `until`.
+
+        Returns a row for each of them, with the best energy that each run has had so far.
+        """
         batch, first = self.batch, self.sweeps
         cost = len(self._wiring.weights) + _WAKE_IN_LINKS * batch.network.size
-        last = min(until, first + 1 + _LINKS_PER_CALL // cost)
+        last = min(until, first + 1 + min(_LINKS_PER_CALL // cost, _SWEEPS_PER_CALL))
         levels = batch.levels.during(first * TICKS_PER_UNIT, last * TICKS_PER_UNIT)
         ticks, temperatures = np.append(levels.ticks, NEVER), levels.temperatures.copy()
         schedule = SweepSchedule(batch.free, self._phases, ticks, temperatures)
-        arrays = self._wiring, batch.routing.first.rule, self._shortcuts, schedule, self._lanes
-        sweep_lanes(*arrays, self._column, self._rounding, first, last)
+        lowest = np.empty((last - first, LANES), self._lanes.best_energies.dtype)
+        model = self._wiring, self._integers.rule, self._shortcuts, schedule
+        arrays = self._lanes, self._late, self._column
+        sweep_lanes(*model, *arrays, self._integers.energy_rounding, first, lowest)
         self.sweeps = last
+        return lowest[:, : len(self._sums)].astype(float) * self._energy_unit

@@ -25,6 +25,7 @@ Pieces = Mapping[str, Iterable[pd.DataFrame]]  # each frame by name, as blocks o
 
 # The format of each kind of result, and the version of it that is written. Older ones are read too.
 FORMATS = {
+    "neurosim annealing": 1,
     "neurosim run": 2,
     "neurosim ensemble": 2,
 }

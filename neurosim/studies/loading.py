@@ -5,9 +5,11 @@ from typing import Any
 
 from neurosim.results import run, storage
 from neurosim.studies import ensembles
+from neurosim.studies.annealing import result as annealing
 
 # Each kind in `storage.FORMATS` has a function that rebuilds it, and may need some saved frames.
 _RESTORERS: dict[str, Callable[[storage.Contents], Any]] = {
+    "annealing": annealing.restore,
     "run": run.restore,
     "ensemble": ensembles.restore,
 }

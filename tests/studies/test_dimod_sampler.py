@@ -132,10 +132,18 @@ def test_a_temperature_schedule_is_played_to_its_end():
         (CUSTOM | {"num_sweeps": 3}, "make 2 sweeps"),
         (CUSTOM | {"beta_range": (1, 3)}, "goes from 1 to 2"),
         ({"randomize_order": True, "clock": ns.Sweep()}, "sets the clock"),
-        ({"proposal_acceptance_criteria": "Metropolis"}, "must be 'Gibbs'"),
+        ({"proposal_acceptance_criteria": "Wolff"}, "one of 'Gibbs', 'Metropolis'"),
         ({"interrupt_function": lambda: False}, "interrupt_function is not supported"),
     ],
 )
 def test_an_option_that_cannot_be_obeyed_is_refused(options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         Sampler().sample(PAIR, **options)
+
+
+def test_the_metropolis_rule_always_makes_a_flip_that_costs_nothing():
+    free = dimod.BQM.from_ising({"a": 0}, {})
+    options = {"initial_states": [{"a": 1}] * 40, "beta_range": (1, 1), "num_sweeps": 3, "seed": 0}
+    for rule, ends in [("metropolis", {-1}), ("Gibbs", {-1, 1})]:
+        found = Sampler().sample(free, proposal_acceptance_criteria=rule, **options)
+        assert set(found.record.sample.flat) == ends

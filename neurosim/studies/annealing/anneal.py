@@ -1,25 +1,24 @@
 """`anneal`: simulated annealing of many runs, with the best state of each."""
 
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from neurosim._support import checks, display
-from neurosim._support.arrays import Floats
+from neurosim._support import checks
 from neurosim.discrete import seeds
 from neurosim.discrete.ticks import MAX_TIME
 from neurosim.kernels.vectorised.lanes import LANES
 from neurosim.model.clocks import Clock
-from neurosim.model.links import INSTANT, Links
+from neurosim.model.links import INSTANT, AnyLinks
 from neurosim.model.network import Network
+from neurosim.model.neurons import Graded
+from neurosim.model.pathways import Pathways
+from neurosim.model.population import ORDINARY, Neurons
 from neurosim.model.selections import NeuronsLike
-from neurosim.model.states import State, StateLike
+from neurosim.model.states import StateLike
 from neurosim.model.temperature import Schedule, Steps
-from neurosim.results.run import Run
-from neurosim.studies.annealing.best_states import SWEEP, Bests, play_sweeps
+from neurosim.studies.annealing.best_states import SWEEP, play_sweeps
+from neurosim.studies.annealing.result import Annealing
 from neurosim.studies.annealing.schedule import (
     USUAL_SWEEPS,
     default_sweeps,
@@ -47,6 +46,13 @@ def _plan_annealing(
 
 
 def _default_schedule(plan: Plan, sweeps: int) -> Steps:
+    for cls in plan.population.classes:
+        if issubclass(cls, Graded):
+            raise ValueError(
+                f"{cls.__name__} neurons have no noise, so anneal cannot cool them. Pass "
+                "temperature=0 to let many runs descend. To anneal the gain, write a subclass "
+                "whose wake raises self.gain as self.now grows"
+            )
     return schedule_for(neuron_gaps(plan.network, plan.options["clamp"], plan.start), sweeps)
 
 
@@ -90,124 +96,30 @@ def annealing_schedule(
     return _default_schedule(plan, _check_sweeps(sweeps))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Annealing:
-    """What `anneal` returns: the best and the last state of each run. Arrays have a row per run.
-
-    Attributes
-    ----------
-    seed : int
-        Pass it to `anneal` to repeat these runs.
-    sweeps : int
-        The length of each run, in units of time.
-
-    Examples
-    --------
-    >>> result = ns.anneal(ns.Network([[0, 1], [1, 0]], thresholds=-1), runs=3, seed=0)
-    >>> result.state.tolist(), result.energy
-    ([1, 1], -3.0)
-    >>> result.states.shape
-    (3, 2)
-    """
-
-    seed: int
-    sweeps: int
-    _plan: Plan
-    _bests: Bests
-
-    def __repr__(self) -> str:
-        return (
-            f"<Annealing of {len(self.energies):,} runs of {self.sweeps:,} sweeps: lowest energy "
-            f"{self.energy:.10g}, mean {self.energies.mean():.10g}, seed={self.seed}>"
-        )
-
-    def _repr_html_(self) -> str:
-        facts = {"runs": len(self.energies), "sweeps": self.sweeps, "lowest energy": self.energy}
-        facts |= {"mean energy": float(self.energies.mean())}
-        table = self.runs.sort_values("energy").astype({"seed": str})
-        return display.card("Annealing", facts | {"seed": str(self.seed)}, table, "lowest first")
-
-    @property
-    def network(self) -> Network:
-        """The network that was annealed."""
-        return self._plan.network
-
-    @property
-    def temperature(self) -> float | Schedule:
-        """The schedule that the runs followed."""
-        return self._plan.options["temperature"]
-
-    @cached_property
-    def states(self) -> State:
-        """The lowest state that each run had at the end of a sweep."""
-        return checks.read_only(self.network._coding.values(self._bests.states))
-
-    @property
-    def energies(self) -> Floats:
-        """The energies of `states`."""
-        return checks.read_only(self._bests.energies)
-
-    @cached_property
-    def final_states(self) -> State:
-        """The state in which each run ended."""
-        return checks.read_only(self.network._coding.values(self._bests.final_states))
-
-    @property
-    def final_energies(self) -> Floats:
-        """The energies of `final_states`."""
-        return checks.read_only(self._bests.final_energies)
-
-    @property
-    def state(self) -> State:
-        """The state with the lowest energy in all runs."""
-        return self.states[self.energies.argmin()]
-
-    @property
-    def energy(self) -> float:
-        """The lowest energy in all runs."""
-        return float(self.energies.min())
-
-    @cached_property
-    def runs(self) -> pd.DataFrame:
-        """A row per run: seed, energy, final_energy."""
-        energies = {"energy": self.energies, "final_energy": self.final_energies}
-        return pd.DataFrame({"seed": self._plan.seeds} | energies)
-
-    def run(self, k: int, **changes: Any) -> Run:
-        """Repeat one of the runs with `simulate`, which records its flips.
-
-        Parameters
-        ----------
-        k : int
-            The number of the run, from 0.
-        **changes
-            Options of `simulate` to add or replace, such as ``record=``.
-
-        Returns
-        -------
-        Run
-        """
-        return self._plan.run(k, **{"until": self.sweeps, "stop_early": False} | changes)
-
-
 def anneal(
     network: Network,
     *,
     runs: int | None = None,
     sweeps: int | None = None,
+    target: float | None = None,
     seed: int | None = None,
     jobs: int = 1,
     temperature: float | Schedule | None = None,
+    neurons: Neurons = ORDINARY,
     clock: Clock = SWEEP,
-    links: Links = INSTANT,
+    links: AnyLinks = INSTANT,
+    pathways: Pathways = (),
     start: StateLike = "random",
     clamp: NeuronsLike = (),
 ) -> Annealing:
-    """Look for a network's lowest energy by simulated annealing, with Glauber dynamics.
+    """Look for a network's lowest energy by simulated annealing, by default with Glauber dynamics.
 
     It cools many independent runs, and keeps the lowest state that each has at the end of a sweep.
-    Each run makes the same flips as `simulate` does from that run's seed. It is fastest with the
-    default clock and links, because 32 runs then share each vector instruction.
+    Each run makes the same flips as `simulate` does from that run's seed.
+
+    It is fastest with ordinary neurons on the default clock, if no message is lost and the links
+    (or each kind of link in `Groups`) have one fixed delay. Then 32 runs share each vector
+    instruction.
 
     Parameters
     ----------
@@ -219,14 +131,17 @@ def anneal(
         With 0, the result holds the starts. The default is 1,000, or longer if that is needed to
         finish the schedule or to give the neurons of a slow clock 1,000 updates each. With an
         `Order` that does not repeat, the default is the time of its last wake.
+    target : float, optional
+        An energy to reach. The result then has ``runs["hit_time"]``, `success_probability` and
+        `time_to_solution`. It does not change the runs, which go on after they reach it.
     seed : int, optional
         By default a new one, which the result keeps.
     jobs : int
         The number of threads, or -1 for all cores. It never changes the result.
     temperature : number or schedule, optional
-        By default `annealing_schedule(network, sweeps)`.
-    clock, links
-        As for `simulate`, but the default clock is `Sweep()`.
+        By default `annealing_schedule(network, sweeps)`. `Graded` neurons need 0.
+    neurons, clock, links, pathways
+        As for `simulate`, but the default clock is `Sweep()`. Pathways do not count in the energy.
     start : "random", one state, or a state for each run
     clamp : neurons, by number or label
         They keep their values from `start`, which must then be given.
@@ -248,9 +163,10 @@ def anneal(
     threads, root = check_jobs(jobs), seeds.resolve_seed(seed)
     given = 0 if temperature is None else temperature
     model = {"clock": clock, "links": links, "temperature": given, "clamp": clamp}
-    plan = _plan_annealing(network, start, runs, root, **model)
+    plan = _plan_annealing(network, start, runs, root, **model, neurons=neurons, pathways=pathways)
+    goal = None if target is None else checks.number("target", target)
     check_room_for_states(plan)
     count = default_sweeps(plan.batch(np.arange(1))) if sweeps is None else _check_sweeps(sweeps)
     if temperature is None:
         plan = plan._replace(options=plan.options | {"temperature": _default_schedule(plan, count)})
-    return Annealing(root, count, plan, play_sweeps(plan, count, threads))
+    return Annealing(root, count, goal, plan, play_sweeps(plan, count, threads, goal))

@@ -4,12 +4,11 @@ Runs share vector instructions ("lanes") if their clock and links allow it.
 """
 
 from functools import partial
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from neurosim._support.arrays import Bits, Floats, Ints
+from neurosim._support.arrays import Floats, Ints, States
 from neurosim.discrete.ticks import TICKS_PER_UNIT
 from neurosim.engines.lanes import LaneRuns, fits_lanes
 from neurosim.kernels.vectorised.lanes import LANES, is_lower
@@ -18,42 +17,86 @@ from neurosim.studies.plan import Plan
 
 SWEEP = Sweep()
 _LEAST_LOOKS = 1000
+_RELATIVE_ROUNDING = 1e-13  # of an energy, which is a sum over all neurons
 
 
 class Bests(NamedTuple):
     """The best and the last state of each run, with their energies. Each has a row per run."""
 
-    states: Bits
+    states: States
     energies: Floats
-    final_states: Bits
+    final_states: States
     final_energies: Floats
+    hit_times: Floats  # NaN for a run that never reached the target
 
 
-def _in_lanes(sweeps: int, plan: Plan, rows: Ints) -> Bests:
-    lanes, integers = LaneRuns(plan.batch(rows)), plan.network._integers
-    while lanes.sweeps < sweeps:
+class EngineRuns:
+    """The same methods as `LaneRuns`, on a general engine, for any neurons, clock and links."""
+
+    def __init__(self, plan: Plan, rows: Ints, length: int) -> None:
+        self._plan, self._engine, self.sweeps = plan, plan.engine(rows), 0
+        self.best_states, self._least = self._engine.states.copy(), np.full(len(rows), np.inf)
+        # A slow clock changes little in one unit of time, so a long run is looked at once in each
+        # wait. Neurons with their own `life` may be faster than their clock.
+        batch = self._engine.batch
+        wait = 1 if batch.population.has_own_lives else int(batch.timetable.pace / TICKS_PER_UNIT)
+        self._stride = max(1, min(wait, length // _LEAST_LOOKS))
+
+    @property
+    def states(self) -> States:
+        return self._engine.states
+
+    def energies(self) -> Floats:
+        return self._engine.energies()
+
+    def best_energies(self) -> Floats:
+        return self._least
+
+    def leader(self) -> tuple[float, Ints]:
+        run = self._least.argmin()
+        return float(self._least[run]), np.flatnonzero(self.best_states[run])
+
+    def advance(self, until: int) -> Floats:
+        self.sweeps = min(until, self.sweeps + self._stride)
+        self._plan.advance_all(self._engine, self.sweeps * TICKS_PER_UNIT)
+        energies = self.energies()
+        better = is_lower(energies, self._least, self._plan.network._integers.energy_rounding)
+        self.best_states[better], self._least[better] = self.states[better], energies[better]
+        return self._least[None]
+
+
+def _uses_lanes(plan: Plan, sweeps: int) -> bool:
+    return sweeps > 0 and fits_lanes(plan.batch(np.arange(1)))
+
+
+def start_runs(plan: Plan, rows: Ints, sweeps: int) -> LaneRuns | EngineRuns:
+    """Some of a plan's runs, which are to last `sweeps`, in the fastest form that can play them."""
+    return (
+        LaneRuns(plan.batch(rows)) if _uses_lanes(plan, sweeps) else EngineRuns(plan, rows, sweeps)
+    )
+
+
+def _highest_hit(plan: Plan, target: float) -> float:
+    """An energy that equals the target on paper may be a little above it after rounding."""
+    rounding = plan.network._integers.energy_rounding
+    return target + rounding + _RELATIVE_ROUNDING * abs(target) if rounding else target
+
+
+def _play(sweeps: int, target: float | None, plan: Plan, rows: Ints) -> Bests:
+    runs, hit_times = start_runs(plan, rows, sweeps), np.full(len(rows), np.nan)
+    while True:  # at least once, so that a run of no sweeps is looked at too
         plan.check_wanted()
-        lanes.advance(sweeps)
-    best, last = lanes.best_states, lanes.states
-    return Bests(best, integers.energies(best), last, integers.energies(last, lanes.sums.copy()))
+        lowest = runs.advance(sweeps)
+        if target is not None:
+            # Best energies never rise, so the rows that reach the target are the last ones.
+            hits = (lowest <= _highest_hit(plan, target)).sum(axis=0)
+            hit_times = np.fmin(hit_times, np.where(hits, runs.sweeps + 1 - hits, np.nan))
+        if runs.sweeps == sweeps:
+            break
+    return Bests(runs.best_states, runs.best_energies(), runs.states, runs.energies(), hit_times)
 
 
-def _on_the_engine(sweeps: int, plan: Plan, rows: Ints) -> Bests:
-    engine, rounding = plan.engine(rows), plan.network._integers.energy_rounding
-    best, least = engine.states.copy(), np.full(len(rows), np.inf)
-    # A slow clock changes little in one unit of time, so a long run is looked at once in each wait.
-    stride = max(1, min(int(engine.batch.timetable.pace / TICKS_PER_UNIT), sweeps // _LEAST_LOOKS))
-    for time in chain(range(stride, sweeps, stride), [sweeps]):
-        plan.advance_all(engine, time * TICKS_PER_UNIT)
-        energies = engine.energies()
-        better = is_lower(energies, least, rounding)
-        best[better], least[better] = engine.states[better], energies[better]
-    return Bests(best, least, engine.states, energies)
-
-
-def play_sweeps(plan: Plan, sweeps: int, jobs: int) -> Bests:
-    if sweeps and fits_lanes(plan.batch(np.arange(1))):
-        parts = plan.in_batches(partial(_in_lanes, sweeps), jobs, -(-len(plan.seeds) // LANES))
-    else:
-        parts = plan.in_batches(partial(_on_the_engine, sweeps), jobs, plan.even_count(jobs))
+def play_sweeps(plan: Plan, sweeps: int, jobs: int, target: float | None = None) -> Bests:
+    count = -(-len(plan.seeds) // LANES) if _uses_lanes(plan, sweeps) else plan.even_count(jobs)
+    parts = plan.in_batches(partial(_play, sweeps, target), jobs, count)
     return Bests._make(map(np.concatenate, zip(*parts, strict=True)))

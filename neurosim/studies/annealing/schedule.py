@@ -28,11 +28,14 @@ _GROUP_RATIO = 8  # a gap that is this many times the one below it starts a new 
 def default_sweeps(batch: Batch) -> int:
     """A duration that gives each neuron about 1,000 updates, and outlasts the schedule."""
     timetable = batch.timetable
-    if timetable.end != NEVER:  # nothing can change after the last wake of a finite Order
+    if batch.last_wake != NEVER:  # nothing can change after the last wake of a finite Order
         return math.ceil(timetable.end / TICKS_PER_UNIT)
     longest_wait = _SLOWEST_SERVED * max(TICKS_PER_UNIT, timetable.gap * batch.network.size)
-    wait = min(timetable.pace, longest_wait)
+    time_constant = batch.population.time_constant * TICKS_PER_UNIT
+    wait = min(max(timetable.pace, time_constant), longest_wait)
     end = timetable.steady_from + USUAL_SWEEPS * max(wait, TICKS_PER_UNIT)
+    if timetable.end != NEVER:  # neurons with their own `life` go on after their clock stops
+        end = max(timetable.end, USUAL_SWEEPS * TICKS_PER_UNIT)
     if isinstance(batch.temperature, Schedule):
         settling = _SETTLING_SWEEPS * min(batch.slowest_wait, longest_wait)
         end = max(end, batch.levels.ticks[-1] + settling)
@@ -46,7 +49,7 @@ def _local_minima(network: Network, clamp: tuple[int, ...], start: Any) -> Any:
     plan = plan_runs(network, "random", runs, 0, **model)
     if clamp:
         starts = plan.batch(np.arange(runs)).starts.astype(bool)
-        starts[:, clamp] = np.resize(start, starts.shape)[:, clamp]
+        starts[:, clamp] = np.resize(network._coding.nearest_bits(start), starts.shape)[:, clamp]
         plan = plan._replace(start=starts, options=model | {"clamp": clamp})
     return play_sweeps(plan, _QUENCH_SWEEPS, 1).final_states.astype(bool)
 
@@ -54,7 +57,8 @@ def _local_minima(network: Network, clamp: tuple[int, ...], start: Any) -> Any:
 def neuron_gaps(network: Network, clamp: tuple[int, ...] = (), start: Any = None) -> Floats:
     """The gaps of a few dozen typical neurons. `clamp` and `start` are those of a `Plan`.
 
-    A neuron's gap is the energy that its flip costs in a local minimum.
+    A neuron's gap is the energy that its flip costs in a local minimum. It depends only on the
+    network, so it is measured with ordinary neurons on instant links.
     """
     fields = network.field(_local_minima(network, clamp, start)).reshape(-1, network.size)
     gaps = np.abs(fields).mean(axis=0)
