@@ -1,10 +1,18 @@
-"""The tables of docs/published.md: classic results on capacity, measured in full."""
+"""The tables of docs/published.md: classic results, measured in full."""
 
+import io
+import runpy
+import tempfile
+from contextlib import chdir, redirect_stdout
 from functools import partial
+from pathlib import Path
 
 import numpy as np
+from scipy.stats import binomtest
 
 import neurosim as ns
+
+SCENARIOS = Path(__file__).resolve().parents[1] / "scenarios"
 
 
 def estimate(row, name, digits):
@@ -79,9 +87,53 @@ def willshaw():
     show(["Ones in a pattern", "Formula", "Measured"], rows)
 
 
+def lesson(name):
+    """The variables of a lesson's script, after it has run."""
+    with tempfile.TemporaryDirectory() as folder, chdir(folder), redirect_stdout(io.StringIO()):
+        return runpy.run_path(str(SCENARIOS / f"{name}.py"))
+
+
+def critical_delay():
+    table = lesson("graded_delay")["table"][["gain", "closed form", "measured"]]
+    rows = [[f"{gain:g}", f"{theory:.3f}", f"{found:.3f}"] for gain, theory, found in table.values]
+    show(["Gain", "Formula", "Measured"], rows)
+
+
+def graded_tours(runs=2000):
+    def share(valid, runs):
+        low, high = binomtest(valid, runs).proportion_ci()
+        return f"{valid:,} of {runs:,}", f"{valid / runs:.2f} ({low:.2f} to {high:.2f})"
+
+    scope = lesson("graded_tours")
+    cities, model = scope["cities"], scope["model"]
+    papers = ("Hopfield and Tank", "Wilson and Pawley")
+    rows = [[name, *share(*scope["counts"][name]), "", ""] for name in papers]
+    for clock in scope["clocks"].values():
+        starts = model.starts(runs, seed=0)
+        many = ns.ensemble(model.network, starts, clock=clock, seed=0, **scope["options"])
+        lengths = cities.costs_of(model.rounded(many.states))
+        tours = lengths[~np.isnan(lengths)]
+        name = f"measured, `{type(clock).__name__}()`"
+        rows.append([name, *share(len(tours), runs), f"{tours.mean():.2f}", f"{tours.min():.3f}"])
+    show(["Source", "Valid tours", "Share", "Mean length", "Shortest"], rows)
+
+
+def sequences():
+    measure, rows = lesson("sequence_recall")["measure"], []
+    for strength, expected in {0.8: "stays", 1.2: "steps", 2: "steps"}.items():
+        table = ns.sweep(measure, {"strength": [strength], "delay": [40]}, repeats=20, seed=0)
+        paces = table["pace"].dropna() / 40
+        pace = f"{paces.min():.3f} to {paces.max():.3f}" if len(paces) else ""
+        rows.append([strength, expected, f"{(table['steps'] > 0).sum()} of {len(table)}", pace])
+    show(["Strength", "Expected", "Runs that step", "Delays for each step"], rows)
+
+
 if __name__ == "__main__":
     first_step()
     hopfield()
     collapse()
     warm()
     willshaw()
+    critical_delay()
+    graded_tours()
+    sequences()

@@ -21,6 +21,7 @@ CONSTANTS = {
     "assignment": [{"RUNS": 500}],
     "asynchrony": [{"SEED": seed} for seed in (0, 1000, 2000)],
     "capacity": [{"SIZE": 300}],
+    "graded_tours": [{"RUNS": 100}],
     "hidden_units": [{"TRIALS": 3}],
     "phase_diagram": [{"CUES": 70}],
     "quality_under_delay": [{"RUNS": 32}],
@@ -140,6 +141,51 @@ def check_willshaw_saturation(scope, printed):
 def check_letters(scope, printed):
     assert scope["recalled"]["Hebb"] < 5 < 23 < scope["recalled"]["projection"]
     assert "6 of 6 pictures" in printed
+
+
+def check_own_neuron(scope, printed):
+    table = scope["table"]
+    assert ((table["flips"] == 0) == (table["strength"] < 1)).all()
+    assert (table["in theory"] - table["period"])[2:].between(0, 6).all()
+
+
+def check_graded_memories(scope, printed):
+    table = scope["table"]
+    assert (table.query("gain == 10")["kept"] == 1).all()
+    assert (table["active"] > 0).equals(table["gain"] > table["count"].map(scope["onsets"]))
+    one, ten, twenty = table.query("kept >= 0.9").groupby("count")["gain"].min()
+    assert 1 < one < ten < twenty
+    alone = table.query("count == 1")
+    theory = ns.theory.retrieval_overlap(0, 1 / (alone["gain"] * (1 - 1 / scope["SIZE"])))
+    np.testing.assert_allclose(alone["overlap"], theory, atol=0.002)
+
+
+def check_graded_delay(scope, printed):
+    table = scope["table"].set_index("gain")
+    assert table["closed form"][[2, 4]].round(3).tolist() == [1.209, 0.471]
+    np.testing.assert_allclose(table["measured"], table["closed form"], rtol=0.01)
+
+
+def check_graded_tours(scope, printed):
+    for name, lengths in scope["lengths"].items():
+        assert_share(*scope["counts"][name], 37 / 200)  # what a plain integrator gives
+        assert SHORTEST_TOUR - 1e-6 < lengths.min() < lengths.mean() < 3.7
+
+
+def check_live_learning(scope, printed):
+    ages = {name: np.flatnonzero(each >= 0.9).tolist() for name, each in scope["recall"].items()}
+    assert ages["fast"] == [0, 1, 2]
+    assert ages["medium"] == [0, 1, 2, 3, 4, 5]
+    assert ages["weak input"] == [19]
+    assert 6 < len(ages["slow"]) < 20
+
+
+def check_sequence_recall(scope, printed):
+    table = scope["by_strength"].set_index("strength")
+    assert table["steps"].equals(table["forward"])
+    assert (table.loc[:0.8, "steps"] == 0).all()
+    assert (table.loc[1.2:, "pace"] / 40).between(1.02, 1.06).all()
+    assert (scope["by_delay"]["pace"] - scope["by_delay"]["delay"]).between(1, 2).all()
 
 
 def check_capacity(scope, printed):
