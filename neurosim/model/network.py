@@ -438,7 +438,8 @@ class Network:
         if isinstance(clamp, Mapping):
             raise TypeError("clamp lists neurons, which keep their start value; got a dict")
         free = np.ones(self.size, bool)
-        free[self._indices("clamp", clamp)] = False
+        if not (isinstance(clamp, tuple) and not clamp):  # the default needs no checks
+            free[self._indices("clamp", clamp)] = False
         return free
 
 

@@ -245,7 +245,7 @@ def _checked(name: str, value: Any, kind: type) -> Any:
 def checked_value(neuron: NeuronInterface, value: Any) -> float:
     """A value that a neuron's own code has chosen."""
     low = neuron.low
-    if isinstance(value, float | int) or _is_number(value):
+    if isinstance(value, (int, float)) or _is_number(value):
         if neuron.graded and low <= value <= 1:
             return float(value) + 0.0
         if value == 1 or value == low:

@@ -37,16 +37,15 @@ class Setting:
 
     def _in_order(self, labels: Labels, size: int) -> Self:
         """The same setting, with its Series and DataFrames as arrays in the neurons' order."""
-        arguments = self._arguments()
         changed = {}
-        for name, value in arguments.items():
+        for name, value in vars(self).items():
             if is_labelled(value):
                 changed[name] = in_order(name, value, labels, size, range(value.ndim)).to_numpy()
             elif (
                 isinstance(value, Setting) and (inner := value._in_order(labels, size)) is not value
             ):
                 changed[name] = inner
-        return type(self)(**arguments | changed) if changed else self
+        return type(self)(**self._arguments() | changed) if changed else self
 
     def _arguments(self) -> dict[str, Any]:
         """The arguments that build this setting again, by name and in order."""

@@ -25,7 +25,7 @@ def _flip_types(state_type: Any) -> tuple[Any, ...]:
 
 
 def blank_flips(count: int, state_type: Any) -> Flips:
-    return Flips._make(np.empty(count, kind) for kind in _flip_types(state_type))
+    return Flips(*[np.empty(count, kind) for kind in _flip_types(state_type)])
 
 
 def flips_of(rows: list[tuple[int, int, float, float]], state_type: Any) -> Flips:
@@ -35,7 +35,7 @@ def flips_of(rows: list[tuple[int, int, float, float]], state_type: Any) -> Flip
 
 
 def part_of(flips: Flips, rows: slice) -> Flips:
-    return Flips._make(column[rows] for column in flips)
+    return Flips(flips.ticks[rows], flips.neurons[rows], flips.states[rows], flips.fields[rows])
 
 
 def is_log(flips: Flips, start: States) -> bool:
@@ -53,6 +53,8 @@ class FlipLog:
 
     def add(self, flips: Flips) -> None:
         first, last = self._count, self._count + len(flips.ticks)
+        if first == last:
+            return
         if last > MAX_FLIPS:
             raise ValueError(
                 f"a run may log {MAX_FLIPS:,} flips, and this one has more. "

@@ -33,13 +33,14 @@ class Message(NamedTuple):
 class Agent(Neuron, declares=False):
     """Serves a neuron whose life is the usual one: it sleeps until the clock wakes it."""
 
-    _last_wake = _draws = _draws_tick = 0
+    _draws = _draws_tick = 0
     thermal_noise = 0.0  # the clock sets it for each wake
 
     def _join(self, engine: "SimPyEngine", index: int) -> None:
         rule = engine.routing.rule
         self._engine, self._alarm = engine, simpy.Event(engine.env)
         self.index, self.low, self.high, self._tie = index, rule.low, 1, rule.tie
+        self._last_wake, self._last_field = 0, 0.0
 
     @property
     def value(self) -> float:
@@ -49,7 +50,8 @@ class Agent(Neuron, declares=False):
     def field(self) -> float:
         engine, me = self._engine, self.index
         scale, threshold, margin = engine.field_terms[me]
-        return field_of(engine.heard[me], scale, threshold, margin)
+        self._last_field = field = field_of(engine.heard[me], scale, threshold, margin)
+        return field
 
     @property
     def now(self) -> float:
@@ -84,7 +86,7 @@ class Agent(Neuron, declares=False):
         engine = self._engine
         self._last_wake = engine.env._now
         if value != engine.values[self.index] or engine.hears_every_wake:
-            engine.update(self, checked_value(self, value), announce)
+            engine.update(self, self._last_field, checked_value(self, value), announce)
 
     def send(self, value: float, to: NeuronsLike | None = None) -> None:
         raise RuntimeError("call self.send in a method of the neuron's own class")
@@ -175,7 +177,7 @@ class LivingAgent(Agent, declares=False):
         return self._inbox.wait()
 
     def set(self, value: float, announce: bool = True) -> None:
-        self._engine.update(self, checked_value(self, value), announce)
+        self._engine.update(self, self.field, checked_value(self, value), announce)
 
     def send(self, value: float, to: NeuronsLike | None = None) -> None:
         self._engine.send(self.index, checked_value(self, value), to)

@@ -2,6 +2,7 @@
 
 import copy
 import math
+from collections.abc import Generator
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -16,7 +17,6 @@ from neurosim.engines.agents.environment import (
     WAKE,
     Environment,
     Feed,
-    Process,
 )
 from neurosim.engines.agents.messages import Arrival, MessageRouter
 from neurosim.engines.base import Engine
@@ -80,7 +80,8 @@ class SimPyEngine(Engine):
         is_ordinary = self.batch.population.is_ordinary
         for agent in self.agents:
             self.env.start(agent.life() if is_ordinary else agent._supervised_life())
-        self.env.start(self._clock())
+        self._clock = self._ring_alarms()
+        next(self._clock)
         self.run_through(0)
 
     def _read_rule(self) -> None:
@@ -119,11 +120,16 @@ class SimPyEngine(Engine):
                     agent._use_compiled_wake(compiled)
         return agents
 
-    def _clock(self) -> Process:
-        """Rings each neuron's alarm at the times that the timetable gives."""
+    def _ring_alarms(self) -> Generator[None, simpy.Event, None]:
+        """The clock: it rings each neuron's alarm at the times that the timetable gives.
+
+        Each alarm resumes it directly, as a callback. That is quicker than being a SimPy process.
+        """
         env, batch, run = self.env, self.batch, np.zeros(1, np.int64)
-        agents, fire = self.agents, env.fire
+        agents, fire, resume = self.agents, env.fire, self._clock.send
         alarms = [None if isinstance(each, LivingAgent) else each._alarm for each in agents]
+        fire(simpy.Event(env), 0, WAKE).callbacks.append(resume)
+        yield  # until the neurons have begun to wait
         after, wanted, first = 0, 16, 0
         while after < min(batch.timetable.end, MAX_TICK):
             until = min(after + batch.timetable.span(max(wanted, len(alarms))), MAX_TICK)
@@ -136,16 +142,19 @@ class SimPyEngine(Engine):
                 agents[sleeper].thermal_noise = noises[place]
                 if (alarm := alarms[sleeper]) is None:
                     bell = simpy.Event(env)
-                    bell.callbacks.append(self.agents[sleeper]._ring)
-                    yield env.fire(bell, tick, WAKE)
+                    fire(bell, tick, WAKE).callbacks += agents[sleeper]._ring, resume
+                    yield
                 else:
-                    yield fire(alarm, tick, WAKE)
+                    fire(alarm, tick, WAKE).callbacks.append(resume)
+                    yield
                     self.wakes += 1
                     if tick == self.last_flip:
                         self.wakes_by_last_flip = self.wakes
             if not ticks:  # rather than search on, perhaps far beyond the end of the run
-                yield env.fire(simpy.Event(env), until, IDLE)
+                fire(simpy.Event(env), until, IDLE).callbacks.append(resume)
+                yield
             after, wanted, first = until, min(2 * wanted, 4096), first + len(ticks)
+        yield  # for ever: a callback must not raise StopIteration
 
     # The neurons' side
 
@@ -156,9 +165,9 @@ class SimPyEngine(Engine):
             ticks.searchsorted(self.env.tick, "right") - 1 if len(ticks) > 1 else 0
         )
 
-    def update(self, agent: Agent, value: float, announce: bool) -> None:
+    def update(self, agent: Agent, field: float, value: float, announce: bool) -> None:
         """A neuron has decided on a value."""
-        me, field = agent.index, agent.field
+        me = agent.index
         before = self.values[me]
         if has_changed := value != before and self._may_flip[me]:
             self._flip(me, value, field)

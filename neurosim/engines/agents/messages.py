@@ -7,7 +7,7 @@ import numpy as np
 import simpy
 
 from neurosim import kernels
-from neurosim._support.arrays import NEVER, Flags, Floats, Ints
+from neurosim._support.arrays import NEVER, Flags, Floats, Ints, Sums
 from neurosim.engines.agents.environment import ARRIVE, ARRIVE_AT_ONCE
 from neurosim.kernels import LOST
 from neurosim.kernels.messages import sending_tick
@@ -34,9 +34,10 @@ class Axon:
         self.first, last = wiring.starts[sender : sender + 2]
         self.weights = wiring.weights[self.first : last].astype(integers.sum_type)
         self.is_real = self.weights.dtype == float
-        self.steps = self.weights * (1 - integers.rule.low)  # the gain on hearing "high"
+        rises = self.weights * (1 - integers.rule.low)
+        self.steps = -rises, rises  # the gains on hearing "low" and "high"
         self.is_link = self.weights != 0
-        self.has_links = bool(self.is_link.any())
+        self.has_links = np.count_nonzero(self.is_link) > 0
         self._listeners = None if wiring.dense else wiring.listeners[self.first : last].astype(int)
         self.views = np.full(len(self.weights), value, float if self.is_real else np.int8)
         self.views_agree = True
@@ -65,6 +66,13 @@ class Axon:
         return (
             np.setdiff1d(self.links(), self.places_of(list(self.cut))) if self.cut else self.links()
         )
+
+    def add_to(self, sums: Sums, gains: Sums) -> None:
+        """Give every listener its gain."""
+        if self._listeners is None:
+            sums += gains
+        else:
+            sums[self._listeners] += gains
 
     def gains(self, places: Any, old: Any, new: Any) -> Any:
         weights = self.weights[places]
@@ -97,7 +105,7 @@ class Arrival(simpy.Event):
     ) -> None:
         self.env, self.callbacks = router.env, [router.arrive]
         self.router, self.news, self.number = router, value, number
-        self.sent, self.due = router.env.tick, due
+        self.sent, self.due = router.env._now, due
         self.axon, self.places = self.as_sent = axon, places
 
     def receivers(self) -> Ints:
@@ -167,7 +175,7 @@ class MessageRouter:
                     axon.last_sent = value
 
     def _transmit(self, sender: int, value: float, listeners: Ints | None) -> None:
-        axon, now = self.axon(sender), self.env.tick
+        axon, now = self.axon(sender), self.env._now
         number = self._engine.note_broadcast(self.number, sender, value, listeners)
         if sender in self._engine.silent or not axon.has_links:
             return
@@ -212,7 +220,7 @@ class MessageRouter:
         )
         if places is EVERYONE and axon.views_agree and not axon.is_real:
             if axon.views.item(0) != value:
-                sums[axon.listeners(EVERYONE)] += axon.steps if value == 1 else -axon.steps
+                axon.add_to(sums, axon.steps[value == 1])
                 axon.views.fill(value)
         else:
             if axon.newest is not None:
@@ -242,7 +250,7 @@ class MessageRouter:
 
     def has_pending_news(self) -> bool:
         """Whether a view would still change if nobody flipped again."""
-        for axon in self._can_be_corrected():
+        for axon in self._can_be_corrected() if self._held or self.route.channel.every_wake else ():
             held = self._held.get(axon.sender, {})
             if axon.has_links and any(
                 to is not None or v != axon.last_sent for to, v in held.items()
@@ -298,6 +306,6 @@ class MessageRouter:
         for old, value in zip(olds, self._engine.values, strict=True):
             self._axons[old.sender] = axon = Axon(self.route, old.sender, value)
             moves.append(axon.inherit(old))
-            sums[axon.listeners(EVERYONE)] += axon.gains(EVERYONE, 0, axon.views)
+            axon.add_to(sums, axon.gains(EVERYONE, 0, axon.views))
         for arrival in self.in_flight():
             arrival.move(self._axons[arrival.axon.sender], moves[arrival.axon.sender])
