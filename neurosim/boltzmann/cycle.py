@@ -12,6 +12,7 @@ from neurosim.discrete import seeds
 from neurosim.model.clocks import Clock
 from neurosim.model.links import AnyLinks
 from neurosim.model.network import Network
+from neurosim.model.population import Neurons
 from neurosim.model.temperature import Schedule
 from neurosim.studies.plan import Plan
 from neurosim.studies.sampling import time_averages
@@ -25,6 +26,7 @@ class Phases(NamedTuple):
     noise: Floats  # the probability of changing a low bit of a pattern, and a high one
     starts_from_patterns: bool
     window: time_averages.Window
+    neurons: Neurons
     clock: Clock
     links: AnyLinks
     temperature: float | Schedule
@@ -49,7 +51,8 @@ class Phases(NamedTuple):
     def _statistics(self, network: Network, starts: Flags, clamp: Ints, run_seeds: Ints) -> Floats:
         """<s_i s_j> over the runs of one phase, with <s_i> on the diagonal."""
         model = {"clock": self.clock, "links": self.links, "temperature": self.temperature}
-        plan, runs = Plan(network, starts, model | {"clamp": clamp}, run_seeds), len(run_seeds)
+        options = model | {"neurons": self.neurons, "clamp": clamp}
+        plan, runs = Plan(network, starts, options, run_seeds), len(run_seeds)
         totals = np.zeros((network.size, network.size))
         for engine in map(plan.engine, plan.batches(np.arange(runs))):
             average = time_averages.PooledProducts(engine)

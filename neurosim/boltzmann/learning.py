@@ -19,6 +19,7 @@ from neurosim.discrete.ticks import SHORTEST_TIME, duration, to_tick, to_time
 from neurosim.model.clocks import POISSON, Clock, check_clock
 from neurosim.model.links import INSTANT, AnyLinks, check_links
 from neurosim.model.network import Network
+from neurosim.model.population import ORDINARY, Neurons, Population
 from neurosim.model.selections import NeuronsLike
 from neurosim.model.states import StateLike
 from neurosim.model.temperature import Schedule, check_temperature, levels_of
@@ -171,6 +172,16 @@ def _repeated(rows: Bits, repeats: int | None, size: int) -> Ints:
     return rows.repeat(repeats, axis=0).astype(np.int64)
 
 
+def _two_state_neurons(blank: Network, neurons: Neurons) -> Neurons:
+    population = Population(blank, neurons)
+    if population.is_graded:
+        raise ValueError(
+            "learn takes no graded neurons, because its rule comes from Boltzmann's law for "
+            f"neurons with two states; got neurons={checks.show(neurons)}"
+        )
+    return population.given
+
+
 def _fit_if_small(blank: Network, rows: Bits, unclamped: Flags, phases: Phases) -> Fit | None:
     """What scores the machine, at the temperature with which a run ends."""
     last_heat = float(levels_of(phases.temperature).at(np.array(phases.window.end)))
@@ -200,6 +211,7 @@ def learn(
     burn_in: float | None = 5,
     until: float = 15,
     every: float | None = None,
+    neurons: Neurons = ORDINARY,
     clock: Clock = POISSON,
     links: AnyLinks = INSTANT,
     watch: Callable[[Network], Mapping[str, Any]] | None = None,
@@ -254,6 +266,9 @@ def learn(
     temperature, burn_in, until, clock, links
         Each run is averaged from `burn_in` to `until`, as by `sample` with its own `until`. A
         schedule anneals each run.
+    neurons : Neuron or dict
+        As for `simulate`, but not graded. The rule assumes that they follow Boltzmann's law, as
+        `Metropolis` neurons do.
     every : number, optional
         Look at the states only at this interval after `burn_in`. By default all time counts.
     watch : function, optional
@@ -284,6 +299,7 @@ def learn(
         noise=_check_noise(noise),
         starts_from_patterns=checks.choice("free_start", free_start, FREE_STARTS) == "patterns",
         window=_window(burn_in, until, every),
+        neurons=_two_state_neurons(blank, neurons),
         clock=check_clock(clock, blank),
         links=check_links(links, blank),
         temperature=check_temperature(temperature),

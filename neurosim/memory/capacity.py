@@ -28,7 +28,7 @@ from neurosim.memory.matrices import MatrixMemory, Willshaw
 from neurosim.memory.perceptron import NotStorableError
 from neurosim.model.clocks import Synchronous
 from neurosim.model.network import Network
-from neurosim.studies.ends import matches
+from neurosim.studies.ends import decided_bits, matches
 from neurosim.studies.ensembles import ensemble
 from neurosim.studies.intervals import clopper_pearson, tail_of
 from neurosim.studies.workers import check_jobs
@@ -38,7 +38,16 @@ MAX_TRIALS = 1_000_000  # at all loads together
 
 _MEASURES = ("step_error", "bit_error", "exact", "recalled")
 _BASIN_STEPS = 20
-_RUN_OPTIONS = {"clock", "links", "temperature", "until", "stop_early", "clamp"}
+_RUN_OPTIONS = {
+    "neurons",
+    "clock",
+    "links",
+    "pathways",
+    "temperature",
+    "until",
+    "stop_early",
+    "clamp",
+}
 
 
 class _Protocol:
@@ -153,7 +162,8 @@ class _Protocol:
             return [answer] * (1 + self.takes_step)
         step = {"clock": Synchronous(), "until": 1}
         timings: list[Any] = [step, self.options] if self.takes_step else [self.options]
-        return [ensemble(memory, cues == 1, seed=seed, **timing).states == 1 for timing in timings]
+        ends = (ensemble(memory, cues == 1, seed=seed, **timing) for timing in timings)
+        return [decided_bits(memory._coding, each._results.states) for each in ends]
 
 
 def _estimate(name: str, values: Floats, tail: float) -> dict[str, Any]:
@@ -217,8 +227,9 @@ def capacity(
     jobs : int
         How many threads to use.
     **options
-        Passed to `ensemble`: `clock`, `links`, `temperature`, `until`, `stop_early`, `clamp`.
-        Matrix memories take none.
+        Passed to `ensemble`: `neurons`, `clock`, `links`, `pathways`, `temperature`, `until`,
+        `stop_early`, `clamp`. Matrix memories take none. A graded neuron is right if it ends on the
+        right side of the middle, by more than 1% of the way from there to high or low.
 
     Returns
     -------
@@ -226,7 +237,8 @@ def capacity(
         A row per load, with `load`, the number of `patterns`, and four measures. Each measure has
         a confidence interval, in columns whose names end in `_low` and `_high`.
 
-        - `step_error`: the share of bits that are wrong after one synchronous step.
+        - `step_error`: the share of bits that are wrong after one synchronous step of ordinary
+          neurons. It describes the weights, so `options` do not change it.
         - `bit_error`: the share of bits that are wrong at the end.
         - `exact`: the share of cues that end with no wrong bit.
         - `recalled`: the share of cues that end within `tolerance`.

@@ -25,9 +25,10 @@ Pieces = Mapping[str, Iterable[pd.DataFrame]]  # each frame by name, as blocks o
 
 # The format of each kind of result, and the version of it that is written. Older ones are read too.
 FORMATS = {
-    "neurosim annealing": 1,
     "neurosim run": 2,
     "neurosim ensemble": 2,
+    "neurosim sample": 1,
+    "neurosim annealing": 1,
 }
 MANIFEST = "run.json"
 ARRAYS = "arrays.npz"

@@ -7,12 +7,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from neurosim._support.arrays import Bits, Flags, Ints
-from neurosim.model.states import StateLike, pattern_rows
+from neurosim._support.arrays import Bits, Flags, Ints, States
+from neurosim.model.states import StateLike, Units, pattern_rows
 from neurosim.results.logs import Packed
 
 _STATES_IN_A_NAME = 4
 _MIXTURE_CANDIDATES = 5
+_NEAR_THE_MIDDLE = 0.01  # on the scale of spins
+
+UNDECIDED = -1
 
 
 def end_name(states: list[str]) -> str:
@@ -30,6 +33,18 @@ def distinct_rows(rows: Packed) -> tuple[Ints, Ints]:
         items = np.pad(rows, ((0, 0), (0, 8 - rows.shape[1]))).view(np.uint64).ravel()
     _, firsts, which = np.unique(items, return_index=True, return_inverse=True)
     return firsts, which
+
+
+def decided_bits(units: Units, states: States) -> Bits:
+    """The nearest bits, with `UNDECIDED` for graded values that are close to the middle.
+
+    At a low gain, all values fade to the middle. Their signs may still spell a pattern, but that
+    is not recall.
+    """
+    if states.dtype != float:
+        return states
+    is_decided = np.abs(units.spins(states)) > _NEAR_THE_MIDDLE
+    return np.where(is_decided, units.nearest_bits(states), np.int8(UNDECIDED))
 
 
 def by_nearness(overlaps: NDArray[Any]) -> Ints:

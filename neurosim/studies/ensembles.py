@@ -1,4 +1,4 @@
-"""Many runs at once, on the compiled engine."""
+"""`ensemble`: repeat one experiment with many seeds, and see how the runs end."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,9 +9,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from neurosim._support import checks, display
-from neurosim._support.arrays import Floats, Ints, States
+from neurosim._support.arrays import Flags, Floats, Ints, States
 from neurosim.discrete import seeds
-from neurosim.discrete.ticks import checked_times, duration, to_ticks, to_times
+from neurosim.discrete.ticks import duration, to_times
 from neurosim.kernels import Flips
 from neurosim.model.clocks import POISSON, Clock
 from neurosim.model.links import INSTANT, AnyLinks
@@ -20,7 +20,7 @@ from neurosim.model.pathways import Pathways
 from neurosim.model.population import ORDINARY, Neurons
 from neurosim.model.recording import RecordLike, check_record
 from neurosim.model.selections import NeuronsLike
-from neurosim.model.states import State, StateLike
+from neurosim.model.states import State, StateLike, Units
 from neurosim.model.temperature import Schedule
 from neurosim.results import serial, storage
 from neurosim.results.logs import pack, unpack
@@ -28,14 +28,14 @@ from neurosim.results.migrations import upgraded
 from neurosim.results.run import Run
 from neurosim.simulation.outcomes import CYCLE, OUTCOMES, OutcomeDetector
 from neurosim.simulation.simulate import ENGINES
-from neurosim.studies.ends import classify, distinct_rows, end_name
+from neurosim.studies.ends import UNDECIDED, classify, decided_bits, distinct_rows, end_name
 from neurosim.studies.intervals import clopper_pearson, tail_of
 from neurosim.studies.plan import Plan, check_room_for_states, plan_runs
-from neurosim.studies.workers import check_jobs
+from neurosim.studies.time_course import TimeCourse
 
 
 class _Results(NamedTuple):
-    """A row per run; times are in ticks."""
+    """How each run ended. Every array has a row per run, and times are in ticks."""
 
     states: States
     outcomes: Ints
@@ -62,7 +62,8 @@ def _play(plan: Plan, rows: Ints) -> _Results:
 def _end_names(plan: Plan, results: _Results) -> "pd.Index[str]":
     firsts, ends = distinct_rows(pack(plan.network._coding.nearest_bits(results.states)))
     names = plan.network._coding.strings(results.states[firsts])
-    for rows in plan.batches(np.flatnonzero(results.outcomes == CYCLE)):
+    cycling = np.flatnonzero(results.outcomes == CYCLE)
+    for rows in plan.batches(cycling) if cycling.size else ():
         cycle_names, cycles = _name_cycles(plan, rows, results)
         ends[rows] = len(names) + cycles
         names += cycle_names
@@ -85,9 +86,26 @@ def _name_cycles(plan: Plan, rows: Ints, results: _Results) -> tuple[list[str], 
     return [end_name([strings[k] for k in set(tour)]) for tour in tours.tolist()], which.ravel()
 
 
+def _are_faded(units: Units, states: States, ends: Ints, tolerance: float) -> Flags:
+    """For each end, whether its runs leave more graded neurons undecided than may be wrong."""
+    undecided = (decided_bits(units, states) == UNDECIDED).mean(axis=1)
+    return np.bincount(ends, undecided) > (tolerance + 1e-9) * np.bincount(ends)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Ensemble:
-    """The ends of many runs, whose seeds derive from `seed`."""
+    """How each of many runs ended, and the settings that repeat them.
+
+    `ensemble` returns it. The seeds of the runs are derived from `seed`.
+
+    Examples
+    --------
+    >>> many = ns.ensemble(ns.hebb(["-+-"]), "---", runs=1000, seed=0)
+    >>> many.summary()["share"].round(1).sort_index().to_dict()
+    {'+-+': 0.5, '-+-': 0.5}
+    >>> many.run(0).outcome
+    'fixed_point'
+    """
 
     seed: int
     _plan: Plan
@@ -97,7 +115,8 @@ class Ensemble:
     def runs(self) -> pd.DataFrame:
         """A row per run: seed, outcome, end, period, time, flips, energy.
 
-        `end` is the last state as a string; for a cycle it names the cycle, whatever its phase.
+        `end` is the last state as a string. For a cycle, it is a name that does not depend on where
+        in the cycle the run stopped.
         """
         results = self._results
         columns = {
@@ -113,10 +132,12 @@ class Ensemble:
 
     def __repr__(self) -> str:
         outcomes = self.runs["outcome"].value_counts()
-        average = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.items())
+        unusual = self._plan.unusual_settings
+        extras = "".join(f", {name}={value!r}" for name, value in unusual.items())
+        counts = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.items())
         return (
-            f"<Ensemble of {len(self._plan.seeds):,} runs: {average}; "
-            f"{self.runs['end'].nunique():,} different ends, seed={self.seed}>"
+            f"<Ensemble of {len(self._plan.seeds):,} runs: {counts}; "
+            f"{self.runs['end'].nunique():,} different ends{extras}, seed={self.seed}>"
         )
 
     def _repr_html_(self) -> str:
@@ -127,18 +148,20 @@ class Ensemble:
             "clock": options["clock"],
             "links": options["links"],
             "temperature": options["temperature"] or None,
+            **self._plan.unusual_settings,
             "seed": str(self.seed),
         }
         return display.card("Ensemble", facts, self.summary(), "ends, with 95% intervals")
 
     @property
     def settings(self) -> dict[str, Any]:
-        """`ensemble(**many.settings, runs=len(many.runs))` repeats it."""
+        """The arguments. `ensemble(**many.settings, runs=len(many.runs))` repeats the runs."""
         given = {"network": self.network, "start": self._plan.start, "seed": self.seed}
         return given | self._plan.options
 
     @property
     def network(self) -> Network:
+        """The network that all the runs share."""
         return self._plan.network
 
     @cached_property
@@ -147,21 +170,53 @@ class Ensemble:
         return checks.read_only(self.network._coding.values(self._results.states))
 
     def run(self, k: int, **changes: Any) -> Run:
-        """Run number `k` in full. `changes`, such as `record=`, go to `simulate`."""
+        """Play one of the runs again, this time with its logs.
+
+        Parameters
+        ----------
+        k : int
+            The number of its row in `runs`.
+        **changes
+            Options of `simulate` to change, such as `record=`.
+
+        Returns
+        -------
+        Run
+        """
         return self._plan.run(k, **changes)
 
     def summary(
         self, patterns: StateLike | None = None, *, confidence: float = 0.95, tolerance: float = 0
     ) -> pd.DataFrame:
-        """A row per end, commonest first: outcome, runs, share, low, high, and mean energy.
+        """Count how often each end was reached.
 
-        `low` and `high` bound the end's probability by Clopper and Pearson's exact interval.
-        Given the stored `patterns`, it adds `kind` (memory, inverse, mixture or spurious), the
-        nearest `pattern` and the `overlap` with it. `tolerance` is the share of neurons that may
-        be wrong in a memory, inverse or mixture. An end that is not frozen has the kind "none".
+        Parameters
+        ----------
+        patterns : one pattern or several, optional
+            The stored patterns, with which each end is compared.
+        confidence : float
+            The confidence level of the intervals.
+        tolerance : float
+            The share of neurons that may be wrong in a memory, an inverse or a mixture. It needs
+            `patterns`.
+
+        Returns
+        -------
+        DataFrame
+            A row for each end and outcome, with the most common first. Its columns are `outcome`,
+            the number of `runs`, their `share`, and their mean `energy`. `low` and `high` are
+            Clopper and Pearson's exact interval for the probability of the end.
+
+            With `patterns`, it also has the nearest `pattern`, the `overlap` with it, and the
+            `kind` of end: "memory", "inverse", "mixture", "spurious", or "none" if not frozen.
         """
         tail = tail_of(confidence)
         tolerance = checks.number("tolerance", tolerance, least=0, most=0.5)
+        if tolerance and patterns is None:
+            raise ValueError(
+                "tolerance says how far an end may be from a pattern, so it needs patterns; "
+                f"got tolerance={tolerance:g} and no patterns"
+            )
         grouped = self.runs.assign(row=self.runs.index).groupby(["end", "outcome"])
         ends = grouped.agg(runs=("row", "size"), energy=("energy", "mean"), row=("row", "first"))
         ends = ends.sort_values("runs", ascending=False, kind="stable").reset_index("outcome")
@@ -176,51 +231,77 @@ class Ensemble:
         kinds = classify(
             self.network._coding.nearest_bits(self._results.states[ends["row"]]), stored, tolerance
         )
+        if self._plan.population.is_graded:
+            # An end has only the signs of its runs, and their values may differ.
+            coding, states = self.network._coding, self._results.states
+            places = pd.Index(grouped.ngroup()[ends["row"]]).get_indexer(pd.Index(grouped.ngroup()))
+            nearest = 2 * stored[kinds["pattern"].to_numpy()[places]].view(np.int8) - 1
+            overlaps = (coding.spins(states) * nearest).mean(axis=1)
+            kinds["overlap"] = np.bincount(places, overlaps) / hits
+            kinds.loc[_are_faded(coding, states, places, tolerance), "kind"] = "spurious"
         kinds.loc[table["outcome"].isin(["limit", "cycle"]).to_numpy(), "kind"] = "none"
         return table.assign(**{name: kinds[name].array for name in kinds.columns})
 
-    def over_time(
-        self, times: ArrayLike, patterns: StateLike | None = None, *, jobs: int = 1
+    def samples(
+        self,
+        times: ArrayLike,
+        patterns: StateLike | None = None,
+        *,
+        centred: bool | float = False,
+        neurons: NeuronsLike | None = None,
+        jobs: int = 1,
     ) -> pd.DataFrame:
-        """The mean and standard deviation over the runs, a row per time.
+        """The energy of each run, and its overlaps with some patterns, at each of some times.
 
-        Columns: energy_mean, energy_std, and overlap_0_mean, overlap_0_std, ... for `patterns`.
-        It plays the runs again, so any times will do, even past their ends.
+        Parameters
+        ----------
+        times : number or array
+            The runs are played again, so you can ask for any times, even after their ends.
+        patterns : one pattern or several, optional
+        centred, neurons
+            As for `overlap`: for biased patterns, and to compare only some of the neurons.
+        jobs : int
+            The number of threads, or -1 for all cores.
+
+        Returns
+        -------
+        DataFrame
+            A row per run and time: `run`, `time`, `energy`, and `overlap_0`, `overlap_1`, ...
         """
-        asked, size = checked_times(times), self.network.size
-        ticks, places = np.unique(to_ticks(asked), return_inverse=True)
-        stored = (
-            np.empty((0, size))
-            if patterns is None
-            else self.network._pattern_rows("patterns", patterns)
-        )
-        signs = 2.0 * stored.T - 1
+        return TimeCourse(self._plan, times, patterns, centred, neurons, jobs).samples()
 
-        def moments(plan: Plan, rows: Ints) -> tuple[int, Floats, Floats]:
-            engine = plan.engine(rows)
-            means, variances = np.empty((2, len(ticks), 1 + len(stored)))
-            for index, tick in enumerate(ticks.tolist()):
-                plan.advance_all(engine, tick)
-                energies = engine.energies()
-                values = np.column_stack(
-                    [energies, self.network._coding.spins(engine.states) @ signs / size]
-                )
-                means[index], variances[index] = values.mean(axis=0), values.var(axis=0)
-            return len(rows), means, variances
+    def over_time(
+        self,
+        times: ArrayLike,
+        patterns: StateLike | None = None,
+        *,
+        centred: bool | float = False,
+        neurons: NeuronsLike | None = None,
+        jobs: int = 1,
+    ) -> pd.DataFrame:
+        """The mean and the standard deviation over the runs, at each of some times.
 
-        counts, means, variances = zip(
-            *self._plan.in_batches(moments, check_jobs(jobs)), strict=True
-        )
-        mean = np.average(means, axis=0, weights=counts)
-        variance = np.average(variances + (means - mean) ** 2, axis=0, weights=counts)
-        spread = np.sqrt(variance * sum(counts) / max(1, sum(counts) - 1))
-        columns: dict[str, Floats] = {}
-        for index, name in enumerate(["energy", *(f"overlap_{k}" for k in range(len(stored)))]):
-            columns |= {f"{name}_mean": mean[places, index], f"{name}_std": spread[places, index]}
-        return pd.DataFrame(columns, pd.Index(asked, name="time"))
+        Parameters
+        ----------
+        times, patterns, centred, neurons, jobs
+            As for `samples`.
+
+        Returns
+        -------
+        DataFrame
+            A row per time: `energy_mean`, `energy_std`, and for each pattern `overlap_0_mean`,
+            `overlap_0_std`, ...
+        """
+        return TimeCourse(self._plan, times, patterns, centred, neurons, jobs).means_and_spreads()
 
     def save(self, path: storage.PathLike) -> None:
-        """Write the ensemble to a folder, as `Run.save` does a run. See `load`."""
+        """Write the ensemble to a folder, from which `load` reads it.
+
+        Parameters
+        ----------
+        path : path
+            A new or empty folder, or that of an earlier result, which is replaced.
+        """
         arrays: serial.Arrays = {}
         facts = {name: serial.encode(value, name, arrays) for name, value in self.settings.items()}
         packed = pack(self._results.states)
@@ -255,19 +336,40 @@ def ensemble(
     record: RecordLike = "flips",
     engine: str = "auto",
 ) -> Ensemble:
-    """Simulate many runs at once. `simulate` with a row's seed and start repeats that row.
+    """Simulate many independent runs of one model, and keep how each of them ends.
+
+    This is a Monte Carlo ensemble. `simulate` repeats any of its runs from that run's seed and
+    start.
 
     Parameters
     ----------
+    network : Network
     start : one state, "random", or a state for each run
-    runs : int
-        May be left out if there is a start for each run.
+    runs : int, optional
+        The number of runs. It may be left out if there is a start for each run.
     seed : int, optional
-        The runs' seeds derive from it, and more runs only add to them.
+        The seeds of the runs are derived from it. Asking for more runs does not change the first.
     jobs : int
         The number of threads, or -1 for all cores. It never changes the result.
+    neurons, clock, links, pathways, temperature, clamp, until, stop_early
+        As for `simulate`.
     record, engine
-        Used by `Ensemble.run`. These and the other options are those of `simulate`.
+        As for `simulate`. They apply only when you repeat a run with `Ensemble.run`.
+
+    Returns
+    -------
+    Ensemble
+        The end of each run.
+
+    Examples
+    --------
+    Two rivals that act on old news can both give way, and then take longer to settle.
+
+    >>> rivals = ns.Network([[0, -1], [-1, 0]])
+    >>> fresh = ns.ensemble(rivals, "++", runs=100, seed=0)
+    >>> late = ns.ensemble(rivals, "++", runs=100, links=ns.Links(delay=1), seed=0)
+    >>> int(fresh.runs["flips"].max()), bool(late.runs["flips"].max() > 1)
+    (1, True)
     """
     root = seeds.resolve_seed(seed)
     model: Any = {"clock": clock, "links": links, "temperature": temperature, "clamp": clamp}

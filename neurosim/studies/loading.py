@@ -6,20 +6,23 @@ from typing import Any
 from neurosim.results import run, storage
 from neurosim.studies import ensembles
 from neurosim.studies.annealing import result as annealing
+from neurosim.studies.sampling import sample, saving
 
 # Each kind in `storage.FORMATS` has a function that rebuilds it, and may need some saved frames.
 _RESTORERS: dict[str, Callable[[storage.Contents], Any]] = {
-    "annealing": annealing.restore,
     "run": run.restore,
     "ensemble": ensembles.restore,
+    "sample": sample.restore,
+    "annealing": annealing.restore,
 }
 _FRAMES = {
+    "sample": saving.KEPT_FRAMES,
     "run": run.KEPT_FRAMES,
 }
 
 
 def load(path: storage.PathLike) -> Any:
-    """Open the `Run` or `Ensemble` that was saved in a folder.
+    """Open the `Run`, `Ensemble`, `Sample` or `Annealing` that was saved in a folder.
 
     Every file is compared with its checksum first. Nothing in the folder is unpickled or executed.
 
@@ -30,7 +33,7 @@ def load(path: storage.PathLike) -> Any:
 
     Returns
     -------
-    Run or Ensemble
+    Run, Ensemble, Sample or Annealing
         Whichever was saved, with all its frames and settings.
 
     Raises

@@ -40,13 +40,13 @@ _MODEL = ("neurons", "clock", "links", "pathways", "temperature", "clamp")
 
 
 class Plan(NamedTuple):
-    """Which runs to play. It cuts them into batches that stay in the processor's cache."""
+    """Which runs to play. It cuts them into batches small enough for the processor's cache."""
 
     network: Network
     start: Any  # "random", one state, or a row per run; states are bools, unless they are graded
     options: dict[str, Any]  # those of `simulate`
     seeds: Ints
-    abandoned: Event | None = None  # tells threads that nobody waits for them any more
+    abandoned: Event | None = None  # set when the caller has stopped waiting for the threads
 
     def start_of(self, rows: Any) -> Any:
         return self.start[rows] if np.ndim(self.start) == 2 else self.start
@@ -69,7 +69,9 @@ class Plan(NamedTuple):
         on_flips: Callable[[Ints, Flips], None] | None = None,
     ) -> None:
         runs, batch = np.arange(len(engine.states)), engine.batch
-        while engine.tick < until:
+        is_due = until == engine.tick == 0  # a neuron with a life of its own can act at t = 0
+        while engine.tick < until or is_due:
+            is_due = False
             self.check_wanted()
             span = batch.stretch(len(runs)) if engine.tick < batch.last_wake else until
             counts, flips = engine.advance(runs, min(until, engine.tick + span))
@@ -87,6 +89,13 @@ class Plan(NamedTuple):
     @property
     def population(self) -> Population:
         return Population(self.network, self.options.get("neurons", ORDINARY))
+
+    @property
+    def unusual_settings(self) -> dict[str, Any]:
+        """The neurons and pathways, for display, unless they are the defaults."""
+        neurons = None if self.population.is_ordinary else self.options["neurons"]
+        given = {"neurons": neurons, "pathways": self.options["pathways"]}
+        return {name: value for name, value in given.items() if value}
 
     def batches(self, rows: Ints) -> list[Ints]:
         population, options = self.population, self.options
@@ -110,7 +119,7 @@ class Plan(NamedTuple):
     ) -> list[T]:
         """`work` on each batch of runs, or on `count` equal shares of them.
 
-        Threads are enough, as the kernels release the GIL.
+        Threads are enough, because compiled code releases Python's global interpreter lock.
         """
         rows = np.arange(len(self.seeds))
         batches = np.array_split(rows, count) if count else self.batches(rows)
@@ -120,7 +129,7 @@ class Plan(NamedTuple):
         try:
             plan = self._replace(abandoned=abandoned)
             futures = [pool.submit(work, plan, rows) for rows in batches]
-            while not have_finished(futures, 0.1):  # on Windows, an endless wait is deaf to Ctrl-C
+            while not have_finished(futures, 0.1):  # on Windows, Ctrl-C cannot end an endless wait
                 pass
             return [future.result() for future in futures]
         finally:

@@ -6,6 +6,7 @@ import pytest
 import strategies
 from hypothesis import given
 from hypothesis import strategies as st
+from own_neurons import Leaky, Tired
 from scipy import sparse, stats
 from support import SAVED, assert_same_run, assert_share, end_of
 
@@ -187,3 +188,69 @@ def test_an_ensemble_saved_by_the_first_release_opens_and_its_seed_still_repeats
     )
     for many in (ns.load(folder), again):
         pd.testing.assert_frame_equal(many.runs, pd.read_parquet(folder / "runs.parquet"))
+
+
+class Early(ns.Neuron):
+    def life(self):
+        self.set(self.high)
+        yield from super().life()
+
+
+@pytest.mark.parametrize("neurons", [ns.Neuron(), ns.Graded(3), Early()])
+@pytest.mark.parametrize("options", [{}, {"centred": 0.3, "neurons": [0, 2, 3]}])
+def test_samples_are_those_of_the_single_runs(neurons, options):
+    patterns, times = ["++--+", "+-+--"], [2.5, 0, 1, 2.5]
+    many = ns.ensemble(ns.hebb(patterns), "random", runs=3, neurons=neurons, until=3, seed=0)
+    samples = many.samples(times, patterns, **options)
+    assert list(samples) == ["run", "time", "energy", "overlap_0", "overlap_1"]
+    assert samples["run"].tolist() == [0] * 4 + [1] * 4 + [2] * 4
+    for k, rows in samples.groupby("run"):
+        run = many.run(k, stop_early=False, record=["flips", ns.Samples(0.5)])
+        assert rows["time"].tolist() == times
+        assert np.allclose(rows.iloc[:, 3:], run.overlaps(patterns, times, **options))
+        assert np.allclose(rows["energy"], run.samples.set_index("time")["energy"].loc[times])
+    once = samples[samples.index % 4 < 3].drop(columns="run")
+    expected = once.groupby("time").agg(["mean", "std"]).loc[times]
+    assert np.allclose(many.over_time(times, patterns, **options), expected)
+
+
+def test_options_that_need_patterns_are_refused_without_them():
+    many = ns.ensemble(ns.hebb(["-+-"]), "---", runs=1000)
+    for ask in (
+        lambda: many.summary(tolerance=0.1),
+        lambda: many.samples([1], centred=True),
+        lambda: many.over_time([1], neurons=[0]),
+    ):
+        with pytest.raises(ValueError, match=r"needs? patterns"):
+            ask()
+    with pytest.raises(ValueError, match="samples gives at most"):
+        many.samples(np.arange(100_000))
+
+
+def test_graded_ends_are_judged_by_their_real_values():
+    def summary(gain):
+        many = ns.ensemble(ns.hebb(["-+-+"]), "random", runs=20, neurons=ns.Graded(gain), seed=0)
+        return many.summary(["-+-+"])
+
+    strong, faded = summary(3), summary(1)
+    assert set(strong["kind"]) == {"memory", "inverse"}
+    assert np.allclose(strong["overlap"], np.tanh(3 * 0.75 * strong["overlap"]), atol=1e-5)
+    assert (strong["overlap"] > 0).tolist() == (strong["kind"] == "memory").tolist()
+    assert set(faded["kind"]) == {"spurious"} and faded["overlap"].abs().max() < 1e-4
+
+
+@pytest.mark.parametrize("neurons", [ns.Graded(3), Tired(1.2, 0.5), {0: Leaky(), 1: Early()}])
+def test_unusual_ensembles_are_shown_and_open_without_their_class(neurons, tmp_path, interpreted):
+    model = {"neurons": neurons, "pathways": [ns.Pathway(0.1 * np.eye(3))], "until": 5}
+    many = ns.ensemble(ns.hebb(["-+-"]), "random", runs=4, seed=0, **model)
+    many.save(tmp_path / "many")
+    saved = ns.load(tmp_path / "many")
+    assert saved.runs.equals(many.runs) and np.array_equal(saved.states, many.states)
+    assert saved.summary(["-+-"]).equals(many.summary(["-+-"]))
+    assert repr(saved) == repr(many)
+    for name in ("neurons", "pathways"):
+        assert f"{name}=" in repr(saved) and name in saved._repr_html_()
+    assert np.array_equal(saved.run(1, neurons=neurons).state, many.states[1])
+    if not isinstance(neurons, ns.Graded):
+        with pytest.raises(ValueError, match="holds no code"):
+            saved.samples([1])

@@ -13,6 +13,7 @@ from scipy import sparse, special
 from neurosim._support.arrays import Flags, Floats, Ints
 
 R_HAT_LIMIT = 1.1
+MOST_BLOCKS = 32  # of one run
 FALSE_ALARM_RATE = 1e-3  # of a whole sample, however many quantities it compares
 
 

@@ -1,22 +1,25 @@
 """Lengthen a sample until its runs and their scouts agree, or say why they do not."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from neurosim._support import checks
 from neurosim._support.arrays import Flags, Floats
 from neurosim.discrete.ticks import MAX_TICK, to_tick, to_time
+from neurosim.engines.compiled.neurons import can_be_compiled
 from neurosim.model.clocks import Order, Periodic, Poisson, Synchronous
-from neurosim.model.links import INSTANT
 from neurosim.studies.plan import Plan
-from neurosim.studies.sampling.agreement import FALSE_ALARM_RATE, R_HAT_LIMIT, Chains
-from neurosim.studies.sampling.averaging import MOST_BLOCKS, PIECES, Averager, Estimate
+from neurosim.studies.sampling.agreement import FALSE_ALARM_RATE, MOST_BLOCKS, R_HAT_LIMIT, Chains
+from neurosim.studies.sampling.averaging import PIECES, Averager
+from neurosim.studies.sampling.moments import Estimate
 from neurosim.studies.sampling.scouts import plan_scouts
 
 MAX_WAKES = 500_000_000  # of all runs, scouts and windows together
 _LINKS_PER_WAKE = 100  # a neuron's wake counts once more for every so many of its links
+_COST_ON_SIMPY = 200  # a wake of a neuron that cannot be compiled counts as so many
 _GROWTH = 4  # each window is played from the start, so small steps would repeat too much
 _VISITS_MISSED = 4  # allows for bad luck, and for the scouts that do not start in the well
 _RESOLUTION = 0.001  # a share of time that a sample may overlook
@@ -31,7 +34,8 @@ class NotConvergedError(RuntimeError):
 class Measurement(NamedTuple):
     """The averages over one window, and how well the runs agree on them.
 
-    `r_hats` and `disagreements` have an entry for the energy, and then one for each neuron.
+    `r_hats` and `disagreements` have an entry for the energy, then one for each neuron, and then
+    one for each observable.
     """
 
     burn_in: float
@@ -39,6 +43,7 @@ class Measurement(NamedTuple):
     estimates: dict[str, Estimate]
     r_hats: Floats
     disagreements: Flags
+    summary: pd.DataFrame | None  # of the observables, if there are any
 
     @property
     def r_hat(self) -> float:
@@ -56,14 +61,22 @@ def measure(
     # In a short window, many blocks would cost more than the runs do.
     sweeps = to_tick(until - burn_in) / runs.wake_gap / runs.plan.network.size
     blocks = MOST_BLOCKS if scouts else int(np.clip(sweeps // 16 * 2, 4, MOST_BLOCKS))
-    estimates, own = runs.play(runs.cheap_names, burn_in, until, blocks)
+    averages = runs.play(runs.cheap_names, burn_in, until, blocks, runs.observe)
+    scouted = scouts.play(["energy"], burn_in, until, observe=runs.observe) if scouts else None
+    estimates, own, summary = averages.estimates, averages.chains, None
     assert own
-    everyone = own.merge(scouts.chains(burn_in, until)) if scouts else own
-    disagreements = everyone.disagreements
+    everyone = own.merge(scouted.chains) if scouted and scouted.chains else own
+    r_hats, disagreements = everyone.r_hats.max(axis=0), everyone.disagreements
     if scouts and not disagreements.any():
         doubts = _doubts(own, everyone, scouts, burn_in, until)
         disagreements = doubts > _allowances(runs, estimates, sweeps)
-    return Measurement(burn_in, until, estimates, everyone.r_hats.max(axis=0), disagreements)
+    if seen := averages.observations:
+        if scouted and scouted.observations:
+            seen = seen._replace(chains=seen.chains.merge(scouted.observations.chains))
+        summary = runs.summary(seen, list(runs.observe), until - burn_in)
+        r_hats = np.append(r_hats, summary["r_hat"])
+        disagreements = np.append(disagreements, seen.chains.disagreements)
+    return Measurement(burn_in, until, estimates, r_hats, disagreements, summary)
 
 
 def _doubts(
@@ -98,12 +111,12 @@ def _allowances(runs: Averager, estimates: dict[str, Estimate], sweeps: float) -
 
 
 def scouts_of(runs: Averager, seed: int) -> Averager:
-    return Averager(plan_scouts(runs.plan, runs.space, seed), runs.jobs)
+    return Averager(plan_scouts(runs.plan, runs.space, seed), runs.jobs, runs.observe)
 
 
 def converge(runs: Averager, burn_in: float, until: float, seed: int) -> Measurement:
     """The first window in which all agree, trying this one and then ever longer ones."""
-    last_tick = min(runs.last_wake, MAX_TICK)
+    last_tick = min(runs.first_run.last_wake, MAX_TICK)
     if last_tick < to_tick(until):
         raise NotConvergedError(
             f"the clock's last wake is at t = {to_time(last_tick):g}, and a sample of equilibrium "
@@ -114,11 +127,11 @@ def converge(runs: Averager, burn_in: float, until: float, seed: int) -> Measure
     time_left = max(_affordable_time(runs, scouts), until * (1 + _GROWTH))
     while not (found := measure(runs, burn_in, until, scouts)).runs_agree:
         time_left -= until
-        if obstacle := _obstacle(runs.plan):
+        if obstacle := _obstacle(runs):
             raise NotConvergedError(f"runs cannot forget their starts: {obstacle}, or {_OWN_TIME}")
         longer = min(until * _GROWTH, time_left // 1000 * 1000, to_time(last_tick))
         if longer <= until:
-            raise NotConvergedError(_explain(runs.plan, found, until == to_time(last_tick)))
+            raise NotConvergedError(_explain(runs, found, until == to_time(last_tick)))
         burn_in, until = max(burn_in, longer / 10), longer
     return found
 
@@ -126,14 +139,19 @@ def converge(runs: Averager, burn_in: float, until: float, seed: int) -> Measure
 def _affordable_time(runs: Averager, scouts: Averager) -> float:
     """The time for which the budget lets all of them run. It never depends on the machine."""
     network = runs.plan.network
-    links_per_neuron = network._numerators.size / network.size  # a sparse matrix counts its entries
+    matrices: list[Any] = [
+        network._numerators,
+        *(pathway.weights for pathway in runs.first_run.pathways),
+    ]
+    links_per_neuron = sum(map(np.size, matrices)) / network.size  # sparse ones count their entries
     cost = (len(runs.groups) + len(scouts.groups)) * (1 + links_per_neuron / _LINKS_PER_WAKE)
+    cost *= 1 if can_be_compiled(runs.population) else _COST_ON_SIMPY
     return MAX_WAKES / cost * runs.wake_gap / to_tick(1)
 
 
-def _obstacle(plan: Plan) -> str | None:
+def _obstacle(runs: Averager) -> str | None:
     """A reason why no length of time would help, and its remedy."""
-    network, clock = plan.network, plan.options["clock"]
+    plan, network, clock = runs.plan, runs.plan.network, runs.first_run.clock
     asleep = network._free_of(plan.options["clamp"])
     if isinstance(clock, Order):
         asleep[clock._lasting_neurons(network)] = False
@@ -141,12 +159,18 @@ def _obstacle(plan: Plan) -> str | None:
         asleep &= checks.per_neuron("rate", clock.rate, network.size) == 0
     else:
         asleep &= isinstance(clock, Synchronous) and clock.probability == 0
-    if asleep.any():
+    if asleep.any() and not runs.population.has_own_lives:
         return (
             f"{_name(plan, int(asleep.argmax()))} never wakes. Clamp it, or let the clock wake it"
         )
-    if plan.options["links"].loss == 1:
-        return "every message is lost, so neurons only ever see the start. Use a loss below 1"
+    routes = [
+        route for route in runs.first_run.routing.routes if route.integers.wiring.weights.any()
+    ]
+    if any(cut := [route.links.loss == 1 for route in routes]):
+        where = "" if all(cut) else " on some links"
+        return (
+            f"every message is lost{where}, so neurons only ever see the start. Use a loss below 1"
+        )
     return None
 
 
@@ -155,19 +179,23 @@ def _name(plan: Plan, neuron: int) -> str:
     return f"neuron {labels[neuron]!r}" if labels else f"neuron {neuron}"
 
 
-def _explain(plan: Plan, found: Measurement, is_last_wake: bool) -> str:
-    r_hats, clock = np.where(found.disagreements, found.r_hats, 0), plan.options["clock"]
+def _explain(runs: Averager, found: Measurement, is_last_wake: bool) -> str:
+    plan, clock = runs.plan, runs.first_run.clock
+    all_r_hats = np.where(found.disagreements, found.r_hats, 0)
+    r_hats, of_observables = np.split(all_r_hats, [1 + plan.network.size])
     on_energy, on_means = r_hats[0] > 0, np.count_nonzero(r_hats[1:])
     subjects = [f"the energy (R-hat {r_hats[0]:.3g})"] if on_energy else []
     if on_means:
         worst = _name(plan, int(r_hats[1:].argmax()))
         subjects.append(f"{on_means:,} of the means (R-hat {r_hats[1:].max():.3g} for {worst})")
+    named = zip(runs.observe, of_observables, strict=True)
+    subjects += [f"the observable {name!r} (R-hat {r_hat:.3g})" for name, r_hat in named if r_hat]
     cause = "They stay in different wells, or move between them too slowly"
-    if r_hats.max() <= R_HAT_LIMIT:
+    if all_r_hats.max() <= R_HAT_LIMIT:
         cause = "Some well is visited too seldom for these runs to measure it; more runs may help"
     elif not on_energy:
         cause = "They stay in different wells of like energy, such as a magnet's two signs"
-    if isinstance(clock, Periodic) and plan.options["links"] != INSTANT:
+    if isinstance(clock, Periodic) and not runs.first_run.routing.is_perfect:
         cause += ". With these links, runs also differ for good if their clocks' phases differ"
     limit = (
         "time ends for this clock" if is_last_wake else f"the budget of {MAX_WAKES:,} wakes ends"

@@ -7,19 +7,25 @@ from typing import Any
 import pandas as pd
 
 from neurosim._support import checks, display
-from neurosim._support.arrays import Ints
+from neurosim._support.arrays import Floats, Ints
 from neurosim.discrete import seeds
 from neurosim.discrete.ticks import MAX_TIME, duration
 from neurosim.model.clocks import POISSON, Clock
-from neurosim.model.links import INSTANT, Links
+from neurosim.model.links import INSTANT, AnyLinks
 from neurosim.model.network import Network
+from neurosim.model.pathways import Pathways
+from neurosim.model.population import ORDINARY, Neurons
 from neurosim.model.selections import NeuronsLike
-from neurosim.model.states import StateLike
+from neurosim.model.states import State, StateLike
 from neurosim.model.temperature import Schedule
+from neurosim.results import storage
 from neurosim.studies.exact.limits import TooLargeError
 from neurosim.studies.plan import plan_runs
-from neurosim.studies.sampling.averaging import Averager, Estimate, check_window
+from neurosim.studies.sampling import saving
+from neurosim.studies.sampling.averaging import Averager, check_window
 from neurosim.studies.sampling.convergence import Measurement, converge, measure
+from neurosim.studies.sampling.moments import Estimate
+from neurosim.studies.sampling.observables import Observables, check_observables
 from neurosim.studies.sampling.state_space import StateSpace
 from neurosim.studies.workers import check_jobs
 
@@ -48,20 +54,23 @@ class Sample:
     _found: Measurement
 
     def __repr__(self) -> str:
-        runs = len(self.seeds)
+        runs, unusual = len(self.seeds), self._runs.plan.unusual_settings
+        extras = "".join(f", {name}={value!r}" for name, value in unusual.items())
         return (
             f"<Sample of {runs:,} run{'s' * (runs > 1)} of {self.network.size:,} neurons, "
-            f"t = {self.burn_in:,g} to {self.until:,g}, temperature={self.temperature}: "
+            f"t = {self.burn_in:,g} to {self.until:,g}, temperature={self.temperature}"
+            f"{extras}: "
             f"energy {self.energy:.6g} +/- {self.energy_error:.2g}, runs {self._verdict}, "
             f"seed={self.seed}>"
         )
 
     def _repr_html_(self) -> str:
         facts = {"runs": len(self.seeds), "time": f"{self.burn_in:,g} to {self.until:,g}"}
-        facts |= {"temperature": self.temperature, "seed": str(self.seed)}
+        facts |= {"temperature": self.temperature, **self._runs.plan.unusual_settings}
+        facts |= {"seed": str(self.seed)}
         facts |= {"energy": f"{self.energy:.6g} ± {self.energy_error:.2g}"}
         facts |= {"agreement": f"runs {self._verdict}"}
-        return display.card("Sample", facts, pd.concat([self.means, self.mean_errors], axis=1))
+        return display.card("Sample", facts, self._mean_table)
 
     @property
     def burn_in(self) -> float:
@@ -132,13 +141,64 @@ class Sample:
 
     @property
     def r_hat(self) -> float:
-        """The largest split R-hat of the energy and the means. It is near 1 if the runs agree."""
+        """The largest split R-hat of the energy, means and observables. Near 1 is agreement."""
         return self._found.r_hat
 
     @property
     def runs_agree(self) -> bool:
-        """Whether the runs, and the halves of each run, agree on the energy and the means."""
+        """Whether the runs, and the halves of each, agree on the energy, means and observables."""
         return self._found.runs_agree
+
+    def summary(self) -> pd.DataFrame:
+        """The statistics of each function in `observe`, or of the energy if there were none.
+
+        Returns
+        -------
+        DataFrame
+            A row per observable, with its `mean`, the standard `error` of that mean, its
+            `autocorrelation_time` and its split `r_hat`. The autocorrelation time is the integral
+            of the autocorrelation from lag 0 on, in units of time. It is NaN for a constant.
+        """
+        return self._summary.copy()
+
+    def save(self, path: storage.PathLike) -> None:
+        """Write the sample to a folder, from which `load` reads it.
+
+        Large tables that you have not asked for yet are made first, by playing the runs again.
+        The code of observables and of your own neurons is not saved.
+
+        Parameters
+        ----------
+        path : path
+            A new or empty folder, or that of an earlier result, which is replaced.
+        """
+        storage.check_destination(path)  # before the work of making the tables
+        frames = {"summary": self._summary, "means": self._mean_table}
+        if self._space.is_listable:
+            frames["frequencies"] = pd.concat([self.frequencies, self.frequency_errors], axis=1)
+        if self.network.size <= MAX_CORRELATED:
+            self._estimate("correlations")
+        saving.write(path, self.seed, self._runs.plan, self._found, frames)
+
+    @property
+    def _mean_table(self) -> pd.DataFrame:
+        return pd.concat([self.means, self.mean_errors], axis=1)
+
+    @cached_property
+    def _summary(self) -> pd.DataFrame:
+        if self._found.summary is not None:
+            return self._found.summary
+        runs = self._runs
+
+        def energy(states: State) -> Floats:
+            rows = states if runs.population.is_graded else (states == 1).view("int8")
+            return runs.population.energies(self.network, rows) / runs.energy_unit
+
+        # All but the autocorrelation time is known already, and from every flip.
+        seen = runs.play([], self.burn_in, self.until, observe={"energy": energy}).observations
+        assert seen
+        table = runs.summary(seen, ["energy"], self.until - self.burn_in)
+        return table.assign(mean=self.energy, error=self.energy_error, r_hat=self._found.r_hats[0])
 
     @property
     def _verdict(self) -> str:
@@ -166,6 +226,11 @@ class Sample:
         return known[name]
 
 
+def restore(contents: storage.Contents) -> Sample:
+    seed, plan, found = saving.read(contents)
+    return Sample(seed, Averager(plan, 1, {}), found)
+
+
 def first_window(burn_in: float | None, until: float | None) -> tuple[float, float]:
     """The user's window, with the defaults filled in."""
     if until is None:
@@ -180,7 +245,10 @@ def prepare_runs(
     *,
     temperature: float | Schedule,
     clock: Clock,
-    links: Links,
+    links: AnyLinks,
+    neurons: Neurons = ORDINARY,
+    pathways: Pathways = (),
+    observe: Observables | None = None,
     runs: int | None = None,
     clamp: NeuronsLike = (),
     start: StateLike = "random",
@@ -188,13 +256,14 @@ def prepare_runs(
 ) -> Averager:
     """Check the arguments of `sample` that say which runs to play."""
     model: Any = {"clock": clock, "links": links, "temperature": temperature, "clamp": clamp}
+    model |= {"neurons": neurons, "pathways": pathways}
     plan = plan_runs(network, start, runs, seed, **model, usual_runs=DEFAULT_RUNS)
     if isinstance(plan.start, str) and plan.options["clamp"]:
         raise ValueError(
             f"clamped neurons take their values from start; got clamp={checks.show(clamp)} "
             "and start='random'. Pass a state as start"
         )
-    return Averager(plan, check_jobs(jobs))
+    return Averager(plan, check_jobs(jobs), check_observables(observe))
 
 
 def sample(
@@ -205,8 +274,11 @@ def sample(
     burn_in: float | None = None,
     runs: int | None = None,
     seed: int | None = None,
+    observe: Observables | None = None,
+    neurons: Neurons = ORDINARY,
     clock: Clock = POISSON,
-    links: Links = INSTANT,
+    links: AnyLinks = INSTANT,
+    pathways: Pathways = (),
     clamp: NeuronsLike = (),
     start: StateLike = "random",
     jobs: int = 1,
@@ -232,8 +304,11 @@ def sample(
         for longer to reach equilibrium, at least a tenth of that time is left out.
     runs : int, optional
         By default 32, or one for each start. Their seeds are those that `ensemble` would use.
-    seed, clock, links
-        As for `simulate`.
+    observe : dict from names to functions, optional
+        Further quantities to average, for `Sample.summary`. Each function gets an array with a
+        state in each row, and returns a number for each row. The runs must agree on these too.
+    seed, neurons, clock, links, pathways
+        As for `simulate`. `Graded` neurons need `temperature=0`.
     clamp : neurons, by number or label
         They keep their values from `start`, which must then be given.
     start : "random", one state, or a state for each run
@@ -257,9 +332,17 @@ def sample(
     >>> found = ns.sample(ns.Network([[0, 1], [1, 0]]), temperature=2, seed=0)
     >>> bool(abs(found.energy + np.tanh(1 / 2)) < 4 * found.energy_error)
     True
+
+    They have the same value for 73% of the time.
+
+    >>> same = {"same": lambda states: states[:, 0] == states[:, 1]}
+    >>> found = ns.sample(ns.Network([[0, 1], [1, 0]]), temperature=2, observe=same, seed=0)
+    >>> found.summary()["mean"].round(1).to_dict()
+    {'same': 0.7}
     """
     root, window = seeds.resolve_seed(seed), first_window(burn_in, until)
     model: Any = {"clock": clock, "links": links, "temperature": temperature, "clamp": clamp}
+    model |= {"neurons": neurons, "pathways": pathways, "observe": observe}
     averager = prepare_runs(network, root, runs=runs, start=start, jobs=jobs, **model)
     plan = averager.plan
     heat = plan.options["temperature"]

@@ -13,6 +13,8 @@ from neurosim.discrete.ticks import to_tick
 from neurosim.model.clocks import Sweep
 from neurosim.model.links import INSTANT
 from neurosim.model.network import Network
+from neurosim.model.pathways import Pathway
+from neurosim.model.population import ORDINARY
 from neurosim.studies.ends import distinct_rows
 from neurosim.studies.plan import Plan
 from neurosim.studies.sampling.state_space import StateSpace
@@ -32,9 +34,12 @@ def plan_scouts(plan: Plan, space: StateSpace, seed: int) -> Plan:
     tosses = seeds.tosses(seeds.streams(search_seeds[-2:]).start, network.size) == 1
 
     starts, run_counts = [], np.bincount(np.broadcast_to(space.blocks, runs))
-    for setting, count in zip(space.settings == 1, run_counts, strict=True):
-        minima = _deepest_minima(plan, np.where(space.free, guesses, setting), search_seeds)
-        scattered = np.where(space.free, np.vstack([extremes, tosses, minima]), setting)
+    for setting, count in zip(space.settings, run_counts, strict=True):
+        clamped_bits = network._coding.nearest_bits(setting[None]) == 1
+        minima = _deepest_minima(plan, np.where(space.free, guesses, clamped_bits), search_seeds)
+        scattered = np.where(space.free, np.vstack([extremes, tosses, minima]), clamped_bits)
+        if setting.dtype == float:  # graded neurons may be clamped between low and high
+            scattered = np.where(space.free, network._coding.values(scattered), setting)
         scouts = max(_FEWEST_SCOUTS, count // _RUNS_PER_SCOUT)
         starts.append(scattered[np.arange(scouts) % len(scattered)])
     rows = np.vstack(starts)
@@ -56,8 +61,13 @@ def _guesses(network: Network, guess_seeds: Ints) -> Flags:
 
 
 def _deepest_minima(plan: Plan, guesses: Flags, guess_seeds: Ints) -> Flags:
-    """The lowest of the different states in which descent from the guesses ends."""
+    """The lowest of the different states in which descent from the guesses ends.
+
+    The descent uses ordinary neurons and fresh news, because other models may never settle.
+    """
     model = plan.options | {"clock": Sweep(shuffle=True), "links": INSTANT, "temperature": 0.0}
+    pathways = tuple(Pathway(pathway.weights) for pathway in plan.options["pathways"])
+    model |= {"neurons": ORDINARY, "pathways": pathways}
     descent, parts = Plan(plan.network, guesses, model, guess_seeds), []
     for engine in map(descent.engine, descent.batches(np.arange(len(guesses)))):
         descent.advance_all(engine, to_tick(_DESCENT_SWEEPS))

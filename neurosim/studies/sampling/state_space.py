@@ -5,8 +5,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from neurosim._support.arrays import Bits, Flags, Floats, Ints
+from neurosim._support.arrays import Bits, Flags, Floats, Ints, States
 from neurosim.model.network import Network
+from neurosim.results.logs import pack
 from neurosim.studies.ends import distinct_rows
 from neurosim.studies.exact.graph import every_state
 from neurosim.studies.exact.limits import MAX_VALUES, TooLargeError
@@ -18,18 +19,31 @@ class StateSpace:
     """A block of states for each setting of the clamped neurons that occurs in `starts`.
 
     Within a block the free neurons count up in binary, as in the index of `Exact.stationary`.
-    `blocks` gives the block of each start, and `settings` one start for each block.
+    `blocks` gives the block of each start, and `settings` one start for each block. With
+    graded neurons, only these two have a meaning.
     """
 
-    def __init__(self, network: Network, free: Flags, starts: Bits) -> None:
+    def __init__(self, network: Network, free: Flags, starts: States) -> None:
         self.network, self.free = network, free
-        firsts, self.blocks = distinct_rows(np.packbits(starts & ~free, axis=1))
+        firsts, self.blocks = distinct_rows(pack(np.where(free, 0, starts)).view(np.uint8))
         self.settings, self._free_count = starts[firsts], int(free.sum())
         self.block_count, self.size = len(firsts), len(firsts) << self._free_count
 
+    @property
+    def _most_states(self) -> int:
+        return min(MAX_STATES, MAX_VALUES // self.network.size)
+
+    @property
+    def is_listable(self) -> bool:
+        return self.settings.dtype != float and self.size <= self._most_states
+
     def check_listable(self, remedy: str) -> None:
-        most = min(MAX_STATES, MAX_VALUES // self.network.size)
-        if self.size > most:
+        if self.settings.dtype == float:
+            raise ValueError(
+                "graded neurons have real values, so their states have no frequencies. "
+                "Ask for .means or .correlations, or pass observe=... to sample"
+            )
+        if self.size > (most := self._most_states):
             times = f"{len(self.settings):,} x " if len(self.settings) > 1 else ""
             raise TooLargeError(
                 f"a table of states may have {most:,} rows; {self._free_count:,} free neurons "

@@ -8,7 +8,7 @@ last value times L, minus the sum of each jump times the time of that jump. The 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -17,8 +17,10 @@ from neurosim.discrete.matrices import total_weights
 from neurosim.engines.base import Engine
 from neurosim.kernels import Flips, Rule, Wiring
 from neurosim.kernels.jit import compiled_when_busy
-from neurosim.kernels.rule import apply_change, change_to
+from neurosim.kernels.rule import apply_change, change_to, fill_earlier_states, fill_true_sums
 from neurosim.model.network import Network
+from neurosim.results.logs import part_of
+from neurosim.results.state_history import graded_deltas
 from neurosim.studies.plan import Plan
 from neurosim.studies.sampling.state_space import StateSpace
 
@@ -33,14 +35,15 @@ def _accumulate_values(
 ) -> None:
     """By time t, neuron j's value has added up to `values[j] * t - owed[j]`.
 
-    `pairs` has a matrix for each run, or one that all runs share.
+    `pairs` has a matrix for each run, or one that all runs share. `low` is the value that
+    a state of 0 stands for. It is 0 for graded neurons, whose states are their values.
     """
     first = 0
     for run in range(len(counts)):
         own_values, own_owed = values[run], owed[run]
         for k in range(first, first + counts[run]):
             neuron, time = flips.neurons[k], times[k]
-            jump = (2.0 * flips.states[k] - 1.0) * (1 - low)
+            jump = float(flips.states[k]) * (1 - low) + low - own_values[neuron]
             own_values[neuron] += jump
             own_owed[neuron] += jump * time
             row = pairs[run % len(pairs), neuron]
@@ -99,7 +102,13 @@ def _accumulate_energy(
 
 @compiled_when_busy(lambda counts, flips, changes, *_: len(changes))
 def _accumulate_blocks(
-    counts: Ints, flips: Flips, changes: Floats, begin: int, length: float, steps: Floats
+    counts: Ints,
+    flips: Flips,
+    changes: Floats,
+    jumps: Floats,
+    begin: int,
+    length: float,
+    steps: Floats,
 ) -> None:
     """`steps` holds the difference between each block's average and that of the block before.
 
@@ -111,7 +120,7 @@ def _accumulate_blocks(
         for k in range(first, first + counts[run]):
             place = (flips.ticks[k] - begin) / length
             block = min(int(place), len(table) - 2)
-            passed, column, jump = place - block, 1 + flips.neurons[k], 2.0 * flips.states[k] - 1.0
+            passed, column, jump = place - block, 1 + flips.neurons[k], jumps[k]
             table[block, 0] += changes[k] * (1 - passed)
             table[block + 1, 0] += changes[k] * passed
             table[block, column] += jump * (1 - passed)
@@ -119,12 +128,13 @@ def _accumulate_blocks(
         first += counts[run]
 
 
-class TimeAverage(ABC):
-    """Follows an engine through one window. Times are as `Window.before` gives them."""
-
-    @abstractmethod
+class Follower(Protocol):
     def accumulate(self, counts: Ints, flips: Flips, times: Floats) -> None:
-        """Take in what `Engine.advance` gave."""
+        """Take in what `Engine.advance` gave. Times are as `Window.before` gives them."""
+
+
+class TimeAverage(Follower, ABC):
+    """Follows an engine through one window."""
 
     @abstractmethod
     def close(self, length: int) -> Floats:
@@ -136,7 +146,8 @@ class Means(TimeAverage):
 
     def __init__(self, engine: Engine) -> None:
         coding, (runs, size) = engine.batch.network._coding, engine.states.shape
-        self._low, self._values = coding.low, coding.values(engine.states).astype(float)
+        self._low = 0 if engine.batch.population.is_graded else coding.low
+        self._values = coding.values(engine.states).astype(float)
         self._owed, self._pairs = np.zeros((runs, size)), np.zeros((1, size, 0))
 
     def accumulate(self, counts: Ints, flips: Flips, times: Floats) -> None:
@@ -202,20 +213,23 @@ def energy_unit(network: Network) -> float:
 class BlockAverages:
     """The energy and each neuron's bit, averaged over each of `count` equal blocks of a window.
 
-    The energy is in the first column, in the given unit. `Energy` passes the flips on to it.
+    The energy is in the first column, in the given unit. In place of a bit, a graded neuron has its
+    value on a scale from 0 to 1. `Energy` passes the flips on to it.
     """
 
     def __init__(self, engine: Engine, window: "Window", count: int, unit: float) -> None:
         runs, size = engine.states.shape
         self._window, self._count = window, count
         self._steps = np.zeros((runs, count + 1, 1 + size))
-        self._steps[:, 0, 0] = engine.batch.network.energy(engine.states == 1) / unit
-        self._steps[:, 0, 1:] = engine.states
+        self._steps[:, 0, 0] = (
+            engine.batch.population.energies(engine.network, engine.states) / unit
+        )
+        self._steps[:, 0, 1:] = (engine.network._coding.spins(engine.states) + 1) / 2
         self.resolutions = np.append(_ENERGY_RESOLUTION, np.full(size, _BIT_RESOLUTION))
 
-    def accumulate(self, counts: Ints, flips: Flips, energy_changes: Floats) -> None:
+    def accumulate(self, counts: Ints, flips: Flips, energy_changes: Floats, jumps: Floats) -> None:
         begin, length = self._window.begin, self._window.length / self._count
-        _accumulate_blocks(counts, flips, energy_changes, begin, length, self._steps)
+        _accumulate_blocks(counts, flips, energy_changes, jumps, begin, length, self._steps)
 
     def close(self) -> Floats:
         """The averages, indexed by run, block and column."""
@@ -238,10 +252,41 @@ class Energy(TimeAverage):
             counts, flips, times / self._unit, wiring, rule, self._sums, self._owed, changes
         )
         if self._blocks:
-            self._blocks.accumulate(counts, flips, changes / self._unit)
+            self._blocks.accumulate(counts, flips, changes / self._unit, 2.0 * flips.states - 1)
 
     def close(self, length: int) -> Floats:
         return self._integers.energies(self._states, self._sums) / self._unit - self._owed / length
+
+
+class GradedEnergy(TimeAverage):
+    """The same for graded neurons. It includes Hopfield's integral of the inverse activation."""
+
+    def __init__(self, engine: Engine, unit: float, blocks: BlockAverages | None) -> None:
+        self._unit, self._blocks, self._states = unit, blocks, engine.states.copy()
+        self._network, self._population = engine.network, engine.batch.population
+        self._integers = engine.network._energy_integers(real=True)
+        self._sums, self._owed = self._integers.sums(engine.states), np.zeros(len(engine.states))
+
+    def accumulate(self, counts: Ints, flips: Flips, times: Floats) -> None:
+        earlier, true_sums = np.empty(len(times)), np.zeros(len(times), self._sums.dtype)
+        fill_earlier_states(counts, flips, self._states.copy(), earlier)
+        wiring, rule, lasts = self._integers.wiring, self._integers.rule, counts.cumsum()
+        for run in np.flatnonzero(counts):
+            rows = slice(lasts[run] - counts[run], lasts[run])
+            now = self._states[run], self._sums[run]
+            fill_true_sums(wiring, rule, part_of(flips, rows), *now, true_sums[rows])
+        changes = graded_deltas(self._population, self._integers, flips, earlier, true_sums)
+        changes /= self._unit
+        self._owed += np.bincount(
+            np.arange(len(counts)).repeat(counts), changes * times, len(counts)
+        )
+        if self._blocks:
+            jumps = (flips.states - earlier) / (1 - self._network._coding.low)
+            self._blocks.accumulate(counts, flips, changes, jumps)
+
+    def close(self, length: int) -> Floats:
+        energies = self._population.energies(self._network, self._states, self._sums)
+        return energies / self._unit - self._owed / length
 
 
 class Window(NamedTuple):
@@ -261,7 +306,7 @@ class Window(NamedTuple):
         return np.maximum((passed - 1) // self.every if self.every else passed, 0, dtype=float)
 
 
-def follow(plan: Plan, engine: Engine, averages: Sequence[TimeAverage], window: Window) -> None:
+def follow(plan: Plan, engine: Engine, averages: Sequence[Follower], window: Window) -> None:
     """Play to the end of the window, and pass every flip to the averages."""
 
     def accumulate(counts: Ints, flips: Flips) -> None:
