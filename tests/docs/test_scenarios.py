@@ -4,6 +4,7 @@ The folder decides what is played. A script NAME.py needs a function `check_NAME
 the script's variables and what it printed.
 """
 
+import itertools
 import re
 from pathlib import Path
 
@@ -203,6 +204,16 @@ def check_rooks(scope, printed):
     assert "all together: 50 cycle and 0 place the rooks\n" in printed
     assert "one at a time: 65536 reach one of the 24 placements" in printed
     assert "all together: 120 reach one of the 24 placements" in printed
+
+
+def check_queens(scope, printed):
+    assert scope["placed"]["descent"] < 0.1 * scope["RUNS"]
+    assert scope["placed"]["annealing"] > 0.5 * scope["RUNS"]
+    orders, rows = np.array(list(itertools.permutations(range(8)))), np.arange(8)
+    for diagonals in (rows, -rows):
+        orders = orders[np.diff(np.sort(orders + diagonals)).all(axis=1)]
+    assert len(orders) == 92
+    assert scope["best"].cost == scope["problem"].prices[rows, orders].sum(axis=1).min()
 
 
 def check_assignment(scope, printed):
