@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 from neurosim._support import checks
 from neurosim._support.arrays import Floats, Ints
 from neurosim.plot import look, palette
-from neurosim.plot.inputs import caption, captions, columns_of, indices
+from neurosim.plot.inputs import caption, captions, check_limits, columns_of, indices
 
 MAX_CELLS = 4_000_000
 
@@ -69,9 +69,7 @@ def phase_diagram(
     shape, cells = _check_cells(len(y_names), len(x_names)), rows * len(x_names) + columns
     _check_nothing_else_varies(table, cells)
     if limits is not None:
-        scale = checks.numbers_within("limits", limits)
-        if scale.shape != (2,) or scale[0] >= scale[1]:
-            raise ValueError(f"limits must be a low and a high; got {checks.show(limits)}")
+        check_limits(limits)
     values, grid = values.infer_objects(), np.full(shape, np.nan)
     if pd.api.types.is_numeric_dtype(values):
         means = values.astype(float).groupby(cells).mean()

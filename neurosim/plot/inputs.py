@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from neurosim._support import checks
-from neurosim._support.arrays import Bits, Ints
+from neurosim._support.arrays import Bits, Floats, Ints
 from neurosim.model.network import Network
-from neurosim.model.states import StateLike
+from neurosim.model.states import StateLike, as_array, pattern_bits, show_shape
+from neurosim.problems import TSP
 from neurosim.results.run import Run
 
 _LONGEST_NAME = 24
@@ -57,8 +58,55 @@ def named_patterns(
     return list(map(str, patterns)), np.concatenate(each)
 
 
+def city_places(problem: TSP) -> Floats:
+    """The cities' coordinates, or else points with nearly their distances, by classical scaling."""
+    if problem.coordinates is not None:
+        return problem.coordinates
+    distances = problem.distances.clip(max=problem.distances[problem.allowed].max())
+    centring = np.eye(len(distances)) - 1 / len(distances)
+    values, vectors = np.linalg.eigh(-centring @ (distances + distances.T) ** 2 @ centring / 8)
+    return vectors[:, :-3:-1] * np.sqrt(values[:-3:-1].clip(0))
+
+
+def grey_levels(name: str, states: StateLike, limits: tuple[float, float] | None = None) -> Any:
+    """Values on a scale from 0 for white to 1 for black. Two-state values become bits."""
+    values = as_array(name, states)
+    if not values.ndim or not values.size:
+        raise ValueError(f"{name} must hold at least one value in a list; got {show_shape(values)}")
+    if limits is None:
+        if np.isin(values, (-1, 1)).all() or np.isin(values, (0, 1)).all():
+            return pattern_bits(name, values)[0]
+        reach = max(1, np.abs(checks.numbers_within(name, values)).max())
+        limits = -reach * (values.min() < 0), reach
+    low, high = check_limits(limits)
+    return ((checks.numbers_within(name, values.astype(float)) - low) / (high - low)).clip(0, 1)
+
+
+def check_limits(limits: tuple[float, float]) -> Floats:
+    scale = checks.numbers_within("limits", limits)
+    if scale.shape != (2,) or scale[0] >= scale[1]:
+        raise ValueError(f"limits must be a low and a high; got {checks.show(limits)}")
+    return scale
+
+
+def limits_of(run: Run) -> tuple[float, float] | None:
+    """The values of a graded run do not tell its units, so its pictures need these."""
+    return (run.network._coding.low, 1) if run._population.is_graded else None
+
+
 def visited_states(network: Network, walk: Run | Sequence[StateLike]) -> list[str]:
     if isinstance(walk, Run):
+        if walk._population.is_graded:
+            raise ValueError(
+                "walk must be a run of two-state neurons, because this plot has no place for the "
+                "states of graded neurons. ns.plot.energy and ns.plot.raster draw such a run"
+            )
+        if walk._changes:
+            raise ValueError(
+                "walk must be a run without set_weights or set_thresholds, because this plot shows "
+                "the energies of one network. ns.plot.energy draws such a run. To draw its states "
+                "here all the same, pass walk=run.states()"
+            )
         return network._coding.strings(network._rows("walk", walk.states().to_numpy())[0])
     return network._coding.strings(network._rows("walk", np.asarray(walk))[0])
 

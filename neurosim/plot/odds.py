@@ -157,6 +157,11 @@ def _odds(ensemble: Ensemble, exact: Exact) -> Odds:
     if (ours.size, ours.units) != (theirs.size, theirs.units):
         raise ValueError(f"exact must have the neurons of the ensemble's {ours}; got {theirs}")
     start = ensemble.settings["start"]
+    if not isinstance(start, str) and ours._coding.are_graded("start", start):
+        raise ValueError(
+            "exact odds need two-state starts, and this ensemble's starts are graded. "
+            "Leave out exact, or give a Series of odds by end"
+        )
     if isinstance(start, str):
         return exact.basins["share"]
     starts, counts = np.unique(np.atleast_2d(start), axis=0, return_counts=True)

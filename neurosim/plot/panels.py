@@ -13,10 +13,12 @@ from matplotlib.ticker import MaxNLocator
 
 from neurosim._support import checks
 from neurosim._support.arrays import Floats
+from neurosim.discrete.ticks import to_tick, to_time, to_times
 from neurosim.model.network import picture_shape
-from neurosim.model.states import StateLike, pattern_bits
+from neurosim.model.selections import NeuronsLike
+from neurosim.model.states import StateLike
 from neurosim.plot import look, palette
-from neurosim.plot.inputs import named_patterns
+from neurosim.plot.inputs import grey_levels, limits_of, named_patterns
 from neurosim.results.run import Run, check_run
 
 _MOST_RISES_MARKED = 200
@@ -26,11 +28,16 @@ _MOST_LABELS = 30
 _MOST_TIMES = 4000
 
 
+def last_change(run: Run) -> float:
+    """The end of a run. New weights can still change the energy after the last flip."""
+    return max([run.time, *(to_time(change.tick) for change in run._changes)])
+
+
 def _last_time(run: Run, until: float | None) -> float:
     """The last time to show. By default it is just after a frozen run ends, to show its end."""
     if until is not None:
         return checks.number("until", until, positive=True)
-    return (1.1 * run.time or 1.0) if run.frozen else run.time
+    return (1.1 * last_change(run) or 1.0) if run.frozen else run.time
 
 
 def _known_until(run: Run, last: float) -> float:
@@ -47,7 +54,11 @@ def _energies(run: Run, last: float) -> tuple[Floats, Floats, Floats]:
     run = dataclasses.replace(run)  # without the cached frames, which their owner may have edited
     if run._has_only_samples:
         steps = run.samples.assign(delta=0.0)[["time", "energy", "delta"]].to_numpy()
-        steps = np.vstack([steps[steps[:, 0] < run.time], [run.time, run.energy, 0]])
+        end = to_tick(run.time)
+        ticks = np.unique([end, *(change.tick for change in run._changes if change.tick > end)])
+        ends = np.tile(run._as_engines_keep(run.state), (len(ticks), 1))
+        later = np.column_stack([to_times(ticks), run._history.energies_at(ticks, ends), 0 * ticks])
+        steps = np.vstack([steps[steps[:, 0] < run.time], later])
     else:
         steps = run.trajectory[["time", "energy", "delta"]].to_numpy()
     if not run._has_only_samples and run.period and last > run.time:
@@ -108,6 +119,8 @@ def overlaps(
     patterns: StateLike | Mapping[str, StateLike],
     *,
     until: float | None = None,
+    centred: bool | float = False,
+    neurons: NeuronsLike | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Plot the overlap of a run's state with each pattern, over time.
@@ -124,6 +137,8 @@ def overlaps(
         the others are grey.
     until : float, optional
         The last time to show. By default the whole run is shown.
+    centred, neurons
+        As for `ns.overlap`: for biased patterns, and to compare only some of the neurons.
     ax : matplotlib.axes.Axes, optional
         The axes to draw on. By default a new figure is made.
 
@@ -143,7 +158,7 @@ def overlaps(
     if len(times) > _MOST_TIMES:  # at random, as even steps could alias with a cycle
         inner = np.random.default_rng(0).choice(times, _MOST_TIMES, replace=False)
         times = np.union1d(inner, times[[0, -1]])
-    values = run.overlaps(rows, times).to_numpy()
+    values = run.overlaps(rows, times, centred=centred, neurons=neurons).to_numpy()
     times, values = np.append(times, _known_until(run, last)), np.vstack([values, values[-1]])
     nearness = np.abs(values).max(axis=0) + np.abs(values[-1])
     most = len(palette.COLOURS) - (len(rows) > len(palette.COLOURS))
@@ -157,14 +172,18 @@ def overlaps(
         faint: dict[str, Any] = {"color": "#C8C8C8", "linestyle": "-", "lw": 0.8, "zorder": 1}
         entries[f"{len(others):,} others"] = ax.plot(times, values[:, others], **style | faint)[0]
     look.legend(ax, entries, loc="center left", bbox_to_anchor=(1, 0.5))
-    ax.set(xlabel="time", ylabel="overlap", ylim=(-1.06, 1.06), yticks=[-1, -0.5, 0, 0.5, 1])
+    ax.set(xlabel="time", ylabel="centred overlap" if centred is not False else "overlap")
+    ax.set_ylim(1.06 * min(-1, values.min()), 1.06 * max(1, values.max()))
+    if np.abs(values).max() <= 1:  # a centred overlap can be larger
+        ax.set_yticks([-1, -0.5, 0, 0.5, 1])
     return ax
 
 
 def raster(run: Run, *, until: float | None = None, ax: Axes | None = None) -> Axes:
     """Draw a raster plot: a row for each neuron, dark at the times when it is high.
 
-    A pixel that covers several flips or several neurons shows their average, in grey.
+    A pixel that covers several flips or several neurons shows their average, in grey. The
+    value of a graded neuron is a grey level too.
 
     Parameters
     ----------
@@ -194,7 +213,9 @@ def raster(run: Run, *, until: float | None = None, ax: Axes | None = None) -> A
     if run._has_only_samples:
         known = np.union1d(run.samples["time"], run.time)
         times = known[known.searchsorted(times, "right") - 1]
-    shares = (run.states(times).to_numpy() == 1).reshape(columns, -1, size).mean(axis=1).T
+    low = run.network._coding.low
+    means = run.states(times).to_numpy().reshape(columns, -1, size).mean(axis=1).T
+    shares = (means - low) / (1 - low)
     if size > _RASTER_SIDE:
         firsts = np.arange(_RASTER_SIDE) * size // _RASTER_SIDE
         shares = np.add.reduceat(shares, firsts) / np.diff(firsts, append=size)[:, None]
@@ -212,17 +233,24 @@ def raster(run: Run, *, until: float | None = None, ax: Axes | None = None) -> A
 
 
 def state(
-    what: Run | StateLike, *, shape: Sequence[int] | None = None, ax: Axes | None = None
+    what: Run | StateLike,
+    *,
+    shape: Sequence[int] | None = None,
+    limits: tuple[float, float] | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw one state as a picture, dark where a neuron is high.
 
     Parameters
     ----------
     what : Run, array_like or str
-        A state or a pattern. For a run, its last state is drawn.
+        A state or a pattern. For a run, its last state is drawn. Real values are grey levels.
     shape : (rows, columns), optional
         By default, the shape of the array or of the run's network. A flat state is drawn as a
         square if its size is a square number, and otherwise as one row.
+    limits : (low, high), optional
+        The values that are white and black. For a run they are those of its units. Otherwise they
+        are -1 and 1, or 0 and 1 if no value is negative, widened to fit the largest value.
     ax : matplotlib.axes.Axes, optional
         The axes to draw on. By default a new figure is made.
 
@@ -236,20 +264,30 @@ def state(
     [[1, 0], [0, 1]]
     """
     values = what.state.reshape(what.network.shape) if isinstance(what, Run) else what
-    bits = pattern_bits("state", values)[0]
-    layout = bits.shape if shape is None else picture_shape(shape)
-    if math.prod(layout) != bits.size or len(layout) > 2:
+    if limits is None and isinstance(what, Run):
+        limits = limits_of(what)
+    return draw_levels(grey_levels("state", values, limits), shape, ax)
+
+
+def draw_levels(levels: Floats, shape: Sequence[int] | None, ax: Axes | None) -> Axes:
+    layout = levels.shape if shape is None else picture_shape(shape)
+    if math.prod(layout) != levels.size or len(layout) > 2:
         raise ValueError(
             f"a picture of one state needs a shape of (rows, columns) that multiplies out to its "
-            f"{bits.size} values; got {layout}"
+            f"{levels.size} values; got {layout}"
         )
     if len(layout) == 1:
-        side = math.isqrt(bits.size)
-        layout = (side, side) if side * side == bits.size and shape is None else (1, bits.size)
+        side = math.isqrt(levels.size)
+        layout = (side, side) if side * side == levels.size and shape is None else (1, levels.size)
     ax = look.prepare_axes(ax, (3, 3), framed=True)
     aspect = max(1, layout[1] / layout[0] / 6)  # a long strip would be too thin to see
     ax.imshow(
-        bits.reshape(layout), look.LOW_HIGH, vmin=0, vmax=1, aspect=aspect, interpolation="nearest"
+        levels.reshape(layout),
+        look.LOW_HIGH,
+        vmin=0,
+        vmax=1,
+        aspect=aspect,
+        interpolation="nearest",
     )
     ax.set(xticks=[], yticks=[])
     return ax

@@ -7,21 +7,31 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from neurosim.model.network import picture_shape
-from neurosim.model.states import StateLike, pattern_bits
-from neurosim.plot.panels import state
+from neurosim.model.states import StateLike
+from neurosim.plot.inputs import grey_levels
+from neurosim.plot.panels import draw_levels
 
 _MOST_PICTURES = 400
 
 
-def gallery(rows: Mapping[str, StateLike], *, shape: Sequence[int] | None = None) -> Figure:
+def gallery(
+    rows: Mapping[str, StateLike],
+    *,
+    shape: Sequence[int] | None = None,
+    limits: tuple[float, float] | None = None,
+) -> Figure:
     """Draw a row of pictures for each named list of patterns or states.
 
     Parameters
     ----------
     rows : dict from name to a list of patterns
-        At most 400 pictures in all. A single picture that has the `shape` needs no list.
+        At most 400 pictures in all. A single picture that has the `shape` needs no list. Real
+        values, such as graded states or a hidden neuron's weights, are drawn in grey levels.
     shape : (rows, columns), optional
         The shape for flat states. By default it is that of the first row that holds pictures.
+    limits : (low, high), optional
+        The values that are white and black. By default each row has one scale for all its
+        pictures: from -1 to 1, or from 0 to 1 if no value is negative, widened to fit its values.
 
     Returns
     -------
@@ -37,7 +47,7 @@ def gallery(rows: Mapping[str, StateLike], *, shape: Sequence[int] | None = None
     """
     if not isinstance(rows, Mapping) or not rows:
         raise TypeError("rows must be a dict from names to lists of patterns")
-    lists = [np.atleast_2d(pattern_bits(repr(name), row)[0]) for name, row in rows.items()]
+    lists = [np.atleast_2d(grey_levels(repr(name), row, limits)) for name, row in rows.items()]
     of_pictures = next((row.shape[1:] for row in lists if row.ndim == 3), None)
     shape = of_pictures if shape is None else picture_shape(shape)
     lists = [row[None] if row.shape == shape else row for row in lists]
@@ -51,7 +61,7 @@ def gallery(rows: Mapping[str, StateLike], *, shape: Sequence[int] | None = None
         rows, lists, figure.subplots(len(lists), columns, squeeze=False), strict=True
     ):
         for ax, picture in zip(axes, pictures, strict=False):
-            state(picture, shape=shape if picture.ndim == 1 else None, ax=ax)
+            draw_levels(picture, shape if picture.ndim == 1 else None, ax)
         for ax in axes[len(pictures) :]:
             ax.set_axis_off()
         axes[0].set_ylabel(

@@ -10,7 +10,8 @@ from matplotlib.figure import Figure, SubFigure
 from neurosim.memory.patterns import overlap
 from neurosim.memory.report import check_named_runs, describe_end
 from neurosim.model.states import StateLike
-from neurosim.plot.panels import energy, raster, state
+from neurosim.plot.inputs import limits_of
+from neurosim.plot.panels import energy, last_change, raster, state
 from neurosim.results.run import Run
 
 _MOST_PATTERNS = 10
@@ -19,7 +20,12 @@ _MOST_PATTERNS = 10
 def _show_stored(figure: SubFigure, patterns: StateLike, runs: list[Run]) -> None:
     network = runs[0].network
     rows = network._pattern_rows("patterns", patterns)
-    closeness = np.abs([overlap(seen, rows) for run in runs for seen in (run.start, run.state)])
+    ends = [
+        run.network._coding.nearest_bits(run._as_engines_keep(seen))
+        for run in runs
+        for seen in (run.start, run.state)
+    ]
+    closeness = np.abs([overlap(bits == 1, rows) for bits in ends])
     closeness -= closeness.max(axis=1, keepdims=True)  # so that the nearest to each state is in
     shown = np.sort(np.argsort(-closeness.max(axis=0), kind="stable")[:_MOST_PATTERNS])
     for ax, index in zip_longest(figure.subplots(1, _MOST_PATTERNS), shown):
@@ -35,7 +41,9 @@ def _show_stored(figure: SubFigure, patterns: StateLike, runs: list[Run]) -> Non
 
 def _common_time(runs: list[Run]) -> float:
     """Long enough for the runs that settled. A long unsettled run would make them tiny."""
-    settled = [1.1 * (run.time + (run.period or 0)) for run in runs if run.outcome != "limit"]
+    settled = [
+        1.1 * (last_change(run) + (run.period or 0)) for run in runs if run.outcome != "limit"
+    ]
     unsettled = max((run.time for run in runs if run.outcome == "limit"), default=0)
     return max([*settled, min(unsettled, 20) if settled else unsettled]) or 1.0
 
@@ -77,14 +85,14 @@ def comparison(
     grid = body.subplots(len(runs), 4, squeeze=False, width_ratios=[1, 2.6, 2.6, 1])
 
     for (name, run), (first, neurons, energies, last) in zip(runs.items(), grid, strict=True):
-        state(run.start.reshape(run.network.shape), ax=first)
+        state(run.start.reshape(run.network.shape), limits=limits_of(run), ax=first)
         first.set_ylabel(
             textwrap.fill(str(name), 14), fontsize="large", fontweight="bold", parse_math=False
         )
         raster(run, until=until, ax=neurons)
         energy(run, until=until, ax=energies).sharey(grid[0, 2])
         state(run, ax=last)
-        ending = f"{run.verdict} at t = {run.time:g}" if run.time > until else run.verdict
+        ending = f"{run.verdict}\nat t = {run.time:g}" if run.time > until else run.verdict
         last.set_xlabel(ending if patterns is None else f"{ending}\n{describe_end(run, patterns)}")
         for timed in (neurons, energies):
             timed.set(xlim=(0, until), xlabel="time" if first is grid[-1, 0] else "")

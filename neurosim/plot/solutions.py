@@ -4,20 +4,13 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from neurosim._support import checks
-from neurosim._support.arrays import Floats
 from neurosim.plot.cuts import cut
 from neurosim.plot.grids import assignment
+from neurosim.plot.inputs import city_places
 from neurosim.plot.look import LOW_HIGH, prepare_axes
 from neurosim.plot.tours import tour
 from neurosim.problems import TSP, Assignment, MaxCut, Rooks
 from neurosim.problems.solving import Solution
-
-
-def _classical_scaling(distances: Floats) -> Floats:
-    """Points whose distances are near the given ones, by classical scaling."""
-    centring = np.eye(len(distances)) - 1 / len(distances)
-    values, vectors = np.linalg.eigh(-centring @ (distances + distances.T) ** 2 @ centring / 8)
-    return vectors[:, :-3:-1] * np.sqrt(values[:-3:-1].clip(0))
 
 
 def solution(found: Solution, *, ax: Axes | None = None) -> Axes:
@@ -47,9 +40,7 @@ def solution(found: Solution, *, ax: Axes | None = None) -> Axes:
     problem = checks.instance("found", found, Solution, "what ns.solve returns").problem
     if isinstance(problem, TSP):
         is_estimated = problem.coordinates is None
-        roads = problem.distances.clip(max=problem.distances[problem.allowed].max())
-        places = _classical_scaling(roads) if is_estimated else problem.coordinates
-        ax = tour(places, found.answer, names=problem.names, ax=ax)
+        ax = tour(city_places(problem), found.answer, names=problem.names, ax=ax)
         if is_estimated:
             ax.set(xlabel="x, estimated from the distances", ylabel="y, estimated")
         ax.set_title(f"length {found.cost:,.10g}")

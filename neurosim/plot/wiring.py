@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.spatial.distance import pdist
 
 from neurosim._support import checks
-from neurosim._support.arrays import Bits, Flags, Floats
+from neurosim._support.arrays import Flags, Floats
 from neurosim.model.network import Network, check_network
 from neurosim.model.states import StateLike
 from neurosim.plot import look, palette
@@ -58,7 +58,7 @@ def network(
     network : Network
         Of at most 64 neurons.
     state : array_like or str, optional
-        The neurons that are high in this state are drawn dark.
+        The neurons that are high in this state are drawn dark. Graded values are grey levels.
     positions : (N, 2) array_like, optional
         The x and y of each neuron. By default the neurons stand on a circle, or in the network's
         `shape` if no link would then pass through a neuron.
@@ -85,7 +85,10 @@ def network(
             f"a diagram shows at most {MAX_NEURONS} neurons; got {size:,}. "
             "ns.plot.weights shows a larger network as a matrix"
         )
-    bits = None if state is None else network._bits("state", state)
+    levels = None
+    if state is not None:
+        is_graded = network._coding.are_graded("state", state)
+        levels = (network._coding.spins(network._bits("state", state, real=is_graded)) + 1) / 2
     weights = sparse.csr_array(network.weights).toarray()
     places, outwards = _layout(network, weights, positions)
     # A threshold that all neurons share goes in the legend.
@@ -98,8 +101,8 @@ def network(
     font = np.clip(0.09 * gap * min(look.size_in_points(ax)), 7, 12)
     scene = _Scene(places, outwards, min(0.15, 0.3 * gap), font)
 
-    entries = _draw_links(ax, scene, weights, _draw_neurons(ax, scene, bits))
-    if bits is not None:
+    entries = _draw_links(ax, scene, weights, _draw_neurons(ax, scene, levels))
+    if levels is not None:
         entries["high"] = Line2D([], [], ls="", marker="o", ms=10, color="black")
     if is_shared and network.thresholds[0]:
         entries[f"every {_threshold_text(network.thresholds[0])}"] = Line2D([], [], ls="")
@@ -168,10 +171,11 @@ def _xy(place: Any) -> tuple[Any, Any]:
     return place.real, place.imag
 
 
-def _draw_neurons(ax: Axes, scene: _Scene, bits: Bits | None) -> list[Circle]:
+def _draw_neurons(ax: Axes, scene: _Scene, levels: Floats | None) -> list[Circle]:
     circles = []
     for neuron, place in enumerate(scene.places):
-        fill, ink = ("black", "white") if bits is not None and bits[neuron] else ("white", "black")
+        level = 0.0 if levels is None else levels[neuron]
+        fill, ink = (1 - level,) * 3, "white" if level > 0.5 else "black"
         circles.append(Circle(_xy(place), scene.radius, fc=fill, ec="black", lw=1.3, zorder=3))
         ax.add_patch(circles[-1])
         centred: dict[str, Any] = {"ha": "center", "va": "center_baseline", "zorder": 4}

@@ -133,7 +133,7 @@ def test_a_comparison_says_when_a_run_ends_off_the_page(pair):
     hot = ns.simulate(pair, "++", temperature=1, until=200)
     assert ns.plot.comparison({"hot": hot}).axes[2].get_xlim() == (0, 200)
     figure = ns.plot.comparison({"hot": hot, "cold": ns.simulate(pair, "+-")})
-    assert figure.axes[3].get_xlabel() == "limit at t = 200"
+    assert figure.axes[3].get_xlabel() == "limit\nat t = 200"
 
 
 def test_a_gallery_gives_flat_states_the_shape_of_the_pictures():

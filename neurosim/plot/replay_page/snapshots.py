@@ -52,7 +52,9 @@ def _ticks(run: Run, after: int, until: int, most: int) -> Ints:
         samples = check_record(run.record).samples
         assert samples is not None
         choices = np.arange(0, stop + 1, to_tick(samples.every))
-        acts = choices[:0]  # the state is known only at the samples
+        # The state is known only at the samples, and once it is frozen.
+        acts = np.unique(act_ticks(run))
+        acts = _spread(acts[(acts > stop) & (acts <= until)], most // 2)
     choices = np.append(acts, _spread(choices, most - 1 - len(acts)))
     return np.union1d(choices, [stop if stop > after else until])
 
