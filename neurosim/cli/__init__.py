@@ -140,6 +140,7 @@ def _add_solve(commands: _Commands) -> None:
     add("--seed", type=int, help="(default: drawn, and printed)")
     add("--jobs", type=int, default=1, help="threads, or -1 for all cores (default: 1)")
     add("--picture", type=Path, metavar="FILE", help="draw the answer, as .png, .svg or .pdf")
+    add("--replay", type=Path, metavar="FILE", help="write a page (.html) that plays the search")
     direction = _add_problem_options(solve).add_mutually_exclusive_group().add_argument
     flag: Any = {"dest": "maximize", "action": "store_const"}
     direction(

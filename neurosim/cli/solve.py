@@ -2,6 +2,7 @@
 
 import argparse
 import inspect
+import math
 import textwrap
 from collections.abc import Iterable
 from contextlib import suppress
@@ -104,7 +105,13 @@ def run(arguments: argparse.Namespace) -> int:
         raise ValueError(f"--picture must end in {', '.join(_PICTURES)}; got {picture}")
     if picture:
         check_writable(picture)
+    if arguments.replay:  # its modules are loaded only if they are needed
+        from neurosim.plot.replay_page import layout, page
+
+        page.check_page_path(arguments.replay)
     problem = _problem(arguments.kind, arguments.file, file_options(arguments))
+    if arguments.replay:
+        layout.check_size(math.prod(problem.shape))
     solution, was_interrupted = _solve(problem, arguments)
     try:
         print(_in_words(problem, solution.answer))
@@ -114,9 +121,13 @@ def run(arguments: argparse.Namespace) -> int:
             f"To repeat this: --seed {solution.seed} --sweeps {solution.sweeps}",
             flush=True,
         )
-    finally:  # the picture is wanted even if nobody reads the rest, as after `| head`
+    finally:  # the files are wanted even if nobody reads the rest, as after `| head`
         if picture:
             ns.plot.save(ns.plot.solution(solution), picture)
+        if arguments.replay:
+            page.replay(solution, arguments.replay, title=problem._caption)
     if picture:
         print(f"The picture is {picture}")
+    if arguments.replay:
+        print(f"The page is {arguments.replay}. Open it in a browser; it needs no network.")
     return 130 if was_interrupted else 0

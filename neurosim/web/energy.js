@@ -20,11 +20,12 @@ const curve = (k, d, thinned = false) =>
 /**
  * Each run has `energies` ({ times, values }), which are complete up to `fullUntil`, and `rises`
  * ({ times }). A thinned run also has `snapshotsBetween(first, last)`. The chart shows `span` units
- * of time, and shades the time before `hotUntil`.
+ * of time, and shades the time before `hotUntil`. Set `limits` to fix the ends of the scale. A
+ * snapshot without a finite value leaves a gap.
  */
 class EnergyChart {
   constructor(element, runs, end, seek, hotUntil = 0) {
-    Object.assign(this, { element, runs, end, hotUntil, span: end, time: 0 });
+    Object.assign(this, { element, runs, end, hotUntil, span: end, time: 0, timeName: "time" });
     let pressedAt = null; // until the press becomes a drag
     element.onpointerdown = (event) => {
       element.setPointerCapture(event.pointerId);
@@ -83,7 +84,7 @@ class EnergyChart {
     const unit = rem();
     const [top, bottom, base] = [0.6 * unit, height - 1.5 * unit, height - 0.6 * unit];
     const points = this.runs.map((run) => this.points(run, first, last));
-    const levels = Float64Array.from(points.flat(2), ([, level]) => level).sort();
+    const levels = this.limits ?? Float64Array.from(points.flat(2), ([, level]) => level).sort();
     const [least, most] = [levels[0] ?? 0, levels.at(-1) ?? 0];
     const isFlat = most - least <= 1e-9 * Math.abs(most);
     const pad = isFlat ? Math.max(1, 1e-3 * Math.abs(most)) : 0.08 * (most - least);
@@ -100,7 +101,7 @@ class EnergyChart {
         svg("path", { class: "gridline", d: `M${left} ${y(level)}H${right}` }),
         svg("text", { class: "level", x: left - 6, y: y(level) }, number(level, 8)),
       ]),
-      svg("text", { class: "level", x: left - 1.6 * unit, y: base }, "time"),
+      svg("text", { class: "level", x: left - 1.6 * unit, y: base }, this.timeName),
       ...axisTicks(first, last, width / (7 * unit)).flatMap((time) => {
         const label = number(time, 10);
         return [
@@ -110,7 +111,13 @@ class EnergyChart {
       }),
     ];
     const path = (some, join) =>
-      some.map(([t, level], k) => (k ? join(x(t), y(level)) : `M${x(t)} ${y(level)}`)).join("");
+      some
+        .map(([t, level], k) => {
+          if (!Number.isFinite(level)) return "";
+          const isJoined = Number.isFinite(some[k - 1]?.[1]);
+          return isJoined ? join(x(t), y(level)) : `M${x(t)} ${y(level)}h0`;
+        })
+        .join("");
     const curves = points.flatMap(([steps, snapshots], k) => [
       curve(k, path(steps, (across, down) => `H${across}V${down}`)),
       curve(k, path(snapshots, (across, down) => `L${across} ${down}`), true),
@@ -125,6 +132,9 @@ class EnergyChart {
       const layer = times.length > MOST_RISES_IN_FRONT ? axes : curves;
       layer.push(svg("path", { class: "rise-mark", d: d.join("") }));
     }
-    this.element.replaceChildren(...axes, ...curves, cursor);
+    // An inner <svg> cuts off what is outside the limits.
+    const frame = { width, height: bottom, viewBox: `0 0 ${width} ${bottom}` };
+    const drawn = this.limits ? [svg("svg", frame, curves)] : curves;
+    this.element.replaceChildren(...axes, ...drawn, cursor);
   }
 }

@@ -7,6 +7,7 @@ import pandas as pd
 
 from neurosim.discrete.ticks import TICKS_PER_UNIT, to_tick, to_time, to_times
 from neurosim.engines.batch import Batch
+from neurosim.model.network import Network
 from neurosim.plot.replay_page import extent, wakes
 from neurosim.plot.replay_page.layout import graph_weights, groups_of, labels_of, layouts
 from neurosim.plot.replay_page.mail import Mail, most_broadcasts, page_values
@@ -46,6 +47,10 @@ def page_data(runs: dict[str, Run], cities: Any = None) -> Data:
     }
 
 
+def symbols_of(network: Network) -> list[str]:
+    return ["0", "1"] if network.units == "binary" else ["\N{MINUS SIGN}", "+"]
+
+
 def _facts(run: Run, batch: Batch, end: int) -> Data:
     network, levels = run.network, batch.levels
     count = levels.ticks.searchsorted(end, "right")
@@ -53,7 +58,7 @@ def _facts(run: Run, batch: Batch, end: int) -> Data:
     has_own_lives = bool(wakes.with_own_life(run).any())
     return {
         "size": network.size,
-        "symbols": ["0", "1"] if network.units == "binary" else ["\N{MINUS SIGN}", "+"],
+        "symbols": symbols_of(network),
         "settings": settings_in_words(run, batch),
         "start": page_values(run, run.start),
         "isGraded": run._population.is_graded,

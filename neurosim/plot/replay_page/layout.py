@@ -18,17 +18,21 @@ LARGEST_GRAPH = 36
 MOST_NEURONS, MOST_GRADED_NEURONS = 1_000_000, 100_000
 _MOST_WEIGHTS = 100_000  # of a graph, over all its changes
 _LARGEST_CLEAR_GRAPH = 20  # beyond it, the grid is shown first
-_MOST_LABELS, _LONGEST_LABEL = 10_000, 40
+MOST_LABELS, _LONGEST_LABEL = 10_000, 40
 _LONGEST_STRIP = 12  # in multiples of its width
+
+
+def check_size(size: int, is_graded: bool = False) -> None:
+    if size > (most := MOST_GRADED_NEURONS if is_graded else MOST_NEURONS):
+        raise ValueError(
+            f"a replay shows at most {most:,} {'graded ' * is_graded}neurons; got {size:,}. "
+            "plot.state, plot.energy and plot.solution draw results of any size"
+        )
 
 
 def layouts(network: Network, cities: Any, is_graded: bool = False) -> dict[str, dict[str, Any]]:
     """What each drawing needs, with the one to show first in front."""
-    if network.size > (most := MOST_GRADED_NEURONS if is_graded else MOST_NEURONS):
-        raise ValueError(
-            f"a replay shows at most {most:,} {'graded ' * is_graded}neurons; "
-            f"got {network.size:,}. plot.state and plot.energy draw runs of any size"
-        )
+    check_size(network.size, is_graded)
     drawings = {} if cities is None else {"map": _map(network, cities)}
     is_flat = len(network.shape) == 1
     if not is_flat or network.size > _LARGEST_CLEAR_GRAPH:
@@ -40,19 +44,19 @@ def layouts(network: Network, cities: Any, is_graded: bool = False) -> dict[str,
 
 def labels_of(network: Network, drawings: dict[str, dict[str, Any]]) -> list[str] | None:
     """The names of the neurons on the page, or None if it uses their numbers."""
-    if network.size > _MOST_LABELS:
+    if network.size > MOST_LABELS:
         return None
     if network.labels is None and "map" in drawings:
         cities = drawings["map"]["names"]
         return [f"{city} at stop {stop}" for city in cities for stop in range(len(cities))]
-    return None if network.labels is None else _shortened(network.labels)
+    return None if network.labels is None else shortened(network.labels)
 
 
 def groups_of(run: Run) -> dict[str, Any] | None:
     if not isinstance(run.links, Groups):
         return None
     names, numbers = np.unique(run.links.groups, return_inverse=True)
-    shown = _shortened(map(str, names)) if len(names) <= _MOST_LABELS else None
+    shown = shortened(map(str, names)) if len(names) <= MOST_LABELS else None
     return {"count": len(names), "names": shown, "numbers": numbers.astype(np.int32)}
 
 
@@ -76,11 +80,16 @@ def graph_weights(run: Run) -> tuple[dict[str, Any] | None, int]:
     }, until
 
 
+def fixed_weights(network: Network) -> dict[str, Any]:
+    """As `graph_weights` gives them, for a network that never changes."""
+    return {"times": [], "values": _dense(network.weights), "pathways": []}
+
+
 def _dense(weights: Any) -> Floats:
     return np.asarray(weights.toarray() if hasattr(weights, "toarray") else weights, float)
 
 
-def _shortened(labels: Iterable[str]) -> list[str]:
+def shortened(labels: Iterable[str]) -> list[str]:
     """A long label loses its middle. If two then read the same, they get their numbers too."""
     half = _LONGEST_LABEL // 2
     short = [
@@ -128,7 +137,7 @@ def _map(network: Network, cities: Any) -> dict[str, Any]:
             f"{network.shape}. Give this network's cities, or none"
         )
     listed = getattr(cities, "names", None)
-    names = _shortened(map(str, range(count) if listed is None else listed))
+    names = shortened(map(str, range(count) if listed is None else listed))
     if len(names) != count:
         raise ValueError(f"cities.names must name each of the {count} cities; got {len(names)}")
     return {"places": _fitted(places * [1, -1]), "names": names}  # a page's y runs downwards

@@ -16,6 +16,8 @@ from numpy.typing import NDArray
 
 from neurosim._support import checks
 from neurosim.plot.replay_page.data import page_data
+from neurosim.plot.replay_page.search import search_data
+from neurosim.problems.solving import Solution
 from neurosim.results.run import Run, check_run
 from neurosim.results.storage import OccupiedError, PathLike, check_writable, replacing
 from neurosim.web import shared
@@ -23,7 +25,7 @@ from neurosim.web import shared
 _SHARED_SCRIPTS = ("numbers.js", "elements.js", "player.js", "energy.js")
 _SCRIPTS = (
     *("unpack", "marks", "labels", "words", "record", "mail", "narration"),
-    *("graph", "grid", "map", "legend", "panel", "playback", "controls", "main"),
+    *("graph", "grid", "map", "legend", "panel", "search", "playback", "controls", "main"),
 )
 
 
@@ -67,7 +69,7 @@ class Replay:
 
 
 def replay(
-    run_or_runs: Run | Sequence[Run] | Mapping[str, Run],
+    run_or_runs: Run | Sequence[Run] | Mapping[str, Run] | Solution,
     path: PathLike | None = None,
     *,
     title: str | None = None,
@@ -77,16 +79,18 @@ def replay(
 
     Parameters
     ----------
-    run_or_runs : Run, list of one or two runs, or dict from name to run
+    run_or_runs : Run, list of one or two runs, dict from name to run, or Solution
         Two runs play side by side. The default `record="flips"` is enough, because the wakes and
-        messages are worked out again from the seed.
+        messages are worked out again from the seed. For what `ns.solve` returns, the page shows
+        the attempt that found the answer, with the problem's own measure in place of the energy.
     path : str or path, optional
         Where to save the page. The name must end in .html or .htm.
     title : str, optional
         The heading of the page.
     cities : (n, 2) array_like, or an object with `coordinates` and `names`, optional
         Also draw a travelling-salesman network on a map. The network must have binary units and the
-        shape (n, n), with a row for each city and a column for each stop.
+        shape (n, n), with a row for each city and a column for each stop. The solution of a `TSP`
+        brings its own cities.
 
     Returns
     -------
@@ -99,11 +103,11 @@ def replay(
     >>> ns.plot.replay(run, "rivals.html", title="A delay raises the energy")
     <Replay of ... kB; .save('replay.html') writes it>
     """
-    runs = _named(run_or_runs)
+    shown = run_or_runs if isinstance(run_or_runs, Solution) else _named(run_or_runs)
     heading = "Replay" if title is None else checks.instance("title", title, str, "'Two rivals'")
     if path is not None:
         check_page_path(path)
-    data = page_data(runs, cities)
+    data = search_data(shown, cities) if isinstance(shown, Solution) else page_data(shown, cities)
     page = Replay(
         Template(_source("page.html")).substitute(
             title=html.escape(heading).encode("ascii", "xmlcharrefreplace").decode(),
@@ -143,6 +147,8 @@ def _named(runs: Any) -> dict[str, Run]:
         raise ValueError(f"a replay shows one run, or two side by side; got {len(runs)}")
     if not isinstance(runs, Mapping):
         runs = dict(zip(("Run A", "Run B") if len(runs) == 2 else ("",), runs, strict=True))
+    if any(isinstance(each, Solution) for each in runs.values()):
+        raise TypeError("a solution has a page of its own; pass it alone: replay(solution)")
     named = {str(name): check_run(run, "each run") for name, run in runs.items()}
     if len(named) < len(runs):
         raise ValueError(f"the names of two runs must differ as text; got {list(runs)}")

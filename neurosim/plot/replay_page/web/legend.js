@@ -34,10 +34,13 @@ function legendRows({ run, kind: drawing, truth }, hasView) {
   const ring = svg("circle", { class: "ring", r: 6 });
   const middle = run.isGraded && shade(neuronSample("", { square }), run, (run.low + 1) / 2);
   const cross = svg("path", { class: "cross", d: crossPath(0, 0, 7) });
-  const shared = [
+  const values = [
     [true, neuronSample("high", { square }), `neuron at ${run.isGraded ? 1 : symbols[1]}`],
     [run.isGraded, middle, `at ${number((run.low + 1) / 2)}`],
     [true, neuronSample("", { square }), `at ${run.isGraded ? number(run.low) : symbols[0]}`],
+  ];
+  const shared = [
+    ...values,
     [true, neuronSample("flipped", { square }), run.isGraded ? "just moved" : "just flipped"],
     [true, neuronSample("awake", { square }), `woke, and did not ${run.isGraded ? "move" : "flip"}`],
     [mail.holdsNews, ring, "its news is held back"],
@@ -47,12 +50,19 @@ function legendRows({ run, kind: drawing, truth }, hasView) {
     neuronSample("unheard", { square }),
     "not linked to the chosen neuron",
   ];
+  const weights = run.weights?.values ?? [];
+  const links = [
+    [!square && weights.some((weight) => weight > 0), lineSample("link"), "positive weight"],
+    [!square && weights.some((weight) => weight < 0), lineSample("link negative"), "negative weight"],
+  ];
+  const pin = svg("path", { class: "pin", d: "M-10 -10h11l-11 11z" });
+  const pinned = [run.hasClamps, [neuronSample("tinted", { square }), pin], "clamped"];
+  if (run.isSearch) return [...values, pinned, ...links];
   if (square) {
     const mayWithhold = run.hasOwnLives || mail.routes.some(({ every }) => every);
-    const pin = svg("path", { class: "pin", d: "M-10 -10h11l-11 11z" });
     return [
       ...shared,
-      [run.hasClamps, [neuronSample("tinted", { square }), pin], "clamped"],
+      pinned,
       [truth.drawing.borders, lineSample("border"), "border between groups"],
       [hasView && !mail.sendsAllNews && mayWithhold, ring, "its true value has not been sent"],
       [
@@ -68,7 +78,6 @@ function legendRows({ run, kind: drawing, truth }, hasView) {
       unheard,
     ];
   }
-  const weights = run.weights.values;
   const carried = run.hasOwnLives ? "the value that was sent" : "its sender’s value";
   const groups = range(0, run.groups?.count ?? 0);
   return [
@@ -81,8 +90,7 @@ function legendRows({ run, kind: drawing, truth }, hasView) {
     [isLossy, cross, "a lost message"],
     ...shared,
     [run.hasClamps, neuronSample("", { square: true }), "clamped"],
-    [weights.some((weight) => weight > 0), lineSample("link"), "positive weight"],
-    [weights.some((weight) => weight < 0), lineSample("link negative"), "negative weight"],
+    ...links,
     [run.pathwayCount, svg("g", { class: "pathway" }, lineSample("link")), "link of a pathway"],
     ...groups.map((k) => [groups.length <= GROUP_COLOURS.length, groupDisc(k, 12), run.groupName(k)]),
     [hasView && !run.viewsAreTrue, neuronSample("wrong"), "wrongly believed"],

@@ -1,16 +1,19 @@
 // Builds the page from its data.
 
 const data = await unpack(JSON.parse(byId("data").textContent));
-const runs = data.runs.map((run) => new RunRecord(run));
+const [Record, RunPanel, Chart] = data.searches
+  ? [SearchRecord, SearchPanel, SearchChart]
+  : [RunRecord, Panel, EnergyChart];
+const runs = (data.searches ?? data.runs).map((run) => new Record(run));
 document.documentElement.classList.toggle(
   "with-greys",
   runs.some((run) => run.isGraded),
 );
 const player = new ReplayPlayer(runs, data.end, show);
 const panels = runs.map(
-  (run, k) => new Panel(run, RUN_COLOURS[k], (neuron) => player.choose(neuron), show),
+  (run, k) => new RunPanel(run, RUN_COLOURS[k], (neuron) => player.choose(neuron), show),
 );
-const chart = new EnergyChart(byId("chart"), runs, data.end, (time) => player.seek(time));
+const chart = new Chart(byId("chart"), runs, data.end, (time) => player.seek(time));
 const controls = new Controls(runs, player, chart);
 let legendShown = null;
 
@@ -38,7 +41,8 @@ if (runs.some((run) => Object.keys(run.layouts).length > 1)) {
   byId("drawings").append(...[...kinds].map((kind) => button(kind, drawAs(kind))));
 }
 byId("runs").append(...panels.map((panel) => panel.element));
-showEnergyLegend(runs);
+if (data.searches) adaptToSearch(runs[0], player);
+else showEnergyLegend(runs);
 byId("unready").remove();
 document.body.classList.toggle("framed", Boolean(window.frameElement));
 document.querySelector("main").removeAttribute("aria-busy");

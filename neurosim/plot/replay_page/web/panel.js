@@ -37,7 +37,7 @@ class Panel {
     this.text = Object.fromEntries(parts.map((name) => [name, html("p", { class: name })]));
     const { energy, temperature, event, rise, ending, view, hint, note } = this.text;
     hint.className = "settings";
-    say(note, tellOmissions(run));
+    say(note, this.omissions());
     this.story = html(
       "div",
       { class: "story", "aria-atomic": true },
@@ -60,6 +60,15 @@ class Panel {
     this.use(Object.keys(run.layouts)[0]);
   }
 
+  omissions() {
+    return tellOmissions(this.run);
+  }
+
+  folding() {
+    const { folded, columns } = this.run.layouts.grid ?? {};
+    return this.kind === "grid" && folded ? `, in rows of ${columns}` : "";
+  }
+
   use(kind) {
     if (!this.run.layouts[kind]) return;
     this.kind = kind;
@@ -76,11 +85,7 @@ class Panel {
     const view = this.chosen === null ? null : run.mail.viewIn(scene, Number(this.pathways.value));
     this.pathways.hidden = !view || !run.pathwayCount;
     this.belief.element.hidden = !view;
-    const isFolded = this.kind === "grid" && run.layouts.grid.folded;
-    say(
-      this.truth.caption,
-      `The truth${isFolded ? `, in rows of ${run.layouts.grid.columns}` : ""}`,
-    );
+    say(this.truth.caption, `The truth${this.folding()}`);
     this.showView(scene, view);
     say(this.truth.remark, this.truth.draw(scene, null));
 
