@@ -43,9 +43,15 @@ class NeuronInterface:
     def __init_subclass__(cls, *, declares: bool = True) -> None:
         if not declares:
             return
+        if any(vars(base).get("__slots__") for base in cls.__mro__):
+            raise TypeError(
+                f"{cls.__name__} cannot have slots, because a run stores each neuron's variables "
+                "as ordinary attributes. Remove __slots__ or slots=True"
+            )
         annotations = inspect.get_annotations(cls)
         own = {name: kind for name, kind in annotations.items() if "ClassVar" not in str(kind)}
         plain = {name for name, value in vars(cls).items() if isinstance(value, numbers.Number)}
+        plain.discard("__firstlineno__")  # Python 3.13 gives it to every class
         for name in ({*own, *plain} - {"graded"}) & _RESERVED:
             raise TypeError(
                 f"{cls.__name__} cannot have a variable called {name!r}, because every neuron "
@@ -128,7 +134,7 @@ class NeuronInterface:
         shown = (
             f"{name}={show_value(value)}"
             for name, value in self._variables().items()
-            if not is_same(value, getattr(type(self), name, None))
+            if name not in _RESERVED and not is_same(value, getattr(type(self), name, None))
         )
         return f"{type(self).__name__}({', '.join(shown)})"
 
@@ -250,6 +256,8 @@ def checked_value(neuron: NeuronInterface, value: Any) -> float:
             return float(value) + 0.0
         if value == 1 or value == low:
             return int(value)
+    if value is None:
+        raise ValueError("wake must return the new value; got None. Is a return missing?")
     if neuron.graded:
         raise ValueError(f"its value must be from {low} to 1; got {checks.show(value)}")
     advice = "Return self.low or self.high, or write graded = True in the class"
@@ -257,9 +265,11 @@ def checked_value(neuron: NeuronInterface, value: Any) -> float:
 
 
 def failure(neuron: NeuronInterface, error: Exception) -> NeuronError:
+    sets_value = isinstance(error, AttributeError) and "property 'value'" in str(error)
+    advice = ". Return the new value from wake, or call self.set in life" if sets_value else ""
     return NeuronError(
         f"neuron {neuron.index} ({type(neuron).__name__}) failed at t = {neuron.now:.10g}: "
-        f"{type(error).__name__}: {error}"
+        f"{type(error).__name__}: {error}{advice}"
     )
 
 

@@ -194,8 +194,25 @@ class Population:
         return energies
 
 
+def _check_methods_are_used(cls: type[Neuron]) -> None:
+    """A class whose `wake` is misspelt would quietly run as the ordinary neuron."""
+    own_classes = (base for base in cls.__mro__ if base not in Neuron.__mro__)
+    methods = [
+        name
+        for base in own_classes
+        for name, member in vars(base).items()
+        if isinstance(member, FunctionType | property) and not name.startswith("_")
+    ]
+    if methods and not any(hasattr(Neuron, name) for name in methods):
+        raise TypeError(
+            f"a run would never call {cls.__name__}.{methods[0]}. It calls wake(self, field), "
+            "life(self) and settled(self, field), and this class overrides none of them"
+        )
+
+
 def _own_copy(name: str, neuron: object) -> Neuron:
     if isinstance(neuron, type) and issubclass(neuron, Neuron):
         raise TypeError(f"{name} must be a neuron, and not its class; write {neuron.__name__}()")
     checked = checks.instance(name, neuron, Neuron, "ns.Metropolis()")
+    _check_methods_are_used(type(checked))
     return ORDINARY if type(checked) is Neuron else copy.deepcopy(checked)

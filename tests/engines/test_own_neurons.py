@@ -1,9 +1,11 @@
 """A user's neurons give the same run on both engines, and nothing false is claimed of them."""
 
+import dataclasses
 import importlib
 import math
 import random
 import sys
+from math import log
 
 import numpy as np
 import own_neurons
@@ -201,12 +203,23 @@ class Faulty(ns.Neuron):
             return 0
         if self.fault == 2:
             return math.nan
+        if self.fault == 4:
+            return self.high if 1 / (1 + math.exp(-1000 * field)) > 0.5 else self.low
+        if self.fault == 5:
+            return self.high if log(field) > 0 else self.low
         return None
 
 
 @pytest.mark.parametrize(
     ("fault", "message"),
-    [(0, "ZeroDivisionError"), (1, "must be -1 or 1; got 0"), (2, "got nan"), (3, "got None")],
+    [
+        (0, "ZeroDivisionError"),
+        (1, "must be -1 or 1; got 0"),
+        (2, "got nan"),
+        (3, "got None. Is a return missing"),
+        (4, "OverflowError"),
+        (5, "ValueError"),
+    ],
 )
 def test_a_fault_names_the_neuron_and_the_time(simulate, pair, fault, message):
     with pytest.raises(ns.NeuronError, match=rf"neuron 1 \(Faulty\) failed at t = 2: .*{message}"):
@@ -260,12 +273,28 @@ class Wordy(ns.Neuron):
         return self.choose(field)
 
 
+class Printing(ns.Neuron):
+    def wake(self, field):
+        print(f"{field}")
+        return self.high
+
+
+LEVELS = {"least": -9.0}
+
+
+class Configured(ns.Neuron):
+    def wake(self, field):
+        return self.high if field > LEVELS["least"] else self.low
+
+
 @pytest.mark.parametrize(
     ("cls", "line", "ends"),
     [
         (Diarist, "self.diary.append", "--"),
         (Rounder, "self.level += 0.5", "--"),
         (Unseeded, "random.random()", "++"),
+        (Printing, "print(f", "++"),
+        (Configured, "uses LEVELS", "++"),
         (Wordy, ".format(field)", "--"),
     ],
 )
@@ -329,6 +358,44 @@ def test_a_file_that_is_edited_after_its_import_does_not_change_the_run(
     assert set(ns.ensemble(pair, "--", neurons=own, runs=2, until=30, seed=0).runs["end"]) == {"++"}
 
 
+WITHOUT_SOURCE = """
+class Parent(ns.Neuron):
+    @property
+    def push(self):
+        return 0.25 * self.value
+    def wake(self, field):
+        return super().wake(field=field - self.push)
+class Child(Parent):
+    @property
+    def push(self):
+        return 3 * super().push
+    def wake(self, field):
+        return super().wake(field + super().random() - 0.5) if self.now < 15 else super().wake(9.0)
+"""
+
+
+def test_super_compiles_without_source_as_in_a_worker_or_at_the_prompt(three):
+    exec(WITHOUT_SOURCE, scope := {"ns": ns, "__name__": "__main__"})
+    options = {"neurons": scope["Child"](), "until": 30, "seed": 0}
+    slow, fast = (ns.simulate(three, "---", engine=e, **options) for e in ("simpy", "compiled"))
+    assert len(slow.flips) > 10
+    assert end_of(slow) == "+++"
+    assert_same_run(slow, fast)
+
+
+def test_a_neuron_prints_only_its_own_variables(pair, capsys):
+    class Shown(ns.Neuron):
+        wakes: int = 0
+
+        def wake(self, field):
+            self.wakes += 1
+            print(self)
+            return self.value
+
+    ns.simulate(pair, "+-", neurons=Shown(), clock=ns.Order([0]))
+    assert capsys.readouterr().out == "Shown(wakes=1)\n"
+
+
 def test_a_saved_run_opens_without_the_class(three, tmp_path):
     neurons = {0: Tired(fatigue=[1, 2, 3]), (1, 2): ns.Graded(2)}
     record = ["messages", ns.Samples(1, ["fatigue", "u"])]
@@ -372,6 +439,20 @@ def define(**members):
         (lambda pair: Tired(strenght=1), "unexpected keyword argument 'strenght'"),
         (lambda pair: Refractory(pause=0.5), "must be whole"),
         (lambda pair: define(temperature=2.0), "cannot have a variable called 'temperature'"),
+        (
+            lambda pair: dataclasses.make_dataclass("Own", ["a"], bases=(ns.Neuron,), slots=True),
+            "cannot have slots",
+        ),
+        (
+            lambda pair: ns.simulate(pair, "++", neurons=define(update=lambda self, h: 1)()),
+            "never call Own.update",
+        ),
+        (
+            lambda pair: ns.simulate(
+                pair, "++", neurons=define(wake=lambda self, h: setattr(self, "value", 1))()
+            ),
+            "Return the new value from wake",
+        ),
         (lambda pair: ns.simulate(pair, "++", neurons=Tired), r"write Tired\(\)"),
         (lambda pair: ns.simulate(pair, "++", neurons=Tired([1, 2, 3])), "each of the 2 neurons"),
         (lambda pair: ns.simulate(pair, "++", neurons={0: Tired(), (0, 1): Tired()}), "0 twice"),

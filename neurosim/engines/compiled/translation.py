@@ -16,8 +16,9 @@ import numpy as np
 from numba import types
 from numba.extending import models, overload_attribute, overload_method, register_model
 
-from neurosim.engines.compiled.reach import Reach, is_helper, names_in, scope_of
-from neurosim.engines.compiled.super_calls import with_super_renamed
+from neurosim.engines.compiled.checked_math import with_checks
+from neurosim.engines.compiled.reach import Reach, is_helper, scope_of
+from neurosim.engines.compiled.super_calls import without_super
 from neurosim.kernels import numba_internals
 from neurosim.kernels.agents import SELF, neuron_draw
 from neurosim.kernels.jit import JIT_DISABLED
@@ -80,6 +81,8 @@ def _check_instructions(function: FunctionType, reach: Reach) -> None:
             and (name in _FOR_LIFE_ALONE or not _is_known(name, reach))
         ):
             raise _Obstacle(f"uses self.{name}, which compiled code does not have", *place)
+        if step.opname == "LOAD_GLOBAL" and name == "print":  # numba prints floats as <object>
+            raise _Obstacle("prints", *place)
         if is_read and isinstance(value, ModuleType):
             value = getattr(value, name, None)
         elif step.opname in ("LOAD_GLOBAL", "LOAD_DEREF"):
@@ -101,11 +104,20 @@ def _is_known(name: str, reach: Reach) -> bool:
 def _blamed(error: Exception, reach: Reach) -> _Obstacle:
     """numba's message runs to pages. Its first place in the user's code is the innermost."""
     files = {function.__code__.co_filename for function in reach.functions}
-    for file, line in re.findall(r" at (\S.*?) \((\d+)\)", str(error)):
+    text = re.sub(r"\x1b\[[\d;]*m", "", str(error))  # without its colours
+    if unknown := re.search(r"Untyped global name '(\w+)'", text):
+        for function in reach.functions:
+            for step in dis.get_instructions(function):
+                if step.argval == unknown[1] and step.opname in ("LOAD_GLOBAL", "LOAD_DEREF"):
+                    what = f"uses {unknown[1]}, which numba cannot compile"
+                    line = step.positions and step.positions.lineno
+                    return _Obstacle(what, function.__code__.co_filename, line)
+    for file, line in re.findall(r" at (\S.*?) \((\d+)\)", text):
         if file in files:
             return _Obstacle("is more than numba can compile", file, int(line))
     code = reach.functions[0].__code__
-    what = f"begins a method that numba cannot compile: {str(error).strip().splitlines()[0]}"
+    reasons = [each for each in text.splitlines() if each and not each.startswith("Failed in")]
+    what = f"begins a method that numba cannot compile: {reasons[0] if reasons else repr(error)}"
     return _Obstacle(what, code.co_filename, code.co_firstlineno)
 
 
@@ -182,31 +194,29 @@ class _Translation:
         if function in self._compiled:
             return self._compiled[function]
         code, scope = function.__code__, scope_of(function)
-        inherited: dict[str, Any] = {}
         if "super" in code.co_names and "__class__" in scope:
-            later = self._class.__mro__[self._class.__mro__.index(scope["__class__"]) + 1 : -1]
-            prefix = f"_super_{len(self._compiled)}_"
-            for base in reversed(later):
-                inherited |= {
-                    prefix + n: vars(base)[n] for n in names_in(function) if n in vars(base)
-                }
-            if (code := with_super_renamed(function, prefix)) is None:
-                what = "begins a method that uses super(), and its source is missing or has changed"
-                raise _Obstacle(
-                    what, function.__code__.co_filename, function.__code__.co_firstlineno
-                )
+            code = without_super(code, functools.partial(self._inherited, scope["__class__"]))
         outer: dict[str, Any] = {"__name__": __name__, "__builtins__": function.__builtins__}
         cells = tuple(CellType() for _ in code.co_freevars)
         copy = FunctionType(code, outer, None, function.__defaults__, cells)
         self._compiled[function] = numba.njit(copy, boundscheck=True)
         outer |= {
-            name: self._jit(value) if is_helper(value) else value for name, value in scope.items()
+            name: self._jit(value) if is_helper(value) else with_checks(value)
+            for name, value in scope.items()
         }
         for name, cell in zip(code.co_freevars, cells, strict=True):
             cell.cell_contents = outer.get(name)
-        for name, member in inherited.items():
-            self._define(name, _random if member is NeuronInterface.random else member)
         return self._compiled[function]
+
+    def _inherited(self, owner: type, name: str, is_called: bool) -> Any:
+        """What `super().name` means in a method of `owner`, if it is a method or a property."""
+        later = self._class.__mro__[self._class.__mro__.index(owner) + 1 :]
+        member = next((vars(base)[name] for base in later if name in vars(base)), None)
+        if is_called and isinstance(member, FunctionType):
+            return self._jit(_random if member is NeuronInterface.random else member)
+        if not is_called and isinstance(member, property):
+            return self._jit(member.fget)
+        return None
 
 
 def _guarded(method: Any) -> Any:
