@@ -16,6 +16,7 @@ from neurosim.discrete.seeds import resolve_seed
 from neurosim.model.clocks import POISSON, Synchronous
 from neurosim.model.links import INSTANT, AnyLinks, Links, check_links
 from neurosim.model.network import Network, check_network
+from neurosim.model.neurons import Graded
 from neurosim.studies.sampling.averaging import PIECES, check_window
 from neurosim.studies.sampling.convergence import NotConvergedError, converge, measure, scouts_of
 from neurosim.studies.sampling.observables import Observables
@@ -104,6 +105,11 @@ def bias(
     root, options = resolve_seed(seed), options | {"temperature": check_warm(temperature)}
 
     fresh = prepare_runs(network, root, clock=POISSON, links=INSTANT, observe=observe, **options)
+    if any(issubclass(cls, Graded) for cls in fresh.population.classes):
+        raise ValueError(
+            "bias needs a temperature above 0, and Graded neurons have no noise. "
+            "To see what delay does to them, compare ns.sample(..., temperature=0, links=...)"
+        )
     uses_law = not observe and fresh.space.is_listable and fresh.population.is_ordinary_when_cold
     options["observe"] = None if uses_law else observe or _USUAL_OBSERVABLES
 

@@ -121,6 +121,8 @@ def test_bias_takes_observables_links_and_neurons():
     assert "observable" in bias(PAIR, neurons=Tired(), until=50, seed=0)
     with pytest.raises(TypeError, match="delay or links"):
         bias(PAIR, delay=1, links=links)
+    with pytest.raises(ValueError, match="bias needs a temperature above 0, and Graded"):
+        bias(PAIR, neurons=ns.Graded())
     with pytest.raises(TypeError, match="no pathways"):
         bias(PAIR, pathways=[ns.Pathway(np.eye(2))])
 
