@@ -141,6 +141,17 @@ def _add_solve(commands: _Commands) -> None:
     add("--jobs", type=int, default=1, help="threads, or -1 for all cores (default: 1)")
     add("--picture", type=Path, metavar="FILE", help="draw the answer, as .png, .svg or .pdf")
     add("--replay", type=Path, metavar="FILE", help="write a page (.html) that plays the search")
+    add = solve.add_argument_group("timing, for maxcut and qubo").add_argument
+    add("--clock", type=str.lower, choices=CLOCKS, help="when neurons wake (default: sweep)")
+    add("--delay", type=float, help="of every message, in sweeps")
+    add("--loss", type=_share, help="share of messages lost")
+    add("--every", type=float, metavar="TIME", help="hold news back until a multiple of this time")
+    add(
+        "--groups",
+        type=int,
+        metavar="N",
+        help="split the neurons, in order, over N chips; news is late or lost only between chips",
+    )
     direction = _add_problem_options(solve).add_mutually_exclusive_group().add_argument
     flag: Any = {"dest": "maximize", "action": "store_const"}
     direction(

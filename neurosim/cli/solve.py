@@ -13,14 +13,17 @@ import numpy as np
 from tqdm import tqdm
 
 import neurosim as ns
+from neurosim._support import checks
 from neurosim.cli import file_options
 from neurosim.files.wording import option
+from neurosim.model.clocks import NAMED_CLOCKS
 from neurosim.problems import QUBO, TSP, Assignment, MaxCut, Problem, Rooks
 from neurosim.problems.own import searchable
 from neurosim.results.storage import check_writable
 
 _READERS: dict[str, Any] = {"tsp": TSP, "assignment": Assignment, "maxcut": MaxCut, "qubo": QUBO}
 _PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
+_TIMING_OPTIONS = ("clock", "delay", "loss", "every", "groups")
 _WIDEST_BOARD, _MOST_CITIES_DONE_WELL = 40, 250
 
 
@@ -36,6 +39,32 @@ def _problem(kind: str, file: str, options: dict[str, Any]) -> Problem:
     if not file.isdecimal():
         raise ValueError(f"rooks takes the side of the board in place of a file; got {file!r}")
     return Rooks(int(file))
+
+
+def _timing_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Those that were given."""
+    given = {
+        name: value for name in _TIMING_OPTIONS if (value := vars(arguments)[name]) is not None
+    }
+    if given and arguments.kind not in ("maxcut", "qubo"):
+        raise ValueError(
+            f"--{next(iter(given))} applies only to maxcut and qubo, and not to {arguments.kind}"
+        )
+    if given.keys() - {"clock"} == {"groups"}:
+        raise ValueError("--groups needs --delay, --loss or --every, for the links between groups")
+    return given
+
+
+def _timing(
+    problem: Problem, clock: str | None = None, groups: int | None = None, **link_options: Any
+) -> dict[str, Any]:
+    """The `clock` and `links` for `solve`."""
+    links: Any = ns.Links(**link_options)
+    if groups is not None:
+        size = problem.shape[0]
+        count = checks.whole_number("--groups", groups, least=2, most=size)
+        links = ns.Groups(np.arange(size) * count // size, between=links)
+    return {"clock": NAMED_CLOCKS[clock] if clock else None, "links": links}
 
 
 def _listed(heading: str, names: Iterable[str]) -> str:
@@ -69,11 +98,13 @@ def _in_words(problem: Problem, answer: Any) -> str:
     return "\n".join(parts)
 
 
-def _solve(problem: Problem, arguments: argparse.Namespace) -> tuple[ns.Solution, bool]:
+def _solve(
+    problem: Problem, timing: dict[str, Any], arguments: argparse.Namespace
+) -> tuple[ns.Solution, bool]:
     """The best solution, and whether Ctrl-C cut the search short."""
     budget = {name: getattr(arguments, name) for name in ("seconds", "sweeps", "seed", "jobs")}
     sweeps = arguments.sweeps or (
-        None if arguments.seconds else searchable(problem)._usual_sweeps()
+        None if arguments.seconds else searchable(problem)._with_timing(**timing)._usual_sweeps()
     )
     seen: list[ns.Solution] = []
     layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
@@ -93,7 +124,7 @@ def _solve(problem: Problem, arguments: argparse.Namespace) -> tuple[ns.Solution
             bar.update(min(spent, 1) - bar.n)
 
         with suppress(KeyboardInterrupt):
-            return ns.solve(problem, progress=show, **budget), False
+            return ns.solve(problem, progress=show, **budget, **timing), False
     if not seen:
         raise KeyboardInterrupt
     return seen[0], True
@@ -109,16 +140,18 @@ def run(arguments: argparse.Namespace) -> int:
         from neurosim.plot.replay_page import layout, page
 
         page.check_page_path(arguments.replay)
+    options = _timing_options(arguments)
     problem = _problem(arguments.kind, arguments.file, file_options(arguments))
     if arguments.replay:
         layout.check_size(math.prod(problem.shape))
-    solution, was_interrupted = _solve(problem, arguments)
+    solution, was_interrupted = _solve(problem, _timing(problem, **options), arguments)
+    repeat = {"seed": solution.seed, "sweeps": solution.sweeps} | options
     try:
         print(_in_words(problem, solution.answer))
         print(f"\n{problem._caption}: {problem.measure} {solution.cost:.12g}")
         print(
             f"{'Interrupted' if was_interrupted else 'Stopped'} after {solution.seconds:.1f} s. "
-            f"To repeat this: --seed {solution.seed} --sweeps {solution.sweeps}",
+            f"To repeat this: {' '.join(f'--{name} {value}' for name, value in repeat.items())}",
             flush=True,
         )
     finally:  # the files are wanted even if nobody reads the rest, as after `| head`

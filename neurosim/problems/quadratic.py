@@ -1,5 +1,6 @@
 """Max-Cut and QUBO. They have no constraints, so every state of the network is an answer."""
 
+import copy
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, Self
@@ -12,18 +13,19 @@ from scipy import sparse
 from neurosim._support import checks
 from neurosim._support.arrays import Floats, Ints
 from neurosim.discrete import matrices as matrices
-from neurosim.engines.lanes import LaneRuns
 from neurosim.files import graphs
 from neurosim.files.contents import Array, Entries
 from neurosim.files.loading import Readable
 from neurosim.files.options import Options
 from neurosim.files.qubos import read_qubo
-from neurosim.kernels.vectorised.lanes import LANES
+from neurosim.model.clocks import Clock, check_clock
+from neurosim.model.links import INSTANT, AnyLinks, check_links
 from neurosim.model.network import Network
 from neurosim.model.states import UNITS, State, StateLike, pattern_bits, show_shape
 from neurosim.problems import inputs, network_runs
 from neurosim.problems.problem import LARGEST_COST, Find
 from neurosim.problems.searchable import Attempt, BuiltIn, Snapshot, spread_evenly
+from neurosim.studies.annealing.best_states import SWEEP
 from neurosim.studies.annealing.schedule import neuron_gaps, schedule_for
 from neurosim.studies.plan import Plan
 
@@ -32,6 +34,7 @@ class _Quadratic(BuiltIn):
     _shortest_attempt = 4
     _columns: tuple[str, str]  # of its table
     _network: Network
+    _timing: tuple[Clock, AnyLinks] = SWEEP, INSTANT
 
     def _take(self, name: str, given: Any, names: Iterable[object] | None) -> Any:
         """Check the user's matrix, and give it as floats. Sets `shape` and `names`."""
@@ -63,22 +66,28 @@ class _Quadratic(BuiltIn):
     def _gaps(self) -> Floats:
         return neuron_gaps(self._network)
 
+    def _with_timing(self, clock: Clock | None, links: AnyLinks) -> Self:
+        clock = SWEEP if clock is None else check_clock(clock, self._network)
+        timing = clock, check_links(links, self._network)
+        if timing == self._timing:
+            return self
+        timed = copy.copy(self)
+        timed._timing = timing
+        return timed
+
     def _plan(self, attempt: Attempt) -> Plan:
         schedule = schedule_for(self._gaps, attempt.length)
-        return network_runs.plan_attempt(self._network, schedule, attempt.seed)
+        return network_runs.plan_attempt(self._network, schedule, attempt.seed, *self._timing)
 
     def _attempt(self, attempt: Attempt) -> Iterator[Find]:
-        lanes = LaneRuns(self._plan(attempt).batch(np.arange(LANES)))
-        while lanes.sweeps < attempt.until:
-            lanes.advance(attempt.until)
-            yield Find(lanes.sweeps, *lanes.leader())
+        return network_runs.lowest_states(self._plan(attempt), attempt.until)
 
     def _history(self, attempt: Attempt, answer: Ints, looks: int) -> list[Snapshot]:
         times = spread_evenly(attempt.until, looks)
         return network_runs.history(self._plan(attempt), times, answer)
 
     def _most_usual_sweeps(self) -> int:
-        return network_runs.affordable_sweeps(self._network)
+        return network_runs.affordable_sweeps(self._network, *self._timing)
 
 
 def _without_diagonal(matrix: Any) -> Any:

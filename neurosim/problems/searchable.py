@@ -4,11 +4,13 @@ import math
 from abc import abstractmethod
 from collections.abc import Iterator
 from itertools import accumulate, takewhile
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from numpy.typing import ArrayLike
 
 from neurosim._support.arrays import Ints
+from neurosim.model.clocks import Clock
+from neurosim.model.links import INSTANT, AnyLinks
 from neurosim.model.states import State
 from neurosim.problems.problem import Find, Problem
 
@@ -62,6 +64,16 @@ class Searchable(Problem):
     @abstractmethod
     def _most_usual_sweeps(self) -> int:
         """More than enough for a small problem, and a few seconds of work for a large one."""
+
+    def _with_timing(self, clock: Clock | None, links: AnyLinks) -> Self:
+        """The same problem, to be searched on this clock and these links."""
+        if clock is not None or links != INSTANT:
+            name = "links" if clock is None else "clock"
+            raise ValueError(
+                f"solve takes {name} only for MaxCut and QUBO, in which every state is an answer. "
+                f"For another problem, use ns.anneal(problem.network(), {name}=...)"
+            )
+        return self
 
     def _attempt_lengths(self) -> Iterator[int]:
         length = float(self._shortest_attempt)

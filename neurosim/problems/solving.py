@@ -19,6 +19,8 @@ import pandas as pd
 from neurosim._support import checks, display
 from neurosim._support.arrays import Ints
 from neurosim.discrete import seeds
+from neurosim.model.clocks import Clock
+from neurosim.model.links import INSTANT, AnyLinks, check_links
 from neurosim.model.states import State
 from neurosim.problems.own import searchable
 from neurosim.problems.problem import Find, Problem, check_problem
@@ -33,7 +35,8 @@ _MOST_HISTORY_NEURONS = 20_000_000  # high neurons, in all the snapshots of a hi
 class Solution:
     """What `solve` returns: the best state that the neurons reached, and its answer.
 
-    `solve(problem, sweeps=solution.sweeps, seed=solution.seed)` gives the same solution again.
+    `solve(problem, sweeps=solution.sweeps, seed=solution.seed)` gives the same solution again,
+    if it also gets the same `clock` and `links`.
 
     Attributes
     ----------
@@ -181,6 +184,8 @@ def solve(
     sweeps: int | None = None,
     seed: int | None = None,
     jobs: int = 1,
+    clock: Clock | None = None,
+    links: AnyLinks = INSTANT,
     progress: Callable[[Solution], object] | None = None,
 ) -> Solution:
     """Search for a problem's best answer by simulated annealing, with restarts.
@@ -201,6 +206,9 @@ def solve(
         By default a new one, which the solution keeps.
     jobs : int
         The number of threads, or -1 for all cores. For the same sweeps it never changes the result.
+    clock, links
+        As for `anneal`, and only for `MaxCut` and `QUBO`. The default clock is `Sweep()`. A sweep
+        of the budget is one unit of time.
     progress : function, optional
         It is called with the best `Solution` so far: ten times a second, at the end, and on Ctrl-C.
 
@@ -219,7 +227,7 @@ def solve(
     >>> ns.solve(corners, seed=0).cost
     14.0
     """
-    searched = searchable(check_problem(problem))
+    searched = searchable(check_problem(problem))._with_timing(clock, check_links(links))
     root, threads = seeds.resolve_seed(seed), count_workers(jobs)
     allowed = math.inf if seconds is None else checks.number("seconds", seconds, positive=True)
     if sweeps is not None:

@@ -33,14 +33,14 @@ class Bests(NamedTuple):
 class EngineRuns:
     """The same methods as `LaneRuns`, on a general engine, for any neurons, clock and links."""
 
-    def __init__(self, plan: Plan, rows: Ints, length: int) -> None:
+    def __init__(self, plan: Plan, rows: Ints, longest_stride: int) -> None:
         self._plan, self._engine, self.sweeps = plan, plan.engine(rows), 0
         self.best_states, self._least = self._engine.states.copy(), np.full(len(rows), np.inf)
         # A slow clock changes little in one unit of time, so a long run is looked at once in each
         # wait. Neurons with their own `life` may be faster than their clock.
         batch = self._engine.batch
         wait = 1 if batch.population.has_own_lives else int(batch.timetable.pace / TICKS_PER_UNIT)
-        self._stride = max(1, min(wait, length // _LEAST_LOOKS))
+        self._stride = max(1, min(wait, longest_stride))
 
     @property
     def states(self) -> States:
@@ -65,15 +65,18 @@ class EngineRuns:
         return self._least[None]
 
 
-def _uses_lanes(plan: Plan, sweeps: int) -> bool:
-    return sweeps > 0 and fits_lanes(plan.batch(np.arange(1)))
+def uses_lanes(plan: Plan) -> bool:
+    return fits_lanes(plan.batch(np.arange(1)))
 
 
-def start_runs(plan: Plan, rows: Ints, sweeps: int) -> LaneRuns | EngineRuns:
-    """Some of a plan's runs, which are to last `sweeps`, in the fastest form that can play them."""
-    return (
-        LaneRuns(plan.batch(rows)) if _uses_lanes(plan, sweeps) else EngineRuns(plan, rows, sweeps)
-    )
+def start_runs(plan: Plan, rows: Ints, longest_stride: int = 1) -> LaneRuns | EngineRuns:
+    """Some runs of a plan, in the fastest form that can play them.
+
+    At most `longest_stride` sweeps pass between two looks at their energies.
+    """
+    if uses_lanes(plan):
+        return LaneRuns(plan.batch(rows))
+    return EngineRuns(plan, rows, longest_stride)
 
 
 def _highest_hit(plan: Plan, target: float) -> float:
@@ -83,8 +86,10 @@ def _highest_hit(plan: Plan, target: float) -> float:
 
 
 def _play(sweeps: int, target: float | None, plan: Plan, rows: Ints) -> Bests:
-    runs, hit_times = start_runs(plan, rows, sweeps), np.full(len(rows), np.nan)
-    while True:  # at least once, so that a run of no sweeps is looked at too
+    # With no sweeps, the best state is the start. Only the general engine looks at that.
+    runs = start_runs(plan, rows, sweeps // _LEAST_LOOKS) if sweeps else EngineRuns(plan, rows, 1)
+    hit_times = np.full(len(rows), np.nan)
+    while True:
         plan.check_wanted()
         lowest = runs.advance(sweeps)
         if target is not None:
@@ -97,6 +102,6 @@ def _play(sweeps: int, target: float | None, plan: Plan, rows: Ints) -> Bests:
 
 
 def play_sweeps(plan: Plan, sweeps: int, jobs: int, target: float | None = None) -> Bests:
-    count = -(-len(plan.seeds) // LANES) if _uses_lanes(plan, sweeps) else plan.even_count(jobs)
+    count = -(-len(plan.seeds) // LANES) if sweeps and uses_lanes(plan) else plan.even_count(jobs)
     parts = plan.in_batches(partial(_play, sweeps, target), jobs, count)
     return Bests._make(map(np.concatenate, zip(*parts, strict=True)))
