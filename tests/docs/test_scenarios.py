@@ -23,6 +23,7 @@ CONSTANTS = {
     "asynchrony": [{"SEED": seed} for seed in (0, 1000, 2000)],
     "capacity": [{"SIZE": 300}],
     "graded_tours": [{"RUNS": 100}],
+    "four_chips": [{"RUNS": 16, "UNTIL": 300}],
     "hidden_units": [{"TRIALS": 3}],
     "phase_diagram": [{"CUES": 70}],
     "quality_under_delay": [{"RUNS": 32}],
@@ -256,6 +257,17 @@ def check_safe_noise(scope, printed):
     assert few > 2 * many
     assert "safe up to 6.0%" in printed
     assert "safe up to 0.6%" in printed
+
+
+def check_four_chips(scope, printed):
+    annealing, sampling, delayed = scope["tables"]  # in % worse than on one chip
+    poisson, ordered = "Poisson clocks", "a fixed order"
+    assert annealing.loc[:2, poisson].max() < 1 < 5 < annealing.loc[4:, poisson].min()
+    assert sampling.loc[0.5:, poisson].is_monotonic_increasing
+    assert sampling.loc[1, poisson] > 3
+    assert (sampling.loc[:0.25, ordered] == 0).all()
+    assert delayed[poisson].max() < 1
+    assert delayed.loc[[1, 1.5], ordered].min() > 5 + delayed.loc[[0.75, 1.375], ordered].max()
 
 
 def check_quality_under_delay(scope, printed):

@@ -51,7 +51,7 @@ def _default_schedule(plan: Plan, sweeps: int) -> Steps:
             raise ValueError(
                 f"{cls.__name__} neurons have no noise, so anneal cannot cool them. Pass "
                 "temperature=0 to let many runs descend. To anneal the gain, write a subclass "
-                "whose wake raises self.gain as self.now grows"
+                "whose wake raises self.gain as self.now grows, and read final_states"
             )
     return schedule_for(neuron_gaps(plan.network, plan.options["clamp"], plan.start), sweeps)
 
