@@ -114,12 +114,12 @@ found["ensemble"] = ns.ensemble(network, "random", links=links[1], runs=20, seed
 found["sample"] = ns.sample(network, temperature=200, burn_in=1, until=20, seed=0).means
 found["exact"] = ns.exact(network).absorption("+++++")
 found["anneal"] = ns.anneal(network, runs=3, sweeps=10, seed=0).runs
+found["solve"] = ns.solve(ns.problems.MaxCut(abs(signs)), sweeps=10, seed=0).table
 """
 REFUSALS = """
 import pytest
-for problem in ns.problems.MaxCut(abs(signs)), ns.problems.TSP(1 + abs(signs)):
-    with pytest.raises(RuntimeError, match="NUMBA_DISABLE_JIT is set"):
-        ns.solve(problem, seed=0)
+with pytest.raises(RuntimeError, match="NUMBA_DISABLE_JIT is set"):
+    ns.solve(ns.problems.TSP(1 + abs(signs)), seed=0)
 pickle.dump(found, sys.stdout.buffer)
 """
 
