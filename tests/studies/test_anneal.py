@@ -39,7 +39,7 @@ def assert_matches_simulate(result, rows, **changes):
         energies = result.network.energy(ends)
         assert (result.final_states[k] == ends[-1]).all()
         assert result.final_energies[k] == pytest.approx(energies[-1], rel=1e-12, abs=1e-12)
-        rounding = 1e-14 * min(1, np.abs(energies).max())  # all weights may be as small as 1e-30
+        rounding = result.network._integers.energy_rounding  # weights may be as small as 1e-30
         first_best = np.isclose(energies, energies.min(), rtol=1e-14, atol=rounding).argmax()
         assert (result.states[k] == ends[first_best]).all()
         assert result.energies[k] == pytest.approx(energies.min(), rel=1e-12, abs=1e-12)
