@@ -48,7 +48,12 @@ def margins_of(
     # The sum is an integer, but it meets the threshold as a float. One of them must be small.
     is_exact = _has_whole_weights(matrix) & (totals < EXACT_SUMS)
     is_exact &= np.minimum(totals / divisor, cutoffs) < _EXACT_FLOATS / divisor
-    errors = precisions[0] * totals / divisor * ~is_exact + precisions[1] * cutoffs
+    inexact = totals / divisor * ~is_exact
+    errors = DOUBLE_PRECISION * inexact
+    if precisions[0] > DOUBLE_PRECISION:  # such a wide margin must leave every weight a say
+        narrow = np.minimum(precisions[0] * inexact, _smallest_weights(matrix) / divisor / 2)
+        errors = np.maximum(errors, narrow)
+    errors += precisions[1] * cutoffs
     sizes = totals / divisor + cutoffs
     allowances = rounding_allowance(sizes)
     is_meant = cutoffs > 4 * DOUBLE_PRECISION * sizes  # and not what rounding left of a zero

@@ -92,17 +92,19 @@ class Batch:
         """After this tick, no neuron acts. One with a life of its own needs no clock."""
         return NEVER if self.population.has_own_lives else self.timetable.end
 
-    def limit(self, until: float | None, since: int = 0) -> int:
+    def limit(self, until: float | None, since: int = 0, may_cool: bool = False) -> int:
         """The last tick to play. The default allows time to settle after `since`."""
         if until is not None:
             return to_tick(duration("until", until))
         begin = self.timetable.end
         if begin == NEVER:
             begin = max(self.cold_from, self.timetable.steady_from)
+        if begin == NEVER and may_cool:  # a live process has warmed it
+            begin = since
         if begin == NEVER:
             raise ValueError(
                 f"a run that stays above temperature 0 never settles, so it needs until=...; "
-                f"got temperature={self.temperature!r} and no until"
+                f"got temperature={self.levels.temperatures[-1]:g} and no until"
             )
         allowance = DEFAULT_WAITS * self.slowest_wait
         # One very slow neuron must not keep the rest going for ever.

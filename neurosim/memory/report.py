@@ -11,7 +11,7 @@ from neurosim.memory.patterns import overlap
 from neurosim.model.network import Network, check_network
 from neurosim.model.states import StateLike, pattern_bits
 from neurosim.results.run import Run
-from neurosim.studies.ends import by_nearness
+from neurosim.studies.ends import UNDECIDED, by_nearness, decided_bits
 
 
 def stability(network: Network, patterns: StateLike) -> pd.DataFrame:
@@ -68,6 +68,8 @@ def describe_end(run: Run | StateLike, patterns: StateLike) -> str:
     Returns
     -------
     str
+        A graded value counts as the nearer extreme. If some are within 1% of the middle, as at a
+        low gain, the text counts those instead: "12 undecided".
 
     Examples
     --------
@@ -79,8 +81,13 @@ def describe_end(run: Run | StateLike, patterns: StateLike) -> str:
     """
     state: Any = run
     if not np.iterable(state) and hasattr(state, "state"):  # a Series may have the label "state"
-        network = state.network  # a graded value counts as the nearer extreme
-        state, patterns = network.format(state.state), network._pattern_rows("patterns", patterns)
+        network, state = state.network, state.state
+        patterns = network._pattern_rows("patterns", patterns)
+        if state.dtype == float:
+            bits = decided_bits(network._coding, state)
+            if undecided := np.count_nonzero(bits == UNDECIDED):
+                return f"{undecided} undecided"
+            state = bits
     overlaps = overlap(state, patterns)
     nearest = int(by_nearness(overlaps)[0])
     name = f"pattern {nearest}" if overlaps[nearest] >= 0 else f"inverse of {nearest}"

@@ -19,6 +19,17 @@ def is_labelled(values: object) -> bool:
     return hasattr(values, "iloc")
 
 
+def stacked(values: Any) -> Any:
+    """A list of Series that have the same labels, as a DataFrame. Anything else stays as it is."""
+    if not isinstance(values, list | tuple) or not values or getattr(values[0], "ndim", 0) != 1:
+        return values
+    if not all(is_labelled(row) and set(row.index) == set(values[0].index) for row in values):
+        return values
+    import pandas as pd
+
+    return pd.DataFrame(list(values)) if values[0].index.is_unique else values
+
+
 def holds_strings(values: Any) -> bool:
     """Whether this is a Series of states as strings. Its index then names states, not neurons."""
     return is_labelled(values) and isinstance(next(iter(values.to_numpy().flat), None), str)
@@ -49,6 +60,7 @@ def labels_in(index: Any) -> Labels:
 
 def labels_of(patterns: Any) -> Labels:
     """The columns of a DataFrame, or the index of a Series that is one pattern."""
+    patterns = stacked(patterns)
     if not is_labelled(patterns) or holds_strings(patterns):
         return None
     return labels_in(patterns.axes[-1])
@@ -84,7 +96,7 @@ def places_of(name: str, index: Any, labels: Labels, size: int) -> Ints | None:
         return np.array([numbers[each] for each in names], np.int64)
     if all(each.isdecimal() and int(each) < size for each in names):
         return np.array(list(map(int, names)), np.int64)
-    if labels and index.dtype.kind not in "iu":
+    if labels and (index.dtype.kind not in "iu" or any(each in numbers for each in names)):
         stray = next(each for each in names if each not in numbers)
         raise ValueError(
             f"{name} has the label {stray!r}, but the labels to match are "
@@ -95,6 +107,7 @@ def places_of(name: str, index: Any, labels: Labels, size: int) -> Ints | None:
 
 def in_order(name: str, values: Any, labels: Labels, size: int, axes: Iterable[int] = (-1,)) -> Any:
     """A Series or a DataFrame in the order of the neurons. Anything else is returned as it is."""
+    values = stacked(values)
     for axis in axes if is_labelled(values) else ():
         index = values.axes[axis]
         places = places_of(name, index, labels, size) if len(index) == size else None
@@ -106,6 +119,7 @@ def in_order(name: str, values: Any, labels: Labels, size: int, axes: Iterable[i
 
 def like(name: str, values: Any, reference: Any, axis: int = -1) -> Any:
     """`values` in the order of `reference` along an axis, if both are pandas objects."""
+    values, reference = stacked(values), stacked(reference)
     if not is_labelled(values) or not is_labelled(reference):
         return values
     index, wanted = values.axes[axis], reference.axes[axis]

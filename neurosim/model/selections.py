@@ -41,6 +41,8 @@ def masked_neurons(name: str, neurons: Any, labels: Labels, shape: tuple[int, ..
     if isinstance(neurons, str | Set | Mapping | range) or not hasattr(neurons, "__len__"):
         return None
     size = int(np.prod(shape))
+    if hasattr(neurons, "get_loc"):  # a pandas Index
+        _check_not_labels(name, neurons, labels)
     if is_labelled(neurons) and neurons.ndim == 2 and 1 in neurons.shape:
         neurons = neurons.iloc[:, 0] if neurons.shape[1] == 1 else neurons.iloc[0]
     marks = np.asarray(neurons, None if hasattr(neurons, "dtype") else object)
@@ -52,7 +54,7 @@ def masked_neurons(name: str, neurons: Any, labels: Labels, shape: tuple[int, ..
     is_binary = bool(((marks == 0) | (marks == 1)).all())
     index = neurons.index if is_labelled(neurons) and neurons.ndim == 1 else None
     places = None if index is None else places_of(name, index, labels, size)
-    has_labels = index is not None and places is not None and index.dtype.kind not in "iu"
+    has_labels = index is not None and (index.dtype.kind not in "iu" or _are_labels(index, labels))
     if places is not None and (marks.dtype == bool or has_labels):
         # In a short Series, a 0 might also be the value that a neuron should have.
         if not is_binary or (marks.dtype != bool and len(marks) < size and not marks.all()):
@@ -74,3 +76,15 @@ def masked_neurons(name: str, neurons: Any, labels: Labels, shape: tuple[int, ..
         f"{name} looks like a mask, but has shape {marks.shape} for {size} neurons. "
         "Give a value for each neuron, or list each chosen neuron once"
     )
+
+
+def _are_labels(index: Any, labels: Labels) -> bool:
+    return labels is not None and set(map(str, index)) <= set(labels)
+
+
+def _check_not_labels(name: str, index: Any, labels: Labels) -> None:
+    if index.dtype.kind in "iu" and len(index) and _are_labels(index, labels):
+        raise ValueError(
+            f"{name} is an index of {checks.show(index.tolist())}, which could be the labels or the "
+            "numbers of neurons. Pass .astype(str) for labels, or .tolist() for numbers"
+        )

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from neurosim._support import checks
 from neurosim._support.arrays import Bits, Floats, States
+from neurosim.model.labels import stacked
 
 State = NDArray[Any]  # int32, or floats if any neuron is graded
 StateLike = str | Sequence[str] | ArrayLike
@@ -90,7 +91,7 @@ def as_array(name: str, states: StateLike, symbols: str = "-+01") -> NDArray[Any
                 f"got {min(strays)!r} in {checks.show(states)}"
             )
         return np.array([{"-": -1, "0": 0}.get(symbol, 1) for symbol in states], np.int8)
-    rows: Any = states
+    rows: Any = stacked(states)
     is_listing = np.iterable(rows) and getattr(rows, "ndim", 1) == 1
     if is_listing and isinstance(next(iter(rows), None), str):
         rows = [as_array(name, row, symbols) for row in rows]

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from neurosim._support import checks
 from neurosim._support.arrays import Floats
+from neurosim.discrete.margins import margins_of
 from neurosim.discrete.matrices import LARGEST, entries
 from neurosim.discrete.seeds import resolve_seed
 from neurosim.discrete.ticks import MAX_TICK, duration, to_tick
@@ -304,16 +305,17 @@ class Simulation:
         """
         self._rewire("mend", sender, receiver, both_ways)
 
-    def set_weights(self, weights: ArrayLike) -> None:
+    def set_weights(self, weights: Any) -> None:
         """Replace the weights. Views and messages in flight stay as they are.
 
         A new link starts with a true view, and the messages on a removed link are lost.
 
         Parameters
         ----------
-        weights : (N, N) array, DataFrame or SciPy sparse matrix
+        weights : (N, N) array, DataFrame or SciPy sparse matrix, or a Network that has them
             As for `Network`. In a strict network they must be symmetric, with a zero diagonal.
         """
+        weights = weights.weights if isinstance(weights, Network) else weights
         if np.shape(weights) != (size := self.network.size, size):
             raise ValueError(f"weights must be {size} x {size}; got shape {np.shape(weights)}")
         self._change_network("set_weights", weights=weights, divisor=1)
@@ -469,7 +471,13 @@ class Simulation:
                 axon.cut = axon.cut | {to} if action == "cut" else axon.cut - {to}
 
     def _change_network(self, action: str, **changes: Any) -> None:
-        network = Network._of(**self.network._arguments() | {"margins": None} | changes)
+        old = self.network
+        network = Network._of(**old._arguments() | {"margins": None} | changes)
+        if "weights" not in changes:
+            # Margins that are wider than usual show that the weights were given as narrow floats.
+            is_wide = old._margins > margins_of(old._numerators, old.divisor, old.thresholds)
+            margins = np.maximum(network._margins, old._margins * is_wide)
+            network = Network._of(**network._arguments() | {"margins": margins})
         self._kept_weights += entries(network._numerators).size + network.size
         if self._kept_weights > MAX_KEPT_WEIGHTS:
             raise ValueError(

@@ -59,7 +59,7 @@ class OutcomeDetector:
         while True:
             # A process that never ends must not put the default limit off for ever.
             since = booked if engine.busy else max(booked, engine.attended_until)
-            self.limit = limit = self._batch.limit(until, since)
+            self.limit = limit = self._batch.limit(until, since, may_cool=engine.busy)
             is_look = self._stays_frozen or (
                 stop_early and self._next_look(engine.tick) == engine.tick
             )

@@ -100,3 +100,11 @@ def test_small_weights_and_the_remains_of_a_zero_are_not_refused():
     weights[0, 3] = weights[3, 0] = 1e-30
     assert ns.Network(weights, 1).field("++++")[0] == pytest.approx(-0.7)
     assert rivals(np.pi * 1e4, 5e-9).field("00").tolist() == [-5e-9] * 2
+
+
+def test_the_margin_of_narrow_floats_hides_no_weight():
+    weights = np.float32([[0, -1e5, -0.01], [-1e5, 0, 0], [-0.01, 0, 0]])
+    assert ns.Network(weights, units="binary").field("001")[0] == pytest.approx(-0.01)
+    random = np.random.default_rng(0).normal(size=(101, 100))
+    network = ns.Network(np.float16(random[1:]), random[0], strict=False)
+    assert network.field("+" * 100).all()

@@ -111,3 +111,24 @@ def test_zero_and_one_are_neurons_in_an_order_and_where_neither_repeats(pair):
     assert ns.simulate(pair, "++", clamp=[0, 1]).clamp == (0, 1)
     run = ns.simulate(ABC, "+++", clock=ns.Order([0, 0, 1]), record="wakes", stop_early=False)
     assert run.wake_log["neuron"].tolist() == [0, 0, 1]
+
+
+def test_a_list_of_series_is_aligned():
+    state = shuffled(-1, -1, 1)
+    assert ABC.energy([state, state.sort_index()]).tolist() == [1, 1]
+    network = ns.hebb([state, state.sort_index()])
+    assert network.labels == ("c", "a", "b")
+    assert (network.weights == 2 * ns.hebb(state).weights).all()
+
+
+def test_labels_that_are_numbers_never_choose_the_wrong_neuron():
+    network, state = (
+        ns.Network(pd.DataFrame(WEIGHTS, [1, 2, 3], [1, 2, 3])),
+        pd.Series([1, -1, -1], [1, 2, 3]),
+    )
+    assert ns.simulate(network, state, clamp=state > 0).clamp == (0,)
+    assert ns.simulate(network, state, clamp=pd.Series({3: 1})).clamp == (2,)
+    with pytest.raises(ValueError, match="labels or the numbers"):
+        ns.simulate(network, state, clamp=state[state > 0].index)
+    with pytest.raises(ValueError, match="label '21'"):
+        network.energy(pd.Series(1, [3, 1, 21]))

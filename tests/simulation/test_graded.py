@@ -176,3 +176,8 @@ def test_the_units_of_a_graded_state_are_told_from_its_values_or_asked_for():
     assert ns.overlap([0.75, 0.25], "+-", units="spin").tolist() == [0.25]
     with pytest.raises(ValueError, match="Pass units="):
         ns.overlap([0.75, 0.25], "+-")
+
+
+def test_a_state_that_has_faded_is_not_called_a_pattern(three):
+    run = ns.simulate(three, "-+-", neurons=ns.Graded(gain=0.5), seed=0)
+    assert ns.describe_end(run, ["-+-"]) == "3 undecided"

@@ -33,7 +33,7 @@ def test_energies_use_the_weights_of_their_time(pair, tmp_path):
 def test_views_and_messages_stay_on_a_link_that_stays(pair):
     sim = ns.Simulation(pair, "++", clock=ns.Order([0]), links=ns.Links(2))
     sim.advance(2)
-    sim.set_weights(FRIENDS)
+    sim.set_weights(ns.Network(FRIENDS))
     assert sim.fields.tolist() == [3, 3]
     sim.advance(3)
     assert sim.fields.tolist() == [3, -3]
@@ -116,3 +116,35 @@ def test_bad_weights_are_refused_and_change_nothing(pair):
             sim.set_weights(weights)
     run = sim.run()
     assert (end_of(run), run.has("interventions")) == ("-+", False)
+
+
+def test_a_process_may_warm_a_run_for_a_while_without_an_until(three):
+    def pulse(sim):
+        sim.set_temperature(2)
+        yield sim.env.timeout(30)
+        sim.set_temperature(0)
+
+    run = ns.simulate(three, "-+-", processes=pulse, seed=0)
+    assert (run.outcome, len(run.flips) > 5) == ("fixed_point", True)
+
+
+def test_new_thresholds_keep_the_precision_of_the_weights():
+    weights = np.zeros((4, 4), np.float32)
+    weights[0, 1:] = weights[1:, 0] = 0.1, 0.2, -0.3
+    sim = ns.Simulation(ns.Network(weights), "++++")
+    sim.set_thresholds(0)
+    assert sim.fields[0] == 0
+
+
+@pytest.mark.parametrize("is_silenced", [False, True])
+def test_held_news_is_the_latest_value_whatever_happened_meanwhile(is_silenced):
+    network = ns.Network(np.array(FRIENDS) * is_silenced, tie="keep")
+    sim = ns.Simulation(network, "++", clamp=0, clock=ns.Synchronous(), links=ns.Links(every=5))
+    sim.advance(1)
+    sim.flip(0)
+    sim.silence(0) if is_silenced else sim.set_weights(FRIENDS)
+    sim.advance(2)
+    sim.flip(0)
+    sim.unsilence(0)
+    run = sim.run()
+    assert (run.outcome, end_of(run)) == ("fixed_point", "++")

@@ -81,14 +81,17 @@ class Axon:
     def inherit(self, old: "Axon") -> Ints:
         """Take over the links that are still there. Gives the new place of each old one, or -1."""
         olds, news = old.links(), self.links()
-        _, kept, places = np.intersect1d(
-            old.listeners(olds), self.listeners(news), return_indices=True
-        )
-        olds, news = olds[kept], news[places]
+        before, after = old.listeners(olds), self.listeners(news)
+        if not np.array_equal(before, after):
+            _, kept, places = np.intersect1d(before, after, return_indices=True)
+            olds, news = olds[kept], news[places]
         self.views[news] = old.views[olds]
         if self.newest is not None and old.newest is not None:
             self.newest[news] = old.newest[olds]
-        self.views_agree, self.last_sent, self.cut = False, old.last_sent, old.cut
+        # A new link has begun with the present value, so it may differ from what the others heard.
+        is_odd = len(news) < len(self.links()) and self.last_sent != old.last_sent
+        self.last_sent = np.nan if is_odd else old.last_sent
+        self.views_agree, self.cut = False, old.cut
         moved = np.full(len(old.weights), -1)
         moved[olds] = news
         return moved
@@ -150,7 +153,7 @@ class MessageRouter:
         channel = self.route.channel
         if not channel.every:
             self._transmit(sender, value, listeners)
-        elif sender not in self._engine.silent:
+        else:
             if not self._held:
                 release = simpy.Event(self.env)
                 release.callbacks.append(self._release)
@@ -166,13 +169,13 @@ class MessageRouter:
         held, self._held = self._held, {}
         for sender, values in held.items():
             axon = self.axon(sender)
-            for listener, value in () if sender in self._engine.silent else values.items():
+            for listener, value in values.items():
                 if listener is not None:
                     self._transmit(sender, value, np.array([listener]))
-                    axon.last_sent = np.nan
                 elif value != axon.last_sent or self.route.channel.every_wake:
                     self._transmit(sender, value, None)
-                    axon.last_sent = value
+                if sender not in self._engine.silent:
+                    axon.last_sent = value if listener is None else np.nan
 
     def _transmit(self, sender: int, value: float, listeners: Ints | None) -> None:
         axon, now = self.axon(sender), self.env._now
