@@ -85,6 +85,6 @@ def _are_labels(index: Any, labels: Labels) -> bool:
 def _check_not_labels(name: str, index: Any, labels: Labels) -> None:
     if index.dtype.kind in "iu" and len(index) and _are_labels(index, labels):
         raise ValueError(
-            f"{name} is an index of {checks.show(index.tolist())}, which could be the labels or the "
-            "numbers of neurons. Pass .astype(str) for labels, or .tolist() for numbers"
+            f"{name} is an index of {checks.show(index.tolist())}, which could be the labels or "
+            "the numbers of neurons. Pass .astype(str) for labels, or .tolist() for numbers"
         )

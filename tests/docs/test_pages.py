@@ -1,11 +1,15 @@
 """The manual's code runs, and its links lead somewhere."""
 
+import ast
+import inspect
 import re
 from collections import Counter
 
 import pytest
-from manual import TEXTS, check_examples
+from manual import EXAMPLE, TEXTS, check_examples
 from support import ROOT
+
+import neurosim as ns
 
 
 def prose(page):
@@ -50,3 +54,15 @@ def test_a_broken_link_is_noticed(tmp_path):
     links = " ".join(f"[`x`]({link})" for link in good + bad)
     page.write_text(f"# It's `run`\n## Its run\n```sh\n# comment\n```\n`f[0](1)` {links}")
     assert list(broken_links(page)) == bad
+
+
+@pytest.mark.parametrize("page", ["README.md", "neurons.md"])
+def test_the_neuron_that_is_shown_is_the_built_in_one(page):
+    def bodies(source):
+        cls = next(node for node in ast.parse(source).body if isinstance(node, ast.ClassDef))
+        methods = (node for node in cls.body if isinstance(node, ast.FunctionDef))
+        return {m.name: list(map(ast.dump, m.body[bool(ast.get_docstring(m)) :])) for m in methods}
+
+    shown = bodies(next(code for code, _ in EXAMPLE.findall(TEXTS[page]) if "class " in code))
+    assert {"life", "wake"} <= shown.keys()
+    assert shown == {name: bodies(inspect.getsource(ns.Neuron))[name] for name in shown}

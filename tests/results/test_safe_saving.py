@@ -31,6 +31,11 @@ def line(seed):
 SAVERS = {
     "run": lambda seed: warm_run(seed).save,
     "ensemble": lambda seed: ns.ensemble(ns.hebb(["-+-"]), "random", runs=9, seed=seed).save,
+    "sample": lambda seed: ns.sample(ns.hebb(["-+-"]), until=9, seed=seed).save,
+    "annealing": lambda seed: ns.anneal(ns.hebb(["-+-"]), sweeps=0, seed=seed).save,
+    "graded": lambda seed: (
+        ns.simulate(ns.hebb(["-+-"]), "---", neurons=ns.Graded(), seed=seed).save
+    ),
     "page.html": lambda seed: ns.plot.replay(warm_run(seed)).save,
     **{
         f"line.{kind}": lambda seed: partial(ns.plot.save, line(seed))
