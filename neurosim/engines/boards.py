@@ -50,10 +50,13 @@ class BoardRun:
     """One run on a board. It keeps the best valid board that it passes through.
 
     The neurons feel the costs `felt`, but boards are compared by the costs `true`. The board starts
-    empty, or with the neuron in row `start[column]` on in each column.
+    empty, or with the neuron in row `start[column]` on in each column. With `rows_per_line=2`, a
+    valid board has one neuron on in each pair of rows.
     """
 
-    def __init__(self, true: Costs, felt: Costs, seed: int, start: Ints | None = None) -> None:
+    def __init__(
+        self, true: Costs, felt: Costs, seed: int, start: Ints | None = None, rows_per_line: int = 1
+    ) -> None:
         count, height = true.cells.shape
         self.height = height
         self._true = Costs(
@@ -67,18 +70,21 @@ class BoardRun:
             inputs=_weights(felt.cells),
             forward=_weights(felt.steps),
             backward=_weights(felt.steps.T),
-            rows=_lines(height, may_be_empty=height > count),
+            rows=_lines(height, may_be_empty=height > count * rows_per_line),
             columns=_lines(count, may_be_empty=False),
             active_rows=self.best.copy(),
             totals=_padded((count,), dtype=float),
             probabilities=_padded((height,), dtype=float),
             across=_padded((count,)),
+            rows_per_line=rows_per_line,
         )
         board.inputs[:] *= -1
         if start is not None:
             columns = np.arange(count)
             board.states[columns, start] = board.states_by_row[start, columns] = 1
-            board.rows.counts[start] = board.columns.counts[columns] = 1
+            for member in range(rows_per_line):
+                board.rows.counts[start - start % rows_per_line + member] = 1
+            board.columns.counts[columns] = 1
             if len(felt.steps):
                 linked = columns if felt.wraps else columns[1:]
                 board.inputs[linked] -= board.forward[start[linked - 1]]

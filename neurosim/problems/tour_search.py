@@ -1,13 +1,12 @@
-"""How `solve` anneals a tour: first the whole board, then short stretches with the rest clamped.
+"""How `solve` anneals a tour: first the whole board, then many small boards of its pieces.
 
-Cooling the whole board decides the outline of the route. Each stretch of stops is then cooled at
-the scale of its own distances. In a tight cluster, that scale is far below the outline's.
+Cooling the board of cities and stops gives the outline of a route. Each small board then anneals
+the order of a few pieces of that route, at the scale of the distances between their ends.
 """
 
 import math
 from collections.abc import Iterator
 from itertools import count
-from typing import NamedTuple
 
 import numpy as np
 from scipy.cluster.hierarchy import linkage
@@ -18,9 +17,10 @@ from neurosim._support.arrays import Floats, Ints
 from neurosim.engines.boards import BoardRun
 from neurosim.kernels import draw
 from neurosim.kernels.vectorised.boards import Costs, Stage
-from neurosim.problems import boards
+from neurosim.problems import boards, tour_pieces
 from neurosim.problems.problem import Find
 from neurosim.problems.searchable import Attempt, Snapshot
+from neurosim.problems.tour_pieces import Reordering
 
 # The first and last settings of a cooling: the temperature, the inhibition within a city and within
 # a stop, and the rates at which their biases adapt. The unit is the distance between near cities.
@@ -30,15 +30,10 @@ from neurosim.problems.searchable import Attempt, Snapshot
 _FIRST, _LAST = [0.22, 0.77, 2.0, 0.012, 0.55], [0.145, 4.2, 2.5, 0.012, 0.55]
 _LAST_POWERS = [0.5, 1, 1, 0.7, 0.7]
 _SELF_DISTANCE = 2.1  # what the neurons feel between a city and itself at the next stop
-_SHORTEST, _LONGEST = 6, 30  # stops in a stretch
-_STRETCH_SWEEPS = 2.0  # for a stretch of 16 stops; it grows with the square of the length
+_OUTLINE_CITIES = 30  # the outline's share of an attempt is this over the cities, and at most half
 _WIDE_GAP = 4  # a gap between distances is wide if it is this many times the range below it
 _LARGEST_REWARD = 3  # for taking a leg, in the same units as _FIRST
 _MOST_CLUSTERED = 100  # beyond it, single precision would lose the finer scale
-
-_LOOKS_PER_STRETCH = 4
-
-_Cooling = tuple[BoardRun, list[Stage], float]
 
 
 def _without_huge_entries(distances: Floats) -> Floats:
@@ -84,118 +79,97 @@ def _scales(distances: Floats) -> tuple[Floats, float, float]:
     return others, near, max(1, long / near)
 
 
-def _prepare(true: Costs, seed: int, start: Ints | None = None) -> _Cooling:
-    """A board whose neurons feel reduced costs, the stages in which to cool it, and their unit.
+def _reduced(others: Floats, unit: float, clustering: float) -> Floats:
+    """The distances that the neurons of the whole board feel.
 
     Subtracting an amount for leaving or reaching a city changes every tour's length equally.
     """
-    others, near, clustering = _scales(_without_huge_entries(true.steps))
-    kept = min(2, len(others) - 1)
-    leaving = np.sort(others, axis=1)[:, :kept].mean(axis=1)
-    arriving = np.sort(others, axis=0)[:kept].mean(axis=0)
-    steps, cells = (others - leaving[:, None] - arriving) / near, true.cells.copy()
+    leaving = np.sort(others, axis=1)[:, :2].mean(axis=1)
+    arriving = np.sort(others, axis=0)[:2].mean(axis=0)
+    steps = (others - leaving[:, None] - arriving) / unit
     # A city with a single road would make that road worth more than any penalty.
     steps = steps.clip(min=-_LARGEST_REWARD * clustering)
     np.fill_diagonal(steps, _SELF_DISTANCE * clustering**0.6)
-    if not true.wraps:
-        cells[0] -= arriving
-        cells[-1] -= leaving
-    cells = (cells - cells.min(axis=1, keepdims=True)) / near
-    first = np.multiply(_FIRST, clustering)
-    last = np.multiply(_LAST, clustering ** np.array(_LAST_POWERS))
-    run = BoardRun(true, Costs(cells, steps, true.wraps), seed, start)
-    return run, boards.stages(first, last, is_square=True), near
+    return steps
 
 
 def _length(distances: Floats, tour: Ints) -> float:
     return math.fsum(distances[tour, np.roll(tour, -1)])
 
 
-class _Stretch(NamedTuple):
-    """Consecutive stops that are warmed and cooled, while the others are clamped."""
-
-    stops: Ints
-    seed: int
-    sweeps: int  # of its own board
-    end: float  # the attempt's sweeps when it is over
-
-    def prepare(self, distances: Floats, tour: Ints) -> _Cooling:
-        cities, cells = tour[self.stops], np.zeros((len(self.stops), len(self.stops)))
-        cells[0] = distances[tour[self.stops[0] - 1], cities]
-        cells[-1] = distances[cities, tour[(self.stops[-1] + 1) % len(tour)]]
-        costs = Costs(cells, distances[np.ix_(cities, cities)], False)
-        return _prepare(costs, self.seed, np.arange(len(cities)))
-
-    def recool(self, distances: Floats, tour: Ints) -> Ints:
-        """The shortest tour that the cooling passes through."""
-        run, stages, _ = self.prepare(distances, tour)
-        for _ in boards.cool(run, stages, self.sweeps, self.sweeps):
-            pass
-        result = tour.copy()
-        result[self.stops] = tour[self.stops[run.best]]
-        return result if _length(distances, result) <= _length(distances, tour) else tour
-
-    def history(self, distances: Floats, tour: Ints) -> Iterator[Snapshot]:
-        size, (run, stages, unit) = len(tour), self.prepare(distances, tour)
-        clamped = np.delete(_neurons(tour), self.stops)
-        for look in boards.watch(run, stages, self.sweeps, self.sweeps, _LOOKS_PER_STRETCH)[1:]:
-            highs = np.append(
-                clamped, tour[self.stops[look.rows]] * size + self.stops[look.columns]
-            )
-            sweeps = self.end - (self.sweeps - look.sweeps) * len(self.stops) / size
-            yield Snapshot(sweeps, look.temperature * unit, highs, free=self.stops)
-
-
 def _neurons(tour: Ints) -> Ints:
     return tour * len(tour) + np.arange(len(tour))
 
 
-def _outline(distances: Floats, attempt: Attempt) -> tuple[_Cooling, int]:
-    """The cooling of the whole board, and its length in sweeps."""
-    length = -(-attempt.length // 2) if len(distances) > _SHORTEST else attempt.length
-    return _prepare(Costs(np.zeros_like(distances), distances, True), attempt.seed), length
+class TourSearch:
+    """The attempts on one table of distances."""
 
+    def __init__(self, distances: Floats) -> None:
+        self._distances, self._size = distances, len(distances)
+        others, self._unit, clustering = _scales(_without_huge_entries(distances))
+        first = np.multiply(_FIRST, clustering)
+        last = np.multiply(_LAST, clustering ** np.array(_LAST_POWERS))
+        self._stages = boards.stages(first, last, is_square=True)
+        self._felt_steps = _reduced(others, self._unit, clustering)
+        self._positive = others - others.min() + self._unit / 10
+        np.fill_diagonal(self._positive, 0)
 
-def _stretches(size: int, attempt: Attempt, outline: int) -> Iterator[_Stretch]:
-    """Those that fit between the outline's sweeps and the end of the attempt."""
-    work = outline * size  # in sweeps of a single stop
-    for number in count(0, 3) if attempt.until > outline else ():
-        first, second, key = (draw(attempt.seed, number + k) for k in range(3))
-        longest = _SHORTEST + first % (min(_LONGEST, size - 1) - _SHORTEST + 1)
-        stops = _SHORTEST + second % (longest - _SHORTEST + 1)
-        sweeps = math.ceil(_STRETCH_SWEEPS * (stops / 16) ** 2)
-        work += sweeps * stops
-        if work > attempt.until * size:
-            return
-        yield _Stretch((key % size + np.arange(stops)) % size, key, sweeps, work / size)
+    def _outline(self, attempt: Attempt) -> tuple[BoardRun, list[Stage], int, int]:
+        """The whole board, its stages, the sweeps of its cooling, and how many of them to play."""
+        cells = np.zeros_like(self._distances)
+        costs = Costs(cells, self._distances, True), Costs(cells, self._felt_steps, True)
+        length = attempt.length
+        if self._size > tour_pieces.FEWEST_PIECES:
+            length = math.ceil(length * min(1 / 2, _OUTLINE_CITIES / self._size))
+        return BoardRun(*costs, attempt.seed), self._stages, length, min(length, attempt.until)
 
+    def _small_boards(
+        self, attempt: Attempt, tour: Ints, sweeps: int
+    ) -> Iterator[tuple[float, Reordering | None]]:
+        """Go on from the outline. For each board, yield when it ends, and any shorter tour."""
+        flips_per_sweep = boards.STEPS_PER_SWEEP * self._size
+        flips, least = sweeps * flips_per_sweep, _length(self._distances, tour)
+        counts = range(tour_pieces.FEWEST_PIECES, min(tour_pieces.MOST_PIECES, self._size) + 1)
+        for number in count(0, 2) if attempt.until > sweeps else ():
+            pieces = counts[draw(attempt.seed, number) % len(counts)]
+            flips += tour_pieces.flips_for(pieces)
+            if flips > attempt.until * flips_per_sweep:
+                return
+            seed = draw(attempt.seed, number + 1)
+            found = tour_pieces.reorder(self._distances, self._positive, tour, pieces, seed)
+            if found and (length := _length(self._distances, found.tour)) < least:
+                tour, least = found.tour, length
+            else:
+                found = None  # an equal tour may have looked shorter through rounding
+            yield flips / flips_per_sweep, found
 
-def finds(distances: Floats, attempt: Attempt) -> Iterator[Find]:
-    """Play an attempt, and report its shortest tour regularly."""
-    (run, stages, _), outline = _outline(distances, attempt)
-    for sweeps in boards.cool(run, stages, outline, min(outline, attempt.until)):
-        tour = run.best.copy()
-        least = _length(distances, tour) if run.least < np.inf else np.inf
-        yield Find(sweeps, least, _neurons(tour))
-    for stretch in _stretches(len(tour), attempt, outline):
-        if (done := math.ceil(stretch.end) - 1) > sweeps:
-            sweeps = done
-            yield Find(sweeps, _length(distances, tour), _neurons(tour))
-        tour = stretch.recool(distances, tour)
-    if attempt.until > sweeps:
-        yield Find(attempt.until, _length(distances, tour), _neurons(tour))
+    def finds(self, attempt: Attempt) -> Iterator[Find]:
+        """Play an attempt, and report its shortest tour regularly."""
+        run, stages, length, until = self._outline(attempt)
+        for sweeps in boards.cool(run, stages, length, until):
+            tour = run.best.copy()
+            least = _length(self._distances, tour) if run.least < np.inf else np.inf
+            yield Find(sweeps, least, _neurons(tour))
+        for end, found in self._small_boards(attempt, tour, sweeps):
+            if (done := math.ceil(end) - 1) > sweeps:
+                sweeps = done
+                yield Find(sweeps, least, _neurons(tour))
+            if found:
+                tour, least = found.tour, _length(self._distances, found.tour)
+        if attempt.until > sweeps:
+            yield Find(attempt.until, least, _neurons(tour))
 
-
-def history(distances: Floats, attempt: Attempt, looks: int) -> list[Snapshot]:
-    """The cooling of the whole board up to its best tour, and the stretches that changed it."""
-    size, ((run, stages, unit), outline) = len(distances), _outline(distances, attempt)
-    seen = [
-        Snapshot(look.sweeps, look.temperature * unit, look.rows * size + look.columns)
-        for look in boards.watch(run, stages, outline, min(outline, attempt.until), looks)
-    ]
-    tour = run.best
-    for stretch in _stretches(size, attempt, outline):
-        before, tour = tour, stretch.recool(distances, tour)
-        if (tour != before).any():
-            seen += stretch.history(distances, before)
-    return seen
+    def history(self, attempt: Attempt, looks: int) -> list[Snapshot]:
+        """The cooling of the whole board up to its best tour, and then each shorter tour."""
+        run, stages, length, until = self._outline(attempt)
+        seen = [
+            Snapshot(sweeps, temperature * self._unit, cities * self._size + stops)
+            for sweeps, temperature, stops, cities in boards.watch(
+                run, stages, length, until, looks
+            )
+        ]
+        for end, found in self._small_boards(attempt, run.best, until):
+            if found:
+                free = np.flatnonzero(np.isin(found.tour, found.ends))
+                seen.append(Snapshot(end, found.temperature, _neurons(found.tour), free=free))
+        return seen

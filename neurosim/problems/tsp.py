@@ -1,6 +1,7 @@
 """The travelling salesman problem, with a 0/1 neuron for each city and stop."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -354,11 +355,15 @@ class TSP(BuiltIn):
         names = [self.names[city] for city in cities]
         return pd.DataFrame({"from": names, "to": names[1:] + names[:1], "distance": legs})
 
+    @cached_property
+    def _search(self) -> tour_search.TourSearch:
+        return tour_search.TourSearch(self.distances)
+
     def _attempt(self, attempt: Attempt) -> Iterator[Find]:
-        return tour_search.finds(self.distances, attempt)
+        return self._search.finds(attempt)
 
     def _history(self, attempt: Attempt, answer: Ints, looks: int) -> list[Snapshot]:
-        return tour_search.history(self.distances, attempt, looks)
+        return self._search.history(attempt, looks)
 
     def _most_usual_sweeps(self) -> int:
         count = len(self.distances)

@@ -1,5 +1,7 @@
 """A solution can play the attempt that found it again."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -52,13 +54,21 @@ def test_the_history_of_a_cut_is_that_of_one_run_of_simulate():
     assert any((run.states(times).to_numpy() == states).all() for run in runs)
 
 
-def test_a_stretch_changes_only_its_own_stops():
+def test_each_small_board_shortens_the_tour_and_joins_only_the_ends_of_its_pieces():
     history = ns.solve(TOURS, sweeps=150, seed=0)._search_history(10_000)
-    stretches = [k for k, snapshot in enumerate(history) if snapshot.free is not None]
-    assert stretches
-    for k in stretches:
-        changed = np.setxor1d(history[k - 1].highs, history[k].highs)
-        assert set(changed % len(POINTS)) <= set(history[k].free)
+    moves = [pair for pair in itertools.pairwise(history) if pair[1].free is not None]
+    assert moves
+    for before, after in moves:
+        assert after.cost < before.cost
+        old, new = (
+            TOURS.bits(np.isin(range(40 * 40), each.highs)).argmax(axis=0)
+            for each in (before, after)
+        )
+        assert set().union(*legs(old) ^ legs(new)) <= set(new[after.free])
+
+
+def legs(tour):
+    return set(map(frozenset, itertools.pairwise([*tour, tour[0]])))
 
 
 def test_temperatures_are_in_the_units_of_the_cost():

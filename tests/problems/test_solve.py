@@ -65,6 +65,27 @@ def test_rejection_free_flips_follow_the_law_and_pace_of_poisson_clocks(wraps):
     assert (np.abs(batches.mean(axis=0) - expected) < (SIGMAS + 1) * errors).all()  # 45 averages
 
 
+def test_two_rows_of_one_line_inhibit_each_other():
+    rng = np.random.default_rng(0)
+    cells, steps = rng.integers(0, 4, (3, 6)) / 4, rng.integers(0, 4, (6, 6)) / 4
+    onward = np.kron(np.roll(np.eye(3), 1, axis=1), steps)
+    columns, lines = np.arange(18) // 6, np.arange(18) % 6 // 2
+    inhibition = 1.5 * (lines[:, None] == lines) + 2 * (columns[:, None] == columns)
+    weights = -onward - onward.T - inhibition * (1 - np.eye(18))
+    network = ns.Network(weights, cells.ravel() - 1.25, units="binary")
+
+    costs, stage = Costs(cells, steps, True), Stage(0.5, (1.5, 2.0), (0.75, 0.5), (0.0, 0.0))
+    stepped, whole = (BoardRun(costs, costs, 1, np.array([5, 0, 3]), 2) for _ in range(2))
+    states, stays = np.empty((2000, 18), int), np.empty(2000)
+    for k in range(len(states)):
+        states[k], stays[k] = stepped.board.states[:, :6].ravel(), stepped.play(stage, 1, 1)
+    chances = 1 / (1 + np.exp((2 * states - 1) * network.field(states) / 0.5))
+    assert stays == pytest.approx(1 / chances.sum(axis=1), rel=5e-4)
+    # Within one step the probabilities are updated flip by flip, and not computed afresh.
+    assert whole.play(stage, 1, len(states)) == pytest.approx(stays.sum())
+    assert sorted(whole.best // 2) == [0, 1, 2]
+
+
 def test_a_wide_board_gives_every_neuron_its_chance():
     """Rows and columns span several vectors, and the last of each is part padding."""
     cells = np.add.outer(np.arange(19) % 3, np.arange(37) % 5) / 4
@@ -179,6 +200,20 @@ def test_tight_clusters_are_each_entered_once():
     points += np.random.default_rng(4).normal(0, 0.005, points.shape)
     clusters = ns.solve(TSP.from_coordinates(points), sweeps=600, seed=0).answer // 12
     assert (clusters != np.roll(clusters, 1)).sum() == 8
+
+
+def test_dense_rows_far_apart_are_drilled_one_after_another():
+    """All holes lie on a circle, so the shortest tour takes them in the order of their angles."""
+    rng = np.random.default_rng(5)
+    angles = rng.permutation(np.add.outer(rng.random(12) * 6, np.arange(15) * 0.004).ravel())
+    problem = TSP.from_coordinates(np.column_stack([np.cos(angles), np.sin(angles)]))
+    assert ns.solve(problem, sweeps=150, seed=0).cost < 1.01 * problem.length(angles.argsort())
+
+
+def test_a_large_grid_of_cities_is_toured_within_four_percent():
+    """The shortest tour of a grid with an even side has only legs of length 1."""
+    points = np.random.default_rng(0).permutation(np.indices((12, 14)).reshape(2, -1).T)
+    assert ns.solve(TSP.from_coordinates(points), sweeps=160, seed=0).cost < 1.04 * len(points)
 
 
 def test_a_planted_cut_and_the_least_qubo_are_found():

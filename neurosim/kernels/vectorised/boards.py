@@ -61,6 +61,7 @@ class Board(NamedTuple):
     totals: Floats  # the sum of each column's flip probabilities
     probabilities: Floats  # scratch space for one column
     across: Singles  # scratch space for one row's inputs
+    rows_per_line: int  # 2 if rows 0 and 1 count as one line, and so do rows 2 and 3, and so on
 
 
 class Stage(NamedTuple):
@@ -142,26 +143,34 @@ def _update_neighbour(board: Board, column: int, weights: Singles, row: int, cha
 
 
 @shared
-def _flip(board: Board, costs: Costs, stage: Stage, column: int, row: int, steepness: float) -> int:
-    """Flip one neuron, and return the change in the number of lines that break a constraint."""
-    rows, columns, count = board.rows, board.columns, len(costs.cells)
-    own, change = stage.penalties[0] + stage.penalties[1], 1 - 2 * board.states[column, row]
-    before = rows.inputs[row]
-    rows.inputs[row] = after = np.float32(before - change * stage.penalties[0])
+def _inhibit_row(
+    board: Board, count: int, row: int, inhibition: float, own: float, steepness: float
+) -> None:
+    before = board.rows.inputs[row]
+    board.rows.inputs[row] = after = np.float32(before - inhibition)
     for other in range(count):
         board.across[other] = board.inputs[other, np.uint64(row)]
     for at in range(0, len(board.totals), WIDTH):
-        inputs, shared_input = load(board.across, at, WIDTH), load(columns.inputs, at, WIDTH)
+        inputs, shared_input = load(board.across, at, WIDTH), load(board.columns.inputs, at, WIDTH)
         states = load(board.states_by_row, row * len(board.totals) + at, WIDTH)
         old = _probabilities(inputs + before + shared_input, states, own, steepness)
         new = _probabilities(inputs + after + shared_input, states, own, steepness)
         store(board.totals, at, load(board.totals, at, WIDTH) - old + new)
 
+
+@shared
+def _flip(board: Board, costs: Costs, stage: Stage, column: int, row: int, steepness: float) -> int:
+    """Flip one neuron, and return the change in the number of lines that break a constraint."""
+    rows, columns, count = board.rows, board.columns, len(costs.cells)
+    own, change = stage.penalties[0] + stage.penalties[1], 1 - 2 * board.states[column, row]
     violations = (rows.counts[row] > 1) + (columns.counts[column] != 1)
+    first = row & -board.rows_per_line  # the first row of its line
+    for member in range(first, first + board.rows_per_line):
+        _inhibit_row(board, count, member, change * stage.penalties[0], own, steepness)
+        rows.counts[member] += change
     board.states[column, row] += change
     board.states_by_row[row, column] += change
     board.active_rows[column] += row * int(change)
-    rows.counts[row] += change
     columns.counts[column] += change
     columns.inputs[column] -= change * stage.penalties[1]
     if len(costs.steps) and (costs.wraps or column + 1 < count):
@@ -222,7 +231,7 @@ def play_rejection_free(
     count, height = costs.cells.shape
     own, steepness = stage.penalties[0] + stage.penalties[1], 1.4426950408889634 / stage.temperature
     violations, time = 0, 0.0
-    for line in range(height):
+    for line in range(0, height, board.rows_per_line):
         violations += board.rows.counts[line] > 1
     for line in range(count):
         violations += board.columns.counts[line] != 1
