@@ -28,7 +28,7 @@ LADDER = [round(250 * 2 ** (step / 3)) for step in range(16)]
 
 
 def tour_verdict(name, gaps, cities):
-    goal = 1e-9 if cities <= 30 else 5 if cities <= 76 else 8 if cities <= 100 else np.inf
+    goal = 1e-9 if cities <= 30 else 5 if cities <= 76 else 8 if cities <= 100 else 4
     return timing.verdict(f"{name}: {np.abs(gaps).round(2)}", max(gaps) <= goal)
 
 
@@ -70,6 +70,12 @@ def maps(_):
             rng.random((count, 2))[rng.integers(count, size=n)] + rng.normal(0, spread, (n, 2))
         )
 
+    def dense_rows(rng, n):
+        """A drilling board: ten rows of close holes, with some gaps, and far apart."""
+        steps = np.where(rng.random((10, n // 10)) < 0.15, rng.uniform(6, 18, (10, n // 10)), 1)
+        across = rng.uniform(9, 20, 10).cumsum().repeat(n // 10)
+        return np.column_stack([across, steps.cumsum(axis=1).ravel()])
+
     kinds = {
         "even": lambda rng, n: rng.random((n, 2)),
         "clustered": clusters(6, 0.04),
@@ -82,7 +88,11 @@ def maps(_):
             ns.solve(problem, seconds=10, seed=0).cost / shortest_length(problem.distances) - 1
         )
 
-    for (name, points), cities in itertools.product(kinds.items(), (30, 76, 100)):
+    large = {"even": kinds["even"], "in dense rows": dense_rows}
+    for (name, points), cities in [
+        *itertools.product(kinds.items(), (30, 76, 100)),
+        *itertools.product(large.items(), (150, 200)),
+    ]:
         drawn = (points(np.random.default_rng(seed), cities) for seed in (70, 71))
         gaps = [gap(ns.problems.TSP.from_coordinates(each)) for each in drawn]
         yield tour_verdict(f"{cities} cities, {name}", gaps, cities)

@@ -32,7 +32,7 @@ class Snapshot(NamedTuple):
     temperature: float
     highs: Ints  # the neurons that are high
     cost: float = math.nan  # it stays NaN if the state is no answer
-    free: Ints | None = None  # the stops at the ends of the pieces, if a tour's pieces were moved
+    pieces: int = 0  # if a small board found this tour, the number of pieces on it
 
 
 def spread_evenly(last: int, count: int) -> list[int]:

@@ -201,7 +201,7 @@ def solve(
         A time limit. It counts from the first sweep, so time spent on compiling is not included.
     sweeps : int, optional
         A limit on the work. If both limits are given, the search stops at the first one that it
-        reaches. With neither, it takes up to a few seconds, or half a minute for over 120 cities.
+        reaches. With neither, it takes up to a few seconds, or about 15 s for over 120 cities.
     seed : int, optional
         By default a new one, which the solution keeps.
     jobs : int

@@ -86,7 +86,7 @@ class Reordering(NamedTuple):
     """The shortest tour that the board passed through."""
 
     tour: Ints
-    ends: Ints  # the cities at the ends of the pieces
+    pieces: int
     temperature: float  # at which it was found, in units of length
 
 
@@ -110,4 +110,4 @@ def reorder(true: Floats, felt: Floats, tour: Ints, pieces: int, seed: int) -> R
         return None
     paths = np.split(tour, starts[1:])
     shortest = np.concatenate([paths[row // 2][:: -1 if row % 2 else 1] for row in run.best])
-    return Reordering(shortest, np.union1d(tour[starts], tour[starts - 1]), temperature)
+    return Reordering(shortest, pieces, temperature)

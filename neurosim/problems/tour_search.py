@@ -170,6 +170,6 @@ class TourSearch:
         ]
         for end, found in self._small_boards(attempt, run.best, until):
             if found:
-                free = np.flatnonzero(np.isin(found.tour, found.ends))
-                seen.append(Snapshot(end, found.temperature, _neurons(found.tour), free=free))
+                highs = _neurons(found.tour)
+                seen.append(Snapshot(end, found.temperature, highs, pieces=found.pieces))
         return seen

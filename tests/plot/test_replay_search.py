@@ -68,6 +68,17 @@ def test_a_tour_forms_on_its_map(page, show):
     assert page.get_attribute(".truth .leg.firm", "d").count("M") == len(PLACES)
 
 
+def test_a_tour_that_a_small_board_found_says_so(page, show):
+    found = ns.solve(
+        TSP.from_coordinates(np.random.default_rng(0).random((80, 2))), sweeps=20, seed=0
+    )
+    show(found)
+    page.keyboard.press("End")
+    expect(page.locator(".event")).to_contain_text(
+        f"into {found._search_history()[-1].pieces} pieces"
+    )
+
+
 def test_a_small_cut_is_a_graph_that_follows_the_search(page, show):
     found = ns.solve(MaxCut(MATRIX[:8, :8] + MATRIX[:8, :8].T), sweeps=100, seed=0)
     show(found)

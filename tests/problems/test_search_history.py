@@ -54,9 +54,9 @@ def test_the_history_of_a_cut_is_that_of_one_run_of_simulate():
     assert any((run.states(times).to_numpy() == states).all() for run in runs)
 
 
-def test_each_small_board_shortens_the_tour_and_joins_only_the_ends_of_its_pieces():
+def test_each_small_board_shortens_the_tour_and_keeps_the_legs_inside_its_pieces():
     history = ns.solve(TOURS, sweeps=150, seed=0)._search_history(10_000)
-    moves = [pair for pair in itertools.pairwise(history) if pair[1].free is not None]
+    moves = [pair for pair in itertools.pairwise(history) if pair[1].pieces]
     assert moves
     for before, after in moves:
         assert after.cost < before.cost
@@ -64,7 +64,7 @@ def test_each_small_board_shortens_the_tour_and_joins_only_the_ends_of_its_piece
             TOURS.bits(np.isin(range(40 * 40), each.highs)).argmax(axis=0)
             for each in (before, after)
         )
-        assert set().union(*legs(old) ^ legs(new)) <= set(new[after.free])
+        assert 2 <= len(legs(old) - legs(new)) <= after.pieces
 
 
 def legs(tour):

@@ -59,7 +59,7 @@ def search_data(solution: Solution, cities: Any) -> Data:
             "bests": (np.fmax if is_maximised else np.fmin).accumulate(finite),
             "sweeps": np.array([step.sweeps for step in steps], float),
             "temperatures": np.array([step.temperature for step in steps], float),
-            "freeStops": [None if step.free is None else step.free.tolist() for step in steps],
+            "pieces": [step.pieces for step in steps],
         },
     }
     return {"end": max(1, len(steps) - 1), "searches": [search]}

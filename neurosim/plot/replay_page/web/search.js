@@ -16,20 +16,11 @@ class SearchRecord extends RunRecord {
       wait: Infinity,
       ...data,
     });
-    this.hasClamps = this.snapshots.freeStops.some(Boolean);
     this.isSearch = true;
   }
 
   shownTime(time) {
     return super.shownTime(Math.max(time, 0));
-  }
-
-  /** While a stretch of a tour is cooled again, the neurons of all other stops are clamped. */
-  clampedAt(time) {
-    const free = this.snapshots.freeStops[this.shownTime(time)];
-    if (!free) return this.clamp;
-    const [stops, count] = [new Set(free), Math.sqrt(this.size)];
-    return this.clamp.map((_, neuron) => !stops.has(neuron % count));
   }
 }
 
@@ -55,8 +46,8 @@ class SearchPanel extends Panel {
   show({ time, chosen, isPlaying }) {
     const { run, text } = this;
     const scene = run.sceneAt(time, chosen, 0);
-    const { energies, bests, sweeps, temperatures, freeStops } = run.snapshots;
-    const [cost, best, sweep, temperature, free] = [energies, bests, sweeps, temperatures, freeStops]
+    const { energies, bests, sweeps, temperatures, pieces } = run.snapshots;
+    const [cost, best, sweep, temperature, count] = [energies, bests, sweeps, temperatures, pieces]
       .map((column) => column[scene.time]);
     const measured = (value) => `${run.measure} ${number(value, 8)}`;
     this.belief.element.hidden = this.offer.hidden = this.pathways.hidden = true;
@@ -65,7 +56,7 @@ class SearchPanel extends Panel {
 
     const sentences = [
       scene.time ? `after ${counted(Number(sweep.toFixed(1)), "sweep")}` : "the start",
-      free && `a stretch of ${counted(free.length, "stop")} is cooled again, and the rest is clamped`,
+      count && `the tour was cut into ${count} pieces, and a small network annealed their order`,
       Math.abs(cost) === Infinity && "this state uses a missing road or a forbidden pairing",
       Number.isFinite(best) && `the best state shown so far has ${measured(best)}`,
     ];
