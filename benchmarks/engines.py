@@ -1,6 +1,7 @@
 """Both engines beside NEST, and their goals. Exits with 1 if a goal is missed.
 
 The work: a Hebbian network at load 0.1, T = 0.8, Poisson clocks, delay 0.5, every flip logged.
+The goals count the building of `run.flips`.
 """
 
 import sys
@@ -16,7 +17,7 @@ from scipy import sparse
 import neurosim as ns
 
 TEMPERATURE, DELAY, GRID = 0.8, 0.5, 0.1
-SPEED_GOALS = {200: 20, 1000: 100}  # times NEST's speed
+SPEED_GOALS = {250: 50, 1000: 150}  # times NEST's speed
 SIMPY_GOAL = 5  # empty wakes
 WAKES = {
     "NEST": 400_000,
@@ -88,37 +89,43 @@ def speed(size):
         "SimPy + frame": neurosim_job(network, until["SimPy + frame"], "simpy"),
         "empty SimPy": empty_job(size, until["empty SimPy"]),
     }
-    cost = {name: 1e9 * taken / WAKES[name] for name, taken in timing.best_seconds(jobs).items()}
+    cost = timing.best_nanoseconds(jobs, WAKES)
     print(f"N = {size}")
     for name, each in cost.items():
         print(f"  {name:18}{each:8,.0f} ns a wake {cost['NEST'] / each:8.1f} times NEST's speed")
-    faster, heavier = cost["NEST"] / cost["compiled"], cost["SimPy + frame"] / cost["empty SimPy"]
+    faster = cost["NEST"] / cost["compiled + frame"]
+    heavier = cost["SimPy + frame"] / cost["empty SimPy"]
     return [
         timing.verdict(f"compiled is {faster:.0f} times NEST's speed", faster >= SPEED_GOALS[size]),
         timing.verdict(f"a SimPy wake costs {heavier:.1f} empty ones", heavier <= SIMPY_GOAL),
     ]
 
 
-def beside_nest(name, network, delay, nest_until, until):
+def beside_nest(name, network, delay, nest_until, until, goal):
     jobs = {
         "NEST": nest_job(network, nest_until, delay),
-        "compiled": neurosim_job(network, until, "compiled", makes_frame=False, delay=delay),
+        "compiled": neurosim_job(network, until, "compiled", delay=delay),
     }
     taken = timing.best_seconds(jobs)
     theirs = 1e9 * taken["NEST"] / (nest_until * network.size)
     ours = 1e9 * taken["compiled"] / (until * network.size)
     finding = f"{ours:,.0f} ns a wake against {theirs:,.0f}: {theirs / ours:.1f} times NEST's speed"
     print(name)
-    return timing.verdict(finding, theirs >= 3 * ours)
+    return timing.verdict(finding, theirs >= goal * ours)
 
 
 def hard_cases():
     rng = inputs.random()
     delays = GRID * rng.integers(1, 10, (1000, 1000))  # on NEST's grid, with a mean of 0.5
     dense = ns.hebb(inputs.memories(1000))
-    yield beside_nest("A delay per link, N = 1,000", dense, delays, 200, 200)
+    yield beside_nest("A delay per link, N = 1,000", dense, delays, 200, 1000, goal=10)
     wide = ns.Network(inputs.graph(100_000, 100, [-0.1, 0.1]))
-    yield beside_nest("N = 100,000 of degree 100", wide, DELAY, 5, 20)
+    yield beside_nest("N = 100,000 of degree 100", wide, DELAY, 5, 20, goal=3)
+    # NEST cannot draw a delay for each message, so this goal is in nanoseconds.
+    jobs = {"compiled": neurosim_job(dense, 300, "compiled", delay=ns.Exponential(DELAY))}
+    cost = timing.best_nanoseconds(jobs, {"compiled": 300 * dense.size})["compiled"]
+    print("A delay per message, N = 1,000")
+    yield timing.verdict(f"{cost:,.0f} ns a wake", cost <= 754)
 
 
 def memory(engine, until):
@@ -142,7 +149,7 @@ ns.simulate(ns.hebb(["+" * 200]), "+" * 200, **options)""")
 if __name__ == "__main__":
     timing.print_machine()
     met = [
-        *speed(200),
+        *speed(250),
         *speed(1000),
         *hard_cases(),
         memory("compiled", 20_000),

@@ -23,6 +23,11 @@ def best_seconds(jobs, repeats=5, clock=time.perf_counter):
     return {name: min(taken[1:]) for name, taken in times.items()}  # the first turn compiles
 
 
+def best_nanoseconds(jobs, steps):
+    """The same for one step, such as a wake. `steps` says how many each job takes."""
+    return {name: 1e9 * taken / steps[name] for name, taken in best_seconds(jobs).items()}
+
+
 def peak_megabytes(code):
     """The peak memory of a new process that runs `code`, on Linux."""
     report = "print(next(l.split()[1] for l in open('/proc/self/status') if 'VmHWM' in l))"

@@ -98,7 +98,7 @@ def compiled(function: Callable[P, R]) -> Callable[P, R]:
     # numba notices a change only in a kernel's own file, and names its cache after the function.
     # With the checksum in that name, a change in any file of `kernels` starts a new cache.
     function.__qualname__ += f"_{_SOURCES_CHECKSUM:08x}"
-    kernel = numba.njit(nogil=True, **_OPTIONS)(function)
+    kernel = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
     numba_internals.keep_ctrl_c(kernel)
     numba_internals.cache_on_disk(kernel)
     return kernel

@@ -7,13 +7,15 @@ import numpy as np
 from neurosim._support.arrays import Bits, Flags, Floats, Index, Ints, Neurons, States, Sums
 from neurosim.kernels.jit import (
     compiled_by_type,
+    compiled_form_of,
     compiled_when_busy,
     shared,
 )
-from neurosim.kernels.vectorised.vectors import prefetch
+from neurosim.kernels.vectorised.vectors import cast, load, prefetch, store
 
 CACHED_NEURONS = 20_000  # the arrays of more outgrow the processor's cache
 FAR, NEAR = 16, 8  # wakes ahead: for a neuron's entries, and for what those point to
+_WIDTH = 32  # of the vectors in which a row of weights is added
 
 
 class Wiring(NamedTuple):
@@ -73,7 +75,7 @@ def _whole_gain(weight: Any, old: Any, new: Any) -> Any:
 
 
 compiled_by_type(is_real, 0, real=lambda number: True, whole=lambda number: False)
-compiled_by_type(gain, 0, real=real_gain, whole=_whole_gain)
+compiled_by_type(gain, 0, real=real_gain, whole=lambda weight, old, new: (new - old) * weight)
 compiled_by_type(value_of, 1, real=lambda rule, state: state, whole=_value_of_bit)
 
 
@@ -123,14 +125,34 @@ def listener_of(wiring: Wiring, sender: int, link: int) -> int:
     return int(link - wiring.starts[sender] if wiring.dense else np.int64(wiring.listeners[link]))
 
 
+def _add_row(weights: Sums, old: Any, new: Any, sums: Sums) -> None:
+    for i in range(len(weights)):
+        sums[i] += gain(weights[i], old, new)
+
+
+@compiled_form_of(_add_row)
+def _add_row_in_vectors(weights: Sums, old: Any, new: Any, sums: Sums) -> None:
+    """The compiler's own loop spends as long on the end of a row as on all the rest of it."""
+    last = len(weights) - _WIDTH
+    if last < 0:
+        for i in range(len(weights)):
+            sums[i] += gain(weights[i], old, new)
+        return
+    # The last vector may overlap the one before it, so it is read before that one is written.
+    end = load(sums, last, _WIDTH) + gain(cast(load(weights, last, _WIDTH), sums), old, new)
+    for i in range(0, last, _WIDTH):
+        gains = gain(cast(load(weights, i, _WIDTH), sums), old, new)
+        store(sums, i, load(sums, i, _WIDTH) + gains)
+    store(sums, last, end)
+
+
 @shared
 def spread(wiring: Wiring, sender: int, old: Any, new: Any, sums: Sums) -> None:
     """Add a change in `sender`'s value to the sums of all its listeners."""
     first, last = wiring.starts[sender], wiring.starts[sender + 1]
     weights = wiring.weights[first:last]
     if wiring.dense:
-        for i in range(len(weights)):
-            sums[i] += gain(weights[i], old, new)
+        _add_row(weights, old, new, sums)
     else:
         listeners = wiring.listeners[first:last]
         for k in range(len(weights)):
