@@ -6,11 +6,11 @@ import numpy as np
 
 from neurosim._support.arrays import NEVER, Index, Ints, Neurons, Sums
 from neurosim.kernels.clocks import later
-from neurosim.kernels.jit import shared
+from neurosim.kernels.jit import compiled_form_of, shared
 from neurosim.kernels.messages import LOST, Channel, key_of_broadcast, transit
 from neurosim.kernels.routes import Inboxes, Route, queued
 from neurosim.kernels.rule import CACHED_NEURONS, FAR, NEAR, Rule, Wiring, change_to, gain, is_real
-from neurosim.kernels.vectorised.vectors import prefetch
+from neurosim.kernels.vectorised.vectors import load, lowest_bit, pack, prefetch
 
 
 @shared
@@ -55,6 +55,15 @@ def _open_inbox(
 
 
 @shared
+def _take_booked(booked: Sums, sums: Sums, neuron: Index) -> None:
+    """Add what was booked for this look. The neuron's later bookings move up by one."""
+    gained = 0
+    for k in range(len(booked) - 1, -1, -1):
+        booked[k, neuron], gained = gained, int(booked[k, neuron])
+    sums[neuron] += gained
+
+
+@shared
 def read_mail(
     route: Route,
     inboxes: Inboxes | None,
@@ -70,11 +79,16 @@ def read_mail(
         if len(sums) > CACHED_NEURONS and wake + FAR < len(neurons):  # as `look_ahead` does
             prefetch(inboxes.boxes[run], 3 * np.int64(neurons[wake + FAR]))
             prefetch(inboxes.looks, np.int64(neurons[wake + FAR]))
+            prefetch(inboxes.booked, np.int64(neurons[wake + FAR]))
             first = inboxes.boxes[run, np.uint32(neurons[wake + NEAR]), 0]
             prefetch(inboxes.pool, first * inboxes.pool.shape[1])
         neuron = np.uint32(neurons[wake])
         _open_inbox(route, inboxes, rule, sums, run, neuron, now)
-        inboxes.looks[neuron] = inboxes.next_looks[wake]
+        _take_booked(inboxes.booked, sums, neuron)
+        looks = inboxes.looks
+        for k in range(len(looks) - 1):
+            looks[k, neuron] = looks[k + 1, neuron]
+        looks[-1, neuron] = inboxes.next_looks[wake]
     return NEVER
 
 
@@ -85,6 +99,7 @@ def read_all_mail(
     if inboxes is not None:
         for listener in range(len(sums)):
             _open_inbox(route, inboxes, rule, sums, run, listener, now)
+            _take_booked(inboxes.booked, sums, listener)
     return NEVER
 
 
@@ -127,16 +142,13 @@ def _hand_over(
     sender: int,
     stamp: int,
     state: Any,
-) -> int:
-    """Deliver at once the messages that come before their listener looks, and list the others.
-
-    Returns how many those are. Except for the list, these loops run in vectors.
-    """
+) -> None:
+    """Deal with the messages that need no inbox, and mark them as LOST. This runs in vectors."""
     wiring, high = route.wiring, stamp & 1
     first, last = wiring.starts[sender], wiring.starts[sender + 1]
     weights, listeners = wiring.weights[first:last], wiring.listeners[first:last]
     views, stamps = route.views[run, first:last], inboxes.stamps[run, first:last]
-    dues, looks, step = inboxes.dues, inboxes.looks, 1 - rule.low
+    dues, looks, step = inboxes.dues, inboxes.looks[0], 1 - rule.low
     for place in range(len(stamps)):
         listener = np.uint64(place if dense else np.int64(listeners[place]))
         is_early, heard = (dues[place] != LOST) & (dues[place] <= looks[listener]), stamps[place]
@@ -147,18 +159,41 @@ def _hand_over(
         else:
             sums[listener] += gain(weights[place], (heard & 1) * step, (newest & 1) * step)
         dues[place] = LOST if is_early else dues[place]
-    for place in range(0 if len(stamps) or is_real(state) else len(views)):
-        listener = np.uint64(place if dense else np.int64(listeners[place]))
+    if len(stamps) or is_real(state):
+        return
+    for place in range(len(views)):
         is_news = (dues[place] != LOST) & (views[place] != high)
-        is_early = dues[place] <= looks[listener]
         views[place] = state if is_news else views[place]
-        sums[listener] += (is_news & is_early) * gain(weights[place], 0, change_to(rule, high))
-        dues[place] |= LOST * (is_early | (not is_news))
-    count = np.uint64(0)
-    for place in range(len(weights)):
-        inboxes.places[count] = place
+        dues[place] |= LOST * (not is_news)
+    change = change_to(rule, high)
+    for k in range(len(inboxes.booked)):
+        looks, booked = inboxes.looks[k], inboxes.booked[k]
+        for place in range(len(weights)):
+            listener = np.uint64(place if dense else np.int64(listeners[place]))
+            is_in_time = (dues[place] != LOST) & (dues[place] <= looks[listener])
+            booked[listener] += is_in_time * gain(weights[place], 0, change)
+            dues[place] |= LOST * is_in_time
+
+
+def _list_waiting(dues: Ints, places: Neurons) -> int:
+    """Fill `places` with those of the messages that are not LOST, and return their number."""
+    waiting = np.flatnonzero(dues != LOST)
+    places[: len(waiting)] = waiting
+    return len(waiting)
+
+
+@compiled_form_of(_list_waiting)
+def _list_waiting_in_vectors(dues: Ints, places: Neurons) -> int:
+    count, whole = np.uint64(0), len(dues) & -32
+    for first in range(0, whole, 32):
+        bits = pack(load(dues, first, 32) > LOST)
+        while bits:
+            places[count] = first + lowest_bit(bits)
+            count, bits = count + np.uint64(1), bits & (bits - 1)
+    for place in range(whole, len(dues)):
+        places[count] = place
         count += np.uint64(dues[place] != LOST)
-    return int(count)
+    return np.int64(count)  # type: ignore[return-value]
 
 
 @shared
@@ -172,10 +207,11 @@ def post(route: Route, inboxes: Inboxes, rule: Rule, sums: Sums, run: int, numbe
         dues = inboxes.dues[: wiring.starts[sender + 1] - first]
         if wiring.dense:  # as a constant it lets the compiler make a plain copy of each loop
             latest = _fill_dues(wiring, True, channel, key, sent, first, dues)
-            left = _hand_over(route, True, inboxes, rule, sums, run, sender, stamp, state)
+            _hand_over(route, True, inboxes, rule, sums, run, sender, stamp, state)
         else:
             latest = _fill_dues(wiring, False, channel, key, sent, first, dues)
-            left = _hand_over(route, False, inboxes, rule, sums, run, sender, stamp, state)
+            _hand_over(route, False, inboxes, rule, sums, run, sender, stamp, state)
+        left = _list_waiting(dues, inboxes.places)
         inboxes.last_arrivals[run] = max(latest, inboxes.last_arrivals[run])
 
     pool, boxes, change = inboxes.pool, inboxes.boxes[run], change_to(rule, stamp & 1)
@@ -207,9 +243,13 @@ def plan_looks(
 ) -> int:
     """When each neuron next looks at its view, from wake number `first` and from each later one."""
     if inboxes is not None:
-        for neuron in range(len(inboxes.looks)):
-            inboxes.looks[neuron] = until
+        looks = inboxes.looks
+        for k in range(len(looks)):
+            for neuron in range(looks.shape[1]):
+                looks[k, neuron] = until
         for wake in range(len(ticks) - 1, first - 1, -1):
-            inboxes.next_looks[wake] = inboxes.looks[neurons[wake]]
-            inboxes.looks[neurons[wake]] = ticks[wake]
+            sleeper, tick = np.uint32(neurons[wake]), ticks[wake]
+            for k in range(len(looks)):
+                looks[k, sleeper], tick = tick, looks[k, sleeper]
+            inboxes.next_looks[wake] = tick
     return NEVER

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import overload
 
-from neurosim._support.arrays import Ints, Keys, Neurons, States
+from neurosim._support.arrays import Ints, Keys, Neurons, States, Sums
 from neurosim.kernels.jit import INLINED, shared
 from neurosim.kernels.messages import Channel
 from neurosim.kernels.rule import Wiring
@@ -36,14 +36,19 @@ class Inboxes(NamedTuple):
     With fixed delays a link keeps its messages in order. So what one will add to its listener's sum
     is known when it is sent, and the route's `views` hold the views to come. Random delays let
     messages overtake each other, and need `stamps`. Real values always use those.
+
+    The wakes are drawn in advance. So most messages need no inbox: they are added, a whole vector
+    at a time, to what their listener will find at one of its next few looks.
     """
 
     boxes: Ints  # [run, neuron] = (first row of `pool`, rows reserved, rows filled)
     pool: Ints  # [row] = (tick due, gain), or with stamps (tick due, stamp, link, a real value)
     stamps: Ints  # [run, link] = 2 * (number of the newest broadcast heard, from 1) + bit
     last_arrivals: Ints
-    looks: Ints  # in the run being played, each neuron's next wake, or else the end of the stretch
-    next_looks: Ints  # for each wake of the stretch, that of the same neuron after it
+    # For the run being played. A neuron looks at its view when it wakes, and when the stretch ends.
+    looks: Ints  # [k, neuron] = the tick of its next look but k
+    booked: Sums  # [k, neuron] = what its sum gains at that look; no rows if there are stamps
+    next_looks: Ints  # for each wake of the stretch, the tick that it brings into `looks`
     dues: Ints  # of the broadcast being posted
     places: Neurons  # those of its links whose messages have to wait
     used: Ints  # [0] = rows of `pool` handed out, [1] = `places` still to be posted

@@ -9,6 +9,8 @@ from neurosim.model.links import delays_differ, fates_differ
 
 MAX_IN_FLIGHT = 2**28  # slots for broadcasts or messages; at most 8 GB
 _FIRST_SLOTS = 16
+_LOOKS_AHEAD = 4  # with a delay of half a wait, only one message in 500 arrives later than those
+_FEWEST_FOR_VECTORS = 32  # neurons
 
 
 def new_route(route: routing.Route, states: States, keys: Keys) -> Route:
@@ -27,12 +29,15 @@ def new_route(route: routing.Route, states: States, keys: Keys) -> Route:
     inboxes = None
     if delays_differ(channel):
         words = 4 if states.dtype == float else 3 if channel.spread else 2
+        depth = _LOOKS_AHEAD if words == 2 and wiring.dense and size >= _FEWEST_FOR_VECTORS else 1
+        gain_type = np.int32 if route.integers.sum_type == np.int16 else np.int64
         inboxes = Inboxes(
             boxes=np.zeros((runs, size, 3), np.int64),
             pool=np.empty((_FIRST_SLOTS, words), np.int64),
             stamps=(views > 0 if words > 2 else views[:, :0]).astype(np.int64),
             last_arrivals=np.zeros(runs, np.int64),
-            looks=np.zeros(size, np.int64),
+            looks=np.zeros((depth, size), np.int64),
+            booked=np.zeros((depth * (words == 2), size), gain_type),
             next_looks=np.zeros(0, np.int64),
             dues=np.zeros(size, np.int64),
             places=np.zeros(size, np.int32),
