@@ -22,6 +22,11 @@ def _wait_in_queue(route: Route, inboxes: Inboxes | None, least: int) -> int:
 
 
 @shared
+def sends_only_news(route: Route, inboxes: Inboxes | None) -> int:
+    return int(not route.channel.every_wake)
+
+
+@shared
 def announce(
     route: Route,
     inboxes: Inboxes | None,

@@ -6,7 +6,7 @@ import numpy as np
 
 from neurosim._support.arrays import Flags, Floats, Ints, Neurons, States, Sums
 from neurosim.kernels.agents import Agents, call_wake, prepare_self
-from neurosim.kernels.delivery import NO_ROOM, announce, deliver_next
+from neurosim.kernels.delivery import NO_ROOM, announce, deliver_next, sends_only_news
 from neurosim.kernels.inboxes import plan_looks, read_all_mail, read_mail
 from neurosim.kernels.jit import announced, compiled
 from neurosim.kernels.routes import Routes, on_routes
@@ -17,6 +17,7 @@ from neurosim.kernels.rule import (
     goes_high,
     is_real,
     look_ahead,
+    surely_stays,
     tell_self,
     value_of,
 )
@@ -70,7 +71,7 @@ def play(
     does not see Ctrl-C, so it pauses after an `allowance` of broadcasts.
     """
     row, wake, logged = place[0], place[1], place[2]
-    status = DONE
+    status, only_news = DONE, on_routes(routes, sends_only_news, ())
 
     while row < len(runs) and status == DONE:
         run, count, logged_before = runs[row], wakes.counts[row], logged
@@ -95,8 +96,11 @@ def play(
             look_ahead(routes[0].wiring, rule, sums, neurons, wake)
             tick, neuron = ticks[wake], np.uint32(neurons[wake])
             on_routes(routes, read_mail, (rule, sums, run, neurons, wake, tick))
-            field, before = field_at(rule, sums, neuron), states[neuron]
-            noise = noises[wake] if len(noises) else 0.0
+            before, noise = states[neuron], noises[wake] if len(noises) else 0.0
+            if agents is None and only_news and surely_stays(rule, sums, neuron, noise, before):
+                wake += 1
+                continue
+            field = field_at(rule, sums, neuron)
             if agents is None:
                 new_state = goes_high(field, noise, before, rule.tie)
             else:

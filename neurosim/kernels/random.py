@@ -62,10 +62,15 @@ def log(number: float) -> float:
 
 
 @shared
+def _odds(key: Any, counter: Any) -> float:
+    u = uniform(key, counter)
+    return u / (1.0 - u)
+
+
+@shared
 def logistic(key: Any, counter: Any) -> float:
     """A draw that falls below x with probability 1 / (1 + exp(-x))."""
-    u = uniform(key, counter)
-    return log(u / (1.0 - u))
+    return log(_odds(key, counter))
 
 
 @compiled_when_busy(size_of_last)
@@ -90,7 +95,9 @@ def fill_logistic(keys: Keys, firsts: Ints, draws: Floats) -> None:
     for run in range(len(keys)):
         key, first, row = keys[run], int(firsts[run]), draws[run]
         for k in range(len(row)):
-            row[k] = logistic(key, first + k)
+            row[k] = _odds(key, first + k)
+        for k in range(len(row)):  # the processor overlaps the steps of two short loops better
+            row[k] = log(row[k])
 
 
 @compiled_when_busy(size_of_last)

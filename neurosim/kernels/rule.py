@@ -42,6 +42,7 @@ Real = TypeVar("Real", float, Floats)
 
 
 _ROUNDER = 1.5 * 2.0**52  # adding it rounds any float below 2**51 to a whole number
+_ROUNDING = 2.0**-40  # far more than the relative error of a few operations
 
 
 def is_real(number: Any) -> bool:
@@ -96,6 +97,18 @@ def field_at(rule: Rule, sums: Sums, neuron: Index) -> float:
     return field_of(
         sums[neuron], rule.scales[neuron], rule.thresholds[neuron], rule.margins[neuron]
     )
+
+
+@shared
+def surely_stays(rule: Rule, sums: Sums, neuron: Index, noise: float, high: Any) -> bool:
+    """Whether the field is so far on the neuron's own side that no rounding could flip it.
+
+    It needs no division. So the processor learns much sooner whether it has guessed a flip right.
+    """
+    scale, threshold = rule.scales[neuron], rule.thresholds[neuron]
+    doubt = rule.margins[neuron] + _ROUNDING * (abs(noise) + abs(threshold))
+    lead = float(sums[neuron]) - (noise + threshold) * scale
+    return bool(lead * (2.0 * high - 1.0) > doubt * scale + 0.5)
 
 
 @shared
