@@ -3,6 +3,7 @@
 The work: a Hebbian network at load 0.1, T = 0.8, Poisson clocks, instant links, every flip logged.
 """
 
+import math
 import sys
 import time
 
@@ -32,35 +33,33 @@ class Tiring(ns.Neuron):
 class MesaTiring(mesa.Agent):
     """The same neuron. As in neurosim, fields are kept up to date, and only a flip costs a row."""
 
-    def __init__(self, model, index):
+    def __init__(self, model, index, weights):
         super().__init__(model)
         self.index, self.value, self.fatigue = index, -1, 0.0
+        self.gains = {1: 2 * weights, -1: -2 * weights}
 
-    def wake(self, now, noise):
-        model = self.model
+    def wake(self):
+        model, share = self.model, self.random.random()
+        noise = TEMPERATURE / 2 * math.log(share / (1 - share))
         self.fatigue = 0.9 * self.fatigue + 0.02 * (self.value == 1)
         value = 1 if model.fields[self.index] - self.fatigue > noise else -1
         if value != self.value:
-            model.fields += model.steps[value][self.index]
-            model.flips.append((now, self.index, value))
+            model.fields += self.gains[value]
+            model.flips.append((model.steps, self.index, value))
             self.value = value
 
 
 class MesaNetwork(mesa.Model):
+    """It wakes its agents in shuffled sweeps, which spares Mesa a queue of events."""
+
     def __init__(self, weights):
         super().__init__(rng=0)
-        self.steps = {1: 2 * weights, -1: -2 * weights}
         self.fields, self.flips = -weights.sum(axis=1), []
-        self.neurons = [MesaTiring(self, index) for index in range(len(weights))]
+        for index, row in enumerate(weights):
+            MesaTiring(self, index, row)
 
-    def play(self, wakes):
-        """Drawing all the wakes first is quicker than Mesa's own queue of events."""
-        size = len(self.neurons)
-        times = self.rng.exponential(1 / size, wakes).cumsum().tolist()
-        sleepers = self.rng.integers(size, size=wakes).tolist()
-        noises = self.rng.logistic(0, TEMPERATURE / 2, wakes).tolist()
-        for now, sleeper, noise in zip(times, sleepers, noises, strict=True):
-            self.neurons[sleeper].wake(now, noise)
+    def step(self):
+        self.agents.shuffle_do("wake")
 
 
 def job(network, neurons, wakes, **options):
@@ -74,7 +73,7 @@ def two_state(size):
     jobs = {
         "built-in": job(network, ns.Neuron(), WAKES, temperature=TEMPERATURE),
         "own": job(network, Tiring(), WAKES, temperature=TEMPERATURE),
-        "Mesa": lambda: model.play(MESA_WAKES),
+        "Mesa": lambda: [model.step() for _ in range(MESA_WAKES // size)],
     }
     cost = timing.best_nanoseconds(jobs, {"built-in": WAKES, "own": WAKES, "Mesa": MESA_WAKES})
     print(f"A two-state neuron, N = {size:,}")

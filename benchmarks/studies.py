@@ -45,7 +45,9 @@ def recall(size):
         right = (ends == wanted[: len(ends)]).mean()
         print(f"  {name:12}{cost[name]:10,.1f} us a cue, {right:.2%} of bits right")
     faster = cost["hopfieldkit"] / cost["neurosim"]
-    return timing.verdict(f"{faster:.0f} times hopfieldkit's speed", faster >= (120 if size >= 1000 else 30))
+    return timing.verdict(
+        f"{faster:.0f} times hopfieldkit's speed", faster >= (120 if size >= 1000 else 30)
+    )
 
 
 def tiny_runs():

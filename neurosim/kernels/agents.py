@@ -70,11 +70,12 @@ def prepare_self(
 
 
 @shared
-def call_wake(agents: Agents, rule: Rule, run: int, neuron: Index) -> float:
+def call_wake(agents: Agents, rule: Rule, run: int, neuron: Index, field: float) -> float:
     """The neuron's new value. It is NaN, and nothing is kept, if the user's code went wrong."""
     me = agents.self[0]
-    value: float = _call(agents.wakes[neuron], agents.self, me.field)
-    if not (rule.low <= value <= 1 if agents.graded[neuron] else value in (1.0, float(rule.low))):
+    value: float = _call(agents.wakes[neuron], agents.self, field)
+    is_between, is_extreme = (rule.low < value) & (value < 1), (value == rule.low) | (value == 1)
+    if not (is_extreme | (is_between & agents.graded[neuron])):  # one branch, which never surprises
         return np.nan
     agents.last_wakes[run, neuron] = me._tick
     for word in range(len(agents.own)):

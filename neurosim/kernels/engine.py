@@ -109,7 +109,7 @@ def play(
                 agents.self[0].temperature = agents.temperatures[level]
                 agents.self[0].thermal_noise = noise
                 prepare_self(agents, rule, run, neuron, tick, before, field)
-                value = call_wake(agents, rule, run, neuron)
+                value = call_wake(agents, rule, run, neuron, field)
                 if np.isnan(value):
                     status = NEURON_FAILED
                     break

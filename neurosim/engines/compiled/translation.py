@@ -199,7 +199,7 @@ class _Translation:
         outer: dict[str, Any] = {"__name__": __name__, "__builtins__": function.__builtins__}
         cells = tuple(CellType() for _ in code.co_freevars)
         copy = FunctionType(code, outer, None, function.__defaults__, cells)
-        self._compiled[function] = numba.njit(copy, boundscheck=True)
+        self._compiled[function] = numba.njit(copy, boundscheck=True, forceinline=True)
         outer |= {
             name: self._jit(value) if is_helper(value) else with_checks(value)
             for name, value in scope.items()
