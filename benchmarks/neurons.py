@@ -95,15 +95,15 @@ def add_rows(weights, senders, fields):
 
 
 def graded(size):
-    """With so long a time constant the neurons never come to rest, so every wake sends."""
+    """With so long a time constant every wake sends. As in a long run, those are not logged."""
     network = ns.hebb(inputs.memories(size))
     weights, senders = np.array(network.weights), inputs.random().integers(size, size=GRADED_WAKES)
     neurons = ns.Graded(gain=2, tau=GRADED_WAKES / size / 20)
     jobs = {
-        "graded": job(network, neurons, GRADED_WAKES),
+        "graded": job(network, neurons, GRADED_WAKES, record=()),
         "row": lambda: add_rows(weights, senders, np.zeros(size)),
     }
-    run = jobs["graded"]()
+    run = job(network, neurons, GRADED_WAKES)()
     assert len(run.flips) > 0.99 * run.wakes
     cost = timing.best_nanoseconds(jobs, dict.fromkeys(jobs, GRADED_WAKES))
     print(f"A graded wake that sends, N = {size:,}")
