@@ -128,6 +128,18 @@ def test_engines_agree_over_many_stretches_of_time(clock):
     )
 
 
+@pytest.mark.parametrize("clock", [ns.Poisson(), ns.Synchronous(0.7)], ids=repr)
+@pytest.mark.parametrize("news", [{}, {"loss": 0.2, "announce": "wake"}], ids=repr)
+def test_messages_booked_for_later_wakes_arrive_as_those_in_inboxes_do(clock, news):
+    """Dense storage books several wakes ahead, and sparse storage only one."""
+    random = np.random.default_rng(1)
+    weights = ns.hebb(random.choice([-1, 1], (6, 70))).weights
+    links = ns.Links(random.integers(0, 13, (70, 70)) / 2, **news)  # many arrive just at a wake
+    options = {"clock": clock, "links": links, "temperature": 1.0, "until": 1500, "seed": 5}
+    twins = ns.Network(weights), ns.Network(sparse.csr_array(weights))
+    assert_same_run(*(ns.simulate(twin, "random", **options, engine="compiled") for twin in twins))
+
+
 @given(strategies.settings())
 def test_dense_and_sparse_storage_give_the_same_run(options):
     network = options.pop("network")

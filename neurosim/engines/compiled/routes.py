@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from neurosim._support.arrays import Keys, States
+from neurosim._support.arrays import Keys, States, aligned_zeros
 from neurosim.kernels.routes import Inboxes, Queue, Route
 from neurosim.model import routing
 from neurosim.model.links import delays_differ, fates_differ
@@ -30,16 +30,17 @@ def new_route(route: routing.Route, states: States, keys: Keys) -> Route:
     if delays_differ(channel):
         words = 4 if states.dtype == float else 3 if channel.spread else 2
         depth = _LOOKS_AHEAD if words == 2 and wiring.dense and size >= _FEWEST_FOR_VECTORS else 1
+        width = size + -size % 16  # so that each row begins on a cache line
         gain_type = np.int32 if route.integers.sum_type == np.int16 else np.int64
         inboxes = Inboxes(
             boxes=np.zeros((runs, size, 3), np.int64),
             pool=np.empty((_FIRST_SLOTS, words), np.int64),
             stamps=(views > 0 if words > 2 else views[:, :0]).astype(np.int64),
             last_arrivals=np.zeros(runs, np.int64),
-            looks=np.zeros((depth, size), np.int64),
-            booked=np.zeros((depth * (words == 2), size), gain_type),
+            looks=aligned_zeros((depth, width), np.int64),
+            booked=aligned_zeros((depth * (words == 2), width), gain_type),
             next_looks=np.zeros(0, np.int64),
-            dues=np.zeros(size, np.int64),
+            dues=aligned_zeros((size,), np.int64),
             places=np.zeros(size, np.int32),
             used=np.zeros(2, np.int64),
         )
