@@ -16,9 +16,9 @@ NO_ROOM = -1  # in place of a tick: the queue or the pool of inboxes has to grow
 
 
 @shared
-def _wait_in_queue(route: Route, inboxes: Inboxes | None, least: int) -> int:
+def _wait_in_queue(delay: int, inboxes: Inboxes | None, least: int) -> int:
     """Inboxes keep their own times, and get their mail as early as they can."""
-    return max(route.channel.delay if inboxes is None else 0, least)
+    return max(delay if inboxes is None else 0, least)
 
 
 @shared
@@ -58,7 +58,7 @@ def announce(
     queue.tails[run] = tail + 1
     if tail + 1 - queue.heads[run] == slots:
         return NO_ROOM
-    return later(tick, _wait_in_queue(route, inboxes, 1))
+    return later(tick, _wait_in_queue(route.channel.delay, inboxes, 1))
 
 
 @shared
@@ -70,7 +70,7 @@ def deliver_next(
     A neuron must not hear of a flip in the instant of its own wake. So before a wake the `least`
     wait is one tick, and after the last wake it is 0.
     """
-    queue, wait = route.queue, _wait_in_queue(route, inboxes, least)
+    queue, wait = route.queue, _wait_in_queue(route.channel.delay, inboxes, least)
     head, tail = queue.heads[run], queue.tails[run]
     if head == tail:
         return NEVER

@@ -99,6 +99,7 @@ def compiled(function: Callable[P, R]) -> Callable[P, R]:
     # With the checksum in that name, a change in any file of `kernels` starts a new cache.
     function.__qualname__ += f"_{_SOURCES_CHECKSUM:08x}"
     kernel = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    numba_internals.postpone_collection(kernel)
     numba_internals.keep_ctrl_c(kernel)
     numba_internals.cache_on_disk(kernel)
     return kernel

@@ -5,6 +5,7 @@ go without that part, and still run. `pyproject.toml` allows only the releases t
 """
 
 import _thread
+import gc
 import logging
 import signal
 import threading
@@ -67,6 +68,23 @@ def keep_ctrl_c(kernel: Any) -> None:
     """Make sure that Ctrl-C is not lost while the kernel is being compiled or loaded."""
     with _optional("watch for Ctrl-C while compiling"):
         kernel.compile = _postponing_ctrl_c()(kernel.compile)
+
+
+def postpone_collection(kernel: Any) -> None:
+    """The compiler makes so many objects that collecting garbage takes an eighth of its time."""
+    with _optional("pause the garbage collector while compiling"):
+        kernel.compile = _without_collection()(kernel.compile)
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    was_enabled = gc.isenabled()
+    try:
+        gc.disable()
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _ignores_exceptions(frame: FrameType) -> bool:
