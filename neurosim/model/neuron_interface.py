@@ -228,6 +228,9 @@ class NeuronInterface:
 
 
 _RESERVED = {*dir(NeuronInterface), *NeuronInterface.__annotations__, "wake", "life", "settled"}
+# The SimPy engine keeps these numbers on a neuron.
+_RESERVED |= {"_last_wake", "_last_field", "_draws", "_draws_tick"}
+_RESERVED |= {"_rung_at", "_rung_noise", "_next_noise"}
 
 
 def _is_number(value: object) -> bool:

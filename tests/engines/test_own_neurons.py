@@ -389,11 +389,12 @@ def test_a_neuron_prints_only_its_own_variables(pair, capsys):
 
         def wake(self, field):
             self.wakes += 1
+            self.random()
             print(self)
             return self.value
 
-    ns.simulate(pair, "+-", neurons=Shown(), clock=ns.Order([0]))
-    assert capsys.readouterr().out == "Shown(wakes=1)\n"
+    ns.simulate(pair, "+-", neurons=Shown(), clock=ns.Order([0, 0]))
+    assert capsys.readouterr().out == "Shown(wakes=1)\nShown(wakes=2)\n"
 
 
 def test_a_saved_run_opens_without_the_class(three, tmp_path):
