@@ -383,6 +383,16 @@ def test_super_compiles_without_source_as_in_a_worker_or_at_the_prompt(three):
     assert_same_run(slow, fast)
 
 
+@pytest.mark.parametrize("order", [[0, 0], [0, 1]])
+def test_an_error_is_reported_whoever_wakes_next(pair, order):
+    class Broken(ns.Neuron):
+        def wake(self, field):
+            raise KeyError("lost")
+
+    with pytest.raises(ns.NeuronError, match=r"neuron 0 .* KeyError"):
+        ns.simulate(pair, "+-", neurons=Broken(), clock=ns.Order(order), engine="simpy")
+
+
 def test_a_neuron_prints_only_its_own_variables(pair, capsys):
     class Shown(ns.Neuron):
         wakes: int = 0

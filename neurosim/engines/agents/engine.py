@@ -144,6 +144,8 @@ class SimPyEngine(Engine):
                     bell = simpy.Event(env)
                     fire(bell, tick, WAKE).callbacks += agents[sleeper]._ring, resume
                     yield
+                elif alarm.callbacks is None:
+                    yield  # for ever: the neuron has failed, and its error is about to be raised
                 else:
                     fire(alarm, tick, WAKE).callbacks.append(resume)
                     yield
