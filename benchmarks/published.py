@@ -77,6 +77,23 @@ def warm():
     show(["T", "Published", "`critical_load`", "Overlap at 0.75 of it", "at 1.5 times it"], rows)
 
 
+def dense():
+    random, rows = np.random.default_rng(0), []
+    for power in (2, 3, 4):
+        count = round(ns.theory.dense_capacity(100, power))
+        row = [power, f"{count:,}"]
+        for stored in (count // 2, count, 2 * count):
+            sets = random.choice([-1, 1], (max(4, 20_000 // stored), stored, 100))
+            stable = [ns.dense_memory(each, power).is_stable(each[:1000]) for each in sets]
+            row.append(f"{np.mean(stable):.3f}")
+        rows.append(row)
+    show(["Power", "Formula", "Stable at half of it", "at the formula", "at twice it"], rows)
+
+    rule, step = partial(ns.dense_memory, power="exp"), {"clock": ns.Synchronous(), "until": 1}
+    table = ns.capacity(rule, 40, [1573 / 40], noise=0.1, trials=20, cues=1573, seed=0, **step)
+    show(["Reference", "Measured"], [[0.998, estimate(table.iloc[0], "exact", 4)]])
+
+
 def willshaw():
     random, rows = np.random.default_rng(0), []
     for active in (1, 2, 4, 6, 8, 10, 12):
@@ -133,6 +150,7 @@ if __name__ == "__main__":
     hopfield()
     collapse()
     warm()
+    dense()
     willshaw()
     critical_delay()
     graded_tours()

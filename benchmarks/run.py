@@ -8,7 +8,7 @@ from pathlib import Path
 NAMES = [
     *("engines", "features", "studies", "proofs", "memories", "optimisation", "encoder"),
     *("scaling", "threads", "commands", "interrupts", "lab", "exact_links", "restricted"),
-    *("annealing", "neurons", "groups"),
+    *("annealing", "neurons", "groups", "patterns"),
 ]
 
 if __name__ == "__main__":

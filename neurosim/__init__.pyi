@@ -8,6 +8,7 @@ from .memory.capacity import capacity as capacity
 from .memory.capacity import half_load as half_load
 from .memory.covariance import covariance as covariance
 from .memory.examples import example_patterns as example_patterns
+from .memory.learning import dense_memory as dense_memory
 from .memory.learning import hebb as hebb
 from .memory.learning import projection as projection
 from .memory.learning import sequence as sequence

@@ -21,6 +21,36 @@ _GAUSSIAN = special.softmax(-(_NODES**2) / 2)
 _LOGISTIC = special.softmax(-2 * np.log(np.cosh(_NODES)))
 
 
+def dense_capacity(size: int, power: int) -> float:
+    """How many random patterns a dense associative memory holds with hardly any wrong bit.
+
+    This is Krotov and Hopfield's N^(n-1) / (2 (2n - 3)!! ln N). At 100 neurons, about nine in ten
+    of that many patterns are stable.
+
+    Parameters
+    ----------
+    size : int
+        The number of neurons, N.
+    power : int
+        The power n of `dense_memory`.
+
+    Returns
+    -------
+    float
+        It is infinite if it is too large for a float.
+
+    Examples
+    --------
+    >>> [round(ns.theory.dense_capacity(100, power)) for power in (2, 3, 4)]
+    [11, 362, 7238]
+    """
+    log_size = np.log(float(checks.whole_number("size", size, least=2)))
+    n = checks.whole_number("power", power, least=2)
+    log_double_factorial = special.gammaln(2 * n - 1) - special.gammaln(n) - (n - 1) * np.log(2)
+    with np.errstate(over="ignore"):
+        return float(np.exp((n - 1) * log_size - log_double_factorial) / (2 * log_size))
+
+
 def gaussian_error(load: ArrayLike) -> Floats:
     """The probability that a stored bit is unstable under Hebb's rule, for large N.
 

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 from neurosim.files.wording import COMMAND_LINE, worded_for
 
 CLOCKS = ("poisson", "periodic", "sweep", "shuffled", "synchronous")
-RULES = ("auto", "hebb", "storkey", "projection", "covariance", "perceptron")
+RULES = ("auto", "hebb", "storkey", "projection", "covariance", "perceptron", "dense_memory")
 KINDS = ("tsp", "assignment", "maxcut", "qubo", "rooks")
 NOISE, DELAY, LOSS = 0.1, 1.0, 0.3  # of `recall`; here so that `--help` need not load it
 _Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
@@ -32,6 +32,12 @@ def _share(text: str) -> float:
     if not 0 <= share <= 1:
         raise argparse.ArgumentTypeError(f"must be from 0 to 1, or from 0% to 100%; got {text!r}")
     return share
+
+
+def _power(text: str) -> int | str:
+    if text.lower() != "exp" and not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"must be a whole number or exp; got {text!r}")
+    return int(text) if text.isdecimal() else "exp"
 
 
 def _add_file_options(parser: argparse.ArgumentParser, formats: str) -> argparse._ArgumentGroup:
@@ -98,6 +104,7 @@ def _add_recall(commands: _Commands) -> None:
         default="auto",
         help="auto takes Hebb's rule if it holds every pattern, and otherwise projection",
     )
+    add("--power", type=_power, help="of --rule dense_memory: from 2 up, or exp (default: 3)")
     add("--pattern", type=int, default=0, metavar="K", help="which to corrupt, from 0 (default: 0)")
     cue = recall.add_mutually_exclusive_group().add_argument
     cue(

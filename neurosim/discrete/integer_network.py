@@ -53,6 +53,29 @@ class IntegerNetwork:
     def size(self) -> int:
         return len(self.rule.scales)
 
+    @property
+    def link_count(self) -> int:
+        return len(self.wiring.weights)
+
+    @property
+    def flip_cost(self) -> int:
+        """How many sums a typical flip changes."""
+        return self.link_count // self.size
+
+    @property
+    def wake_cost(self) -> int:
+        """How many sums a wake reads."""
+        return 1
+
+    @property
+    def sum_count(self) -> int:
+        """The length of a row of `sums`."""
+        return self.size
+
+    def private_rule(self) -> Rule:
+        """The rule, for the use of one engine."""
+        return self.rule
+
     def sums(self, states: States) -> Sums:
         """Every neuron's sum on each row of `states`."""
         # Adding rows of weights is a quarter faster if the sums begin on a cache line.

@@ -20,6 +20,7 @@ from neurosim.model.states import StateLike
 from neurosim.model.temperature import Levels, Schedule, check_temperature, levels_of
 
 DEFAULT_WAITS, DEFAULT_WAKES = 1000, 200_000_000
+SUMS_PER_STRETCH = 1 << 30  # that its wakes read; compiled code does not see Ctrl-C
 _WAKES_PER_STRETCH = 1 << 15  # few enough to stay in the processor's cache
 
 
@@ -65,7 +66,9 @@ class Batch:
         return starts if many else starts.repeat(len(self.seeds), axis=0)
 
     def routing_for(self, network: Network) -> Routing:
-        return routing_of(network, self.links, self.pathways, self.population.is_graded)
+        # A neuron with a life of its own may send to some of its listeners only.
+        real, per_link = self.population.is_graded, self.population.has_own_lives
+        return routing_of(network, self.links, self.pathways, real, per_link)
 
     def set_levels(self, levels: Levels) -> None:
         if not self.population.is_ordinary:
@@ -115,7 +118,8 @@ class Batch:
 
     def stretch(self, runs: int) -> int:
         """The most ticks that so many runs should be played for in one go."""
-        return self.timetable.span(max(_WAKES_PER_STRETCH // runs, self.network.size))
+        wakes = min(_WAKES_PER_STRETCH, SUMS_PER_STRETCH // self.routing.first.wake_cost)
+        return self.timetable.span(max(wakes // runs, self.network.size))
 
     def wakes(self, runs: Ints, after: int, until: int) -> Wakes:
         """The next stretch of wakes, each with its thermal noise."""

@@ -34,6 +34,7 @@ def fits_lanes(batch: Batch) -> bool:
     """Whether all runs wake and hear their news at the same times, and follow the usual rule."""
     routing = batch.routing
     is_plain = batch.population.is_ordinary and batch.network.strict and not batch.pathways
+    is_plain &= isinstance(routing.first.wiring, Wiring)  # and not held as patterns
     share_times = batch.clock == Sweep() and not routing.fates_differ
     if JIT_DISABLED or not (is_plain and share_times):
         return False

@@ -3,6 +3,7 @@
 import math
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from neurosim._support import checks
 from neurosim._support.arrays import Flags
 from neurosim.files.contents import Array, Indices, in_full
 from neurosim.files.formats import idx, pictures, text_art
+from neurosim.files.limits import MAX_PIXELS, shape_that_fits
 from neurosim.files.loading import loaded
 from neurosim.files.options import Options
 from neurosim.files.tables import pixels
@@ -25,6 +27,7 @@ from neurosim.results.storage import MANIFEST, PathLike
 
 RECALL_FIGURE = "recall.png"  # which `neurosim recall` saves beside its runs
 
+_PHOTOGRAPH_PIXELS = 256 * 256
 _WIDEST_PICTURE = 6  # times its height; a wider grid holds a pattern in each row
 _NOT_PATTERNS = re.compile(
     r"\..*|__macosx|thumbs\.db|desktop\.ini|(readme|licen[cs]e|copying)(\..*)?|.*\.(md|html)|~\$.*",
@@ -138,6 +141,20 @@ def load(
     marks = np.concatenate([part.values for part in parts]) != options.invert
     origin = parts[0].origin if len(files) == 1 else counted(len(files), "file")
     return Patterns(SPIN.values(marks.view(np.int8)), _describe(marks.shape, origin, shape), files)
+
+
+def shape_for_photographs(path: Any) -> tuple[int, ...] | None:
+    """A shape for pictures that are too large to be patterns, or are large and differ in size.
+
+    It has the proportions of most of them. For any other files it is None.
+    """
+    shapes = Counter(map(pictures.shape_of, _files(path)))
+    if None in shapes:
+        return None
+    largest = max(math.prod(shape or ()) for shape in shapes)
+    if largest <= (MAX_PIXELS if len(shapes) == 1 else _PHOTOGRAPH_PIXELS):
+        return None
+    return shape_that_fits(shapes.most_common(1)[0][0] or (), _PHOTOGRAPH_PIXELS)
 
 
 def _describe(found: tuple[int, ...], origin: str, shape: tuple[int, ...] | None) -> str:

@@ -19,6 +19,7 @@ from neurosim.kernels.rule import (
     look_ahead,
     surely_stays,
     tell_self,
+    turn_to,
     value_of,
 )
 
@@ -81,6 +82,7 @@ def play(
             wakes.neurons[row, :count],
             wakes.noise[row],
         )
+        turn_to(rule, sums)
         on_routes(routes, plan_looks, (ticks, neurons, wake, until))
         due, level = 0, 0  # the earliest tick at which a broadcast may be due
         while status == DONE:

@@ -63,6 +63,26 @@ def compiled_by_type(
     overload(original, jit_options=INLINED, strict=False)(choose)
 
 
+def shared_except_for(cls: type, special: Callable[..., Any]) -> Callable[[F], F]:
+    """Like `shared`, but `special` is called instead if the first argument is this named tuple.
+
+    Kernels make that choice as they are compiled, so it costs them nothing.
+    """
+
+    def decorate(usual: F) -> F:
+        @functools.wraps(usual)
+        def call(*arguments: Any) -> Any:
+            return (special if type(arguments[0]) is cls else usual)(*arguments)
+
+        def choose(*kinds: Any) -> Callable[..., Any]:
+            return special if kinds[0].instance_class is cls else usual
+
+        overload(call, jit_options=INLINED, strict=False)(choose)
+        return call  # type: ignore[return-value]
+
+    return decorate
+
+
 def _refuse_plain_python(*_: Any) -> NoReturn:
     raise RuntimeError(
         "this solver uses vector instructions, which work only in compiled code, but "

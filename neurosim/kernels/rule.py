@@ -5,12 +5,15 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from neurosim._support.arrays import Bits, Flags, Floats, Index, Ints, Neurons, States, Sums
+from neurosim.kernels import overlaps
 from neurosim.kernels.jit import (
     compiled_by_type,
     compiled_form_of,
     compiled_when_busy,
     shared,
+    shared_except_for,
 )
+from neurosim.kernels.overlaps import PatternRule, PatternWiring
 from neurosim.kernels.vectorised.vectors import cast, load, prefetch, store
 
 CACHED_NEURONS = 20_000  # the arrays of more outgrow the processor's cache
@@ -92,14 +95,19 @@ def goes_high(field: Any, noise: float, high: Any, tie: int) -> Any:
     return (field > noise) | ((field == noise) & (high + tie > 0))
 
 
-@shared
+@shared_except_for(PatternRule, overlaps.turn_to)
+def turn_to(rule: Rule, sums: Sums) -> None:
+    """Prepare for the fields of another run. A matrix keeps nothing from one wake to the next."""
+
+
+@shared_except_for(PatternRule, overlaps.field_at)
 def field_at(rule: Rule, sums: Sums, neuron: Index) -> float:
     return field_of(
         sums[neuron], rule.scales[neuron], rule.thresholds[neuron], rule.margins[neuron]
     )
 
 
-@shared
+@shared_except_for(PatternRule, overlaps.surely_stays)
 def surely_stays(rule: Rule, sums: Sums, neuron: Index, noise: float, high: Any) -> bool:
     """Whether the field is so far on the neuron's own side that no rounding could flip it.
 
@@ -111,7 +119,7 @@ def surely_stays(rule: Rule, sums: Sums, neuron: Index, noise: float, high: Any)
     return bool(lead * (2.0 * high - 1.0) > doubt * scale + 0.5)
 
 
-@shared
+@shared_except_for(PatternWiring, overlaps.look_ahead)
 def look_ahead(wiring: Wiring, rule: Rule, sums: Sums, neurons: Neurons, place: int) -> None:
     """Fetch what the next few of these neurons will need, if the network outgrows the cache."""
     if len(sums) > CACHED_NEURONS and place + FAR < len(neurons):
@@ -159,7 +167,7 @@ def _add_row_in_vectors(weights: Sums, old: Any, new: Any, sums: Sums) -> None:
     store(sums, last, end)
 
 
-@shared
+@shared_except_for(PatternWiring, overlaps.spread)
 def spread(wiring: Wiring, sender: int, old: Any, new: Any, sums: Sums) -> None:
     """Add a change in `sender`'s value to the sums of all its listeners."""
     first, last = wiring.starts[sender], wiring.starts[sender + 1]

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 import neurosim as ns
+from neurosim.files.wording import in_python
 from neurosim.lab import drawings
 from neurosim.lab.drawings import art, state_art
 from neurosim.lab.words import OddsRow, counted, listed
@@ -16,7 +17,16 @@ from neurosim.model.clocks import NAMED_CLOCKS, POISSON, Clock
 from neurosim.model.states import State
 from neurosim.studies.intervals import clopper_pearson, tail_of
 
-RULES = {"Hebb": "hebb", "Storkey": "storkey", "Projection": "projection"}
+RULES = {
+    "Hebb": "hebb",
+    "Storkey": "storkey",
+    "Projection": "projection",
+    "Covariance": "covariance",
+    "Perceptron": "perceptron",
+    "Dense, power 3 (no loss)": "cubic",
+    "Dense, exponential (no loss)": "exponential",
+}
+DENSE_POWERS: dict[str, int | str] = {"cubic": 3, "exponential": "exp"}
 _CLOCK_LABELS = {
     "poisson": "At random (Poisson)",
     "periodic": "Regular, out of step",
@@ -34,6 +44,9 @@ _PICTURE_READER = """
 def picture(text):
     return np.array([[1 if mark == "#" else -1 for mark in row] for row in text.split()])
 
+"""
+_LAST_NETWORK = """except ns.NotStorableError as error:
+    network = error.network  # as it was at the end of learning
 """
 _KINDS = {  # the note and colour of an end: by its outcome, or else by its kind
     "stale": ("stale", "purple"),
@@ -80,7 +93,13 @@ class Settings:
         return ns.corrupt(self.patterns[self.chosen], self.noise, seed=self.noise_seed)
 
     @property
-    def rule_options(self) -> dict[str, str]:
+    def rule_name(self) -> str:
+        return "dense_memory" if self.rule in DENSE_POWERS else self.rule
+
+    @property
+    def rule_options(self) -> dict[str, Any]:
+        if self.rule in DENSE_POWERS:
+            return {"power": DENSE_POWERS[self.rule]}
         # Projection leaves a zero field where two patterns differ in one pixel.
         return {"tie": "keep"} if self.rule == "projection" else {}
 
@@ -136,7 +155,10 @@ class Settings:
         imports = "import neurosim as ns\n"
         if "picture" in patterns + cue:
             imports = f"import numpy as np\n\n{imports}\n{_PICTURE_READER}"
-        ties = "".join(f', {name}="{value}"' for name, value in self.rule_options.items())
+        extras = "".join(f", {in_python(*option)}" for option in self.rule_options.items())
+        network = f"network = ns.{self.rule_name}(patterns{extras})\n"
+        if self.rule == "perceptron":
+            network = f"try:\n    {network}{_LAST_NETWORK}"
         options = "".join(
             f"    {name}={'' if isinstance(value, int) else 'ns.'}{value!r},\n"
             for name, value in self.options.items()
@@ -145,7 +167,7 @@ class Settings:
             f"{imports}\n"
             f"patterns = {patterns}\n"
             f"cue = {cue}\n"
-            f"network = ns.{self.rule}(patterns{ties})\n\n"
+            f"{network}\n"
             f"many = ns.ensemble(\n    network,\n    cue,\n{options})\n"
             "odds = many.summary(patterns)\n"
             f"run = many.run({self.shown})\n\n"
@@ -158,7 +180,11 @@ class Recall:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.network = getattr(ns, settings.rule)(settings.patterns, **settings.rule_options)
+        try:
+            rule = getattr(ns, settings.rule_name)
+            self.network = rule(settings.patterns, **settings.rule_options)
+        except ns.NotStorableError as error:  # the warning will name the patterns that it loses
+            self.network = error.network
         self.many = ns.ensemble(self.network, settings.cue, **settings.options, engine="compiled")
         self.odds = self.many.summary(settings.patterns)
         self.run = self.many.run(settings.shown)
@@ -264,6 +290,7 @@ def warm_up(settings: Settings) -> None:
     """Load or compile the kernels now, so that the first drag of a slider does not wait."""
     for base in (Settings.opening(), settings):  # small networks can have narrower weights
         for rule, loss in itertools.product(RULES.values(), (0, 0.1)):
-            Recall(replace(base, rule=rule, delay=1, loss=loss, temperature=1)).playback()
+            if not (loss and rule in DENSE_POWERS):
+                Recall(replace(base, rule=rule, delay=1, loss=loss, temperature=1)).playback()
     for clock in CLOCKS.values():
         Recall(replace(settings, clock=clock, temperature=1)).odds_rows()

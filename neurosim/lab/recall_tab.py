@@ -96,6 +96,10 @@ class RecallTab:
         if name == "seed" and (event.new is None or event.new < 0):
             event.obj.value = self._settings.seed
             return
+        if name == "rule":  # a dense memory cannot lose messages
+            self.parts["loss"].disabled = is_dense = event.new in recall.DENSE_POWERS
+            if is_dense:
+                self.parts["loss"].value = 0
         # A slider's steps add up to numbers such as 0.15000000000000002.
         value = round(event.new, 6) if isinstance(event.new, float) else event.new
         self._settings = self._with(**{name: value})

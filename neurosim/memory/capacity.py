@@ -199,7 +199,7 @@ def capacity(
 
     Parameters
     ----------
-    rule : hebb, storkey, projection, covariance, perceptron, Willshaw, LinearMemory or OLAM
+    rule : a learning rule such as hebb or dense_memory, or Willshaw, LinearMemory or OLAM
         Or a `functools.partial` of one, or your own function from patterns to a `Network`. The
         matrix memories store random pairs. Where `perceptron` cannot store every pattern, the
         network at the end of its learning is measured.

@@ -1,4 +1,4 @@
-"""Learning rules: from patterns to a network with zero diagonal and thresholds."""
+"""Learning rules: from patterns to a network without self-connections or thresholds."""
 
 from itertools import combinations_with_replacement
 from typing import Any
@@ -8,20 +8,25 @@ import numpy as np
 from neurosim._support import checks
 from neurosim._support.arrays import Bits, Floats
 from neurosim._support.chunks import blocks, product, run_in_thread
+from neurosim.discrete.matrices import MAX_NEURONS
 from neurosim.files.limits import shape_that_fits
 from neurosim.files.wording import option
 from neurosim.model.labels import labels_of
 from neurosim.model.links import Links
 from neurosim.model.network import Network
 from neurosim.model.pathways import Pathway
+from neurosim.model.pattern_network import MAX_HEBB_MATRIX, PatternNetwork, hebb_matrix
 from neurosim.model.states import StateLike, pattern_bits
 
-# Each about 2.4 GB at its peak: Hebb's weights take a byte or two, and real ones three floats.
-MAX_NEURONS, MAX_REAL_NEURONS = 32_768, 10_000
+# For a matrix of real weights, which takes about 2.4 GB at its peak.
+MAX_REAL_NEURONS = 10_000
 # Patterns times neurons. Hebb's rule takes about 6 bytes for each, and the others up to 30.
 MAX_VALUES, MAX_REAL_VALUES = 1_000_000_000, 200_000_000
 
+_MOST_PROJECTED = 5000  # patterns, whose matrix of overlaps has to be inverted
 _ROUNDING_NOISE = 1e-13
+# Hebb's matrix is the faster form if it is small, or if there are many patterns for its size.
+_SMALL_MATRIX, _NEURONS_PER_PATTERN = 4096, 64
 
 
 def _signs(
@@ -48,7 +53,8 @@ def _signs(
 def hebb(patterns: StateLike, *, units: str = "spin", tie: str = "high") -> Network:
     """Store patterns by Hebb's rule: w_ij is the sum of x_i * x_j over the patterns, divided by N.
 
-    It holds about 0.138 N random patterns, and far fewer that resemble each other.
+    It holds about 0.138 N random patterns, and far fewer that resemble each other. A large network
+    is held as its patterns, and builds its matrix only if something needs it.
 
     Parameters
     ----------
@@ -60,13 +66,42 @@ def hebb(patterns: StateLike, *, units: str = "spin", tie: str = "high") -> Netw
     """
     signs, layout = _signs(patterns, "hebb", MAX_NEURONS, MAX_VALUES)
     count, size = signs.shape
-    # Floats, because only they get a fast matrix product; these sums are exact in them.
-    floats = signs.astype(np.float32 if count < 2**24 else float)
-    sums = np.empty((size, size), np.min_scalar_type(-count - 1))
-    for rows in blocks(size, size // 16):
-        sums[rows] = product(floats[:, rows].T, floats)
-    np.fill_diagonal(sums, 0)
-    return Network._of(sums, units=units, tie=tie, divisor=size, **layout)
+    if size > min(MAX_HEBB_MATRIX, max(_SMALL_MATRIX, _NEURONS_PER_PATTERN * count)):
+        return PatternNetwork._of_patterns(signs, "hebb", units=units, tie=tie, **layout)
+    return Network._of(hebb_matrix(signs), units=units, tie=tie, divisor=size, **layout)
+
+
+def dense_memory(patterns: StateLike, power: int | str = 3, *, tie: str = "high") -> Network:
+    """Store patterns in a dense associative memory, also called a modern Hopfield network.
+
+    With m as the dot product of a pattern and the state, the energy is minus the sum of
+    m^n / (n N^(n-1)) over the patterns (Krotov and Hopfield). With `power="exp"`, it is minus the
+    logarithm of the sum of exp(m) (Demircigil and others). A neuron's local field is half of its
+    energy gap: the energy with that neuron low, minus the energy with it high.
+
+    Parameters
+    ----------
+    patterns : patterns
+        As for `hebb`.
+    power : int or "exp"
+        The power n, from 2 up. A higher power holds more patterns. A power of 2 makes the same
+        flips as `hebb`.
+    tie : "high", "low" or "keep"
+        As for `Network`.
+
+    Returns
+    -------
+    Network
+        With spin units. It has no matrix of weights, so whatever needs one is refused.
+
+    Examples
+    --------
+    >>> patterns = np.random.default_rng(0).choice([-1, 1], (100, 100))
+    >>> [int(ns.dense_memory(patterns, n).is_stable(patterns).sum()) for n in (2, 3, "exp")]
+    [0, 100, 100]
+    """
+    signs, layout = _signs(patterns, "dense_memory", MAX_NEURONS, MAX_VALUES)
+    return PatternNetwork._of_patterns(signs, "dense_memory", power=power, tie=tie, **layout)
 
 
 def storkey(patterns: StateLike, *, units: str = "spin", tie: str = "high") -> Network:
@@ -107,8 +142,18 @@ def projection(
 
     That also magnifies noise along the small differences between patterns. A `ridge` of a few
     hundredths, in W = X'(XX' + ridge * N)^-1 X, gives up the guarantee for much wider basins.
+
+    Above 10,000 neurons, the network is held as its patterns and has no matrix.
     """
-    signs, layout = _signs(patterns, "projection", MAX_REAL_NEURONS, MAX_REAL_VALUES)
+    signs, layout = _signs(patterns, "projection", MAX_NEURONS, MAX_REAL_VALUES)
+    if signs.shape[1] > MAX_REAL_NEURONS:
+        if not fits_projection(*signs.shape):
+            raise ValueError(
+                f"above {MAX_REAL_NEURONS:,} neurons, projection takes at most "
+                f"{_MOST_PROJECTED:,} patterns; got {len(signs):,}. Use fewer or smaller ones"
+            )
+        options: Any = {"ridge": ridge, "units": units, "tie": tie} | layout
+        return PatternNetwork._of_patterns(signs, "projection", **options)
     damping = checks.number("ridge", ridge, least=0, most=1e6) * signs.shape[1]
     floats = signs.astype(float)
     _, strengths, directions = run_in_thread(
@@ -117,6 +162,11 @@ def projection(
     spanning = strengths > strengths[0] * max(signs.shape) * np.finfo(float).eps
     gains, basis = 1 / (1 + damping / strengths[spanning] ** 2), directions[spanning]
     return _real_network(product(basis.T * gains / 2, basis), layout, units, tie)
+
+
+def fits_projection(count: int, size: int) -> bool:
+    is_small = size <= MAX_REAL_NEURONS or count <= _MOST_PROJECTED
+    return is_small and count * size <= MAX_REAL_VALUES
 
 
 def sequence(patterns: StateLike, *, strength: float, delay: float) -> Pathway:

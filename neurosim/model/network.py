@@ -31,7 +31,7 @@ from neurosim.model.states import UNITS, StateLike, Units, pattern_rows, show_sh
 if TYPE_CHECKING:
     import networkx as nx
 
-_TIES = {"high": 1, "low": -1, "keep": 0}
+TIES = {"high": 1, "low": -1, "keep": 0}
 
 
 class Network:
@@ -127,7 +127,7 @@ class Network:
         weights = weights if sparse.issparse(weights) else checks.numeric_array("weights", weights)
         matrix = matrices.square_matrix("weights", weights, -LARGEST, LARGEST)
         size = matrix.shape[0]
-        layout = _layout(shape, size)
+        layout = checked_layout(shape, size)
         names = None if labels is None else check_labels(labels, size)
         thresholds = checks.numeric_array(
             "thresholds", in_order("thresholds", thresholds, names, size)
@@ -142,7 +142,7 @@ class Network:
             size=size,
             thresholds=cutoffs,
             units=checks.choice("units", units, UNITS),
-            tie=checks.choice("tie", tie, _TIES),
+            tie=checks.choice("tie", tie, TIES),
             shape=layout,
             labels=names,
             strict=checks.flag("strict", strict),
@@ -163,27 +163,35 @@ class Network:
         return partial(Network._of, **self._arguments()), ()
 
     def __repr__(self) -> str:
-        storage = "sparse" if sparse.issparse(self._numerators) else "dense"
+        storage = self._storage
         laxity = "" if self.strict else ", strict=False"
         return (
             f"<Network of {self.size:,} {self.units} neurons, {storage}, tie={self.tie!r}{laxity}>"
         )
 
     def _repr_html_(self) -> str:
+        facts = self._facts()
+        return display.weights_card("Network", facts, self._numerators, self.labels, self.divisor)
+
+    @property
+    def _storage(self) -> str:
+        return "sparse" if sparse.issparse(self._numerators) else "dense"
+
+    def _facts(self) -> dict[str, Any]:
         low, high = self.thresholds.min(), self.thresholds.max()
-        facts = {
+        return {
             "neurons": " by ".join(f"{side:,}" for side in self.shape),
             "units": self.units,
             "thresholds": low if low == high else f"from {low:g} to {high:g}",
             "tie": self.tie,
-            "storage": "sparse" if sparse.issparse(self._numerators) else "dense",
+            "storage": self._storage,
             "strict": None if self.strict else False,
         }
-        return display.weights_card("Network", facts, self._numerators, self.labels, self.divisor)
 
     @property
     def weights(self) -> "Floats | sparse.csr_array[np.float64]":
         """The weights as floats: a read-only array, or a copy of a sparse matrix."""
+        self._require_matrix("network.weights")
         if isinstance(self._numerators, np.ndarray):
             return self._dense_weights
         copy = self._numerators.tocsr().astype(float, copy=False)
@@ -209,7 +217,7 @@ class Network:
         (N,) array, or a row for each state
         """
         rows, many = self._rows("state", state, real=self._coding.are_graded("state", state))
-        integers = self._real_integers if rows.dtype == float else self._integers
+        integers = self._real_integers if rows.dtype == float else self._arithmetic
         fields = integers.fields(integers.sums(rows))
         return fields if many else fields[0]
 
@@ -240,6 +248,8 @@ class Network:
         (N,) array, or a row for each state
         """
         rows, many = self._rows("state", state)
+        if not self._is_pairwise:
+            self._require_matrix("energy_shares")
         integers = self._energy_integers()
         pairs, singles = integers.energy_terms(rows, integers.sums(rows))
         shares = pairs / integers.denominator + singles + 0.0
@@ -259,8 +269,8 @@ class Network:
         bool, or an array with one for each state
         """
         rows, many = self._rows("state", state)
-        sums = self._integers.sums(rows)
-        stable = ~self._integers.has_unstable_neuron(rows, sums, self._free_of(clamp))
+        sums = self._arithmetic.sums(rows)
+        stable = ~self._arithmetic.has_unstable_neuron(rows, sums, self._free_of(clamp))
         return stable if many else bool(stable[0])
 
     def format(self, state: StateLike) -> str:
@@ -315,6 +325,7 @@ class Network:
         Graph, or DiGraph if the weights are not symmetric
             Nodes are the labels or numbers, and have a "threshold". Edges have a "weight".
         """
+        self._require_matrix("to_networkx")
         options = {name: getattr(self, name) for name in graphs.OPTIONS}
         return graphs.graph_of(self.weights, self.thresholds, self.labels, options)
 
@@ -330,13 +341,41 @@ class Network:
     def _coding(self) -> Units:
         return UNITS[self.units]
 
+    @property
+    def _is_pairwise(self) -> bool:
+        """Whether the energy is a sum over pairs of neurons. That of a dense memory is not."""
+        return True
+
+    @property
+    def _has_matrix(self) -> bool:
+        return True
+
+    def _require_matrix(self, feature: str) -> None:
+        """Refuse this feature by name if it lacks the matrix, as a `PatternNetwork` may."""
+
+    @property
+    def _entries(self) -> Any:
+        """The array whose size measures the work of a sweep: the matrix, or else the patterns."""
+        return self._numerators
+
+    def _field_bounds(self) -> Floats:
+        """No field of a neuron is much larger than this."""
+        return matrices.total_weights(self._numerators) / self.divisor + np.abs(self.thresholds)
+
+    @property
+    def _arithmetic(self) -> IntegerNetwork:
+        """The fastest form for the sums, fields and energies of states. It may have no matrix."""
+        return self._integers
+
     @cached_property
     def _integers(self) -> IntegerNetwork:
+        """The form that has a weight for each link."""
         return self._to_integers([self._numerators], self._margins, real=False)[0]
 
     @cached_property
     def _real_integers(self) -> IntegerNetwork:
         """For states of graded neurons."""
+        self._require_matrix("a graded neuron")
         return self._to_integers([self._numerators], self._margins, real=True)[0]
 
     @cached_property
@@ -357,7 +396,7 @@ class Network:
     def _to_integers(
         self, weights: list[Matrix], margins: Floats, real: bool
     ) -> list[IntegerNetwork]:
-        rule = self.thresholds, margins, self._coding.low, _TIES[self.tie]
+        rule = self.thresholds, margins, self._coding.low, TIES[self.tie]
         return to_integers(weights, self.divisor, *rule, strict=self.strict, real=real)
 
     def _energies(self, states: States, sums: Sums | None = None) -> Floats:
@@ -452,7 +491,7 @@ def picture_shape(shape: Any) -> tuple[int, ...]:
     return tuple(checks.whole_number("each side of shape", side, least=1) for side in sides)
 
 
-def _layout(shape: Sequence[int] | None, size: int) -> tuple[int, ...]:
+def checked_layout(shape: Sequence[int] | None, size: int) -> tuple[int, ...]:
     layout = (size,) if shape is None else picture_shape(shape)
     if not layout or math.prod(layout) != size:
         raise ValueError(f"shape must multiply out to the {size} neurons; got {layout}")

@@ -16,6 +16,7 @@ from neurosim.model import links as channels
 from neurosim.model.links import AnyLinks, Groups, Links
 from neurosim.model.network import Network
 from neurosim.model.pathways import Pathway
+from neurosim.model.pattern_network import PatternNetwork
 
 
 class Route(NamedTuple):
@@ -33,10 +34,19 @@ class Routing:
     """The routes share the scale of each listener, so their sums simply add up."""
 
     def __init__(
-        self, network: Network, links: AnyLinks, pathways: tuple[Pathway, ...], real: bool
+        self,
+        network: Network,
+        links: AnyLinks,
+        pathways: tuple[Pathway, ...],
+        real: bool,
+        per_link: bool = False,
     ) -> None:
+        """With `per_link`, a network that is held as its patterns uses its matrix in any case."""
+        if feature := _feature_that_needs_links(links, pathways):
+            network._require_matrix(feature)
+        shares_a_view = not (feature or real or per_link)
         bundles = zip(
-            _joint_integers(network, pathways, real),
+            [network._arithmetic] if shares_a_view else _joint_integers(network, pathways, real),
             [links, *(pathway.links for pathway in pathways)],
             strict=True,
         )
@@ -49,7 +59,8 @@ class Routing:
         self.rule, self.size = self.first.rule, network.size
 
         each = [route.channel for route in self.routes]
-        self.link_count = sum(len(route.integers.wiring.weights) for route in self.routes)
+        self.link_count = sum(route.integers.link_count for route in self.routes)
+        self.flip_cost = sum(route.integers.flip_cost for route in self.routes)
         self.is_perfect = all(map(channels.is_perfect, each))
         self.is_random = any(map(channels.is_random, each))
         self.is_lossy = any(channel.loss for channel in each)
@@ -92,12 +103,28 @@ _LAST: WeakKeyDictionary[Network, tuple[tuple[Any, ...], Routing]] = WeakKeyDict
 
 
 def routing_of(
-    network: Network, links: AnyLinks, pathways: tuple[Pathway, ...] = (), real: bool = False
+    network: Network,
+    links: AnyLinks,
+    pathways: tuple[Pathway, ...] = (),
+    real: bool = False,
+    per_link: bool = False,
 ) -> Routing:
-    arguments, last = (links, real, *pathways), _LAST.get(network)
+    per_link = per_link and isinstance(network, PatternNetwork) and network._has_matrix
+    arguments, last = (links, real, per_link, *pathways), _LAST.get(network)
     if last is None or list(map(id, last[0])) != list(map(id, arguments)):
-        _LAST[network] = last = arguments, Routing(network, links, pathways, real)
+        _LAST[network] = last = arguments, Routing(network, links, pathways, real, per_link)
     return last[1]
+
+
+def _feature_that_needs_links(links: AnyLinks, pathways: tuple[Pathway, ...]) -> str | None:
+    """What gives neurons different views of one sender, if anything does."""
+    if pathways:
+        return "a Pathway"
+    if isinstance(links, Groups):
+        return "Groups"
+    if links.loss:
+        return "loss of messages"
+    return None if isinstance(links.delay, float) else "a delay that differs between messages"
 
 
 def _joint_integers(

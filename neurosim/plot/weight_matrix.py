@@ -52,7 +52,8 @@ def weights(network: Network, *, ax: Axes | None = None) -> Axes:
     >>> ax.images[0].get_array().tolist()
     [[0.0, 2.0], [2.0, 0.0]]
     """
-    if (size := check_network(network).size) > MAX_NEURONS:
+    check_network(network)._require_matrix("plot.weights")
+    if (size := network.size) > MAX_NEURONS:
         raise TooLargeError(
             f"a heat map shows the weights of at most {MAX_NEURONS:,} neurons; got {size:,}. "
             "Draw a part of network.weights with matplotlib's imshow or spy"

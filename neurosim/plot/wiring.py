@@ -80,7 +80,8 @@ def network(
     >>> sorted(text.get_text() for text in ax.texts)
     ['0', '1', '2', 'θ = 0', 'θ = 1']
     """
-    if (size := check_network(network).size) > MAX_NEURONS:
+    check_network(network)._require_matrix("plot.network")
+    if (size := network.size) > MAX_NEURONS:
         raise TooLargeError(
             f"a diagram shows at most {MAX_NEURONS} neurons; got {size:,}. "
             "ns.plot.weights shows a larger network as a matrix"

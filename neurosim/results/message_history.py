@@ -15,6 +15,7 @@ from neurosim import kernels
 from neurosim._support.arrays import NEVER, Flags, Floats, Ints
 from neurosim._support.chunks import run_in_thread
 from neurosim.discrete import seeds
+from neurosim.discrete.overlap_network import OverlapNetwork
 from neurosim.discrete.ticks import to_ticks
 from neurosim.kernels import LOST
 from neurosim.kernels.messages import sending_tick
@@ -99,6 +100,12 @@ class MessageHistory:
     def fields(self, period: Period, ticks: Ints, neurons: Ints) -> Floats:
         """The field that each neuron had on its views, at the wakes of that instant."""
         rule, flips = period.routing.rule, self.states.flips.ticks.searchsorted(ticks)
+        if isinstance(integers := period.routing.first, OverlapNetwork):
+            views = self.routes[0].views(period, ticks, neurons, flips)
+            seen = np.zeros((len(neurons), integers.size), np.int8)
+            seen[views.wakes, views.senders] = views.values == 1
+            rows = zip(integers.sums(seen), neurons, strict=True)
+            return np.array([integers.fields(sums, neuron) for sums, neuron in rows], float)
         gain = real_gain if rule.own.dtype == float else lambda weights, _, values: weights * values
         sums = gain(rule.own[neurons], 0.0, self.states.values_before(neurons, flips))
         for route in self.routes:

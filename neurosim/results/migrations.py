@@ -15,7 +15,7 @@ _MARGIN_OF_VERSION_1 = 1e-12  # of a neuron's total weight
 def upgraded(facts: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
     """The facts and arrays of a run or an ensemble of any version."""
     network, links = facts["network"], facts["links"]
-    if "margins" in network:
+    if "margins" in network or network["kind"] != "Network":
         return facts, arrays
     arrays = dict(arrays)
     # The saved frames were made with these margins, so the run keeps them.

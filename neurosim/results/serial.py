@@ -11,11 +11,13 @@ from neurosim.model.clocks import Renewal
 from neurosim.model.network import Network
 from neurosim.model.neuron_interface import stand_in
 from neurosim.model.neurons import Graded, Metropolis, Neuron
+from neurosim.model.pattern_network import PatternNetwork
 from neurosim.model.setting import Setting
 
 Arrays = dict[str, NDArray[Any]]
 
 _BUILT_IN_NEURONS = {cls.__name__: cls for cls in (Neuron, Metropolis, Graded)}
+_NETWORKS = {"Network": Network._of, "PatternNetwork": PatternNetwork._of_patterns}
 _SPARSE_PARTS = ("data", "indices", "indptr")
 
 
@@ -28,6 +30,8 @@ def encode(value: Any, name: str, arrays: Arrays) -> Any:
     match value:
         case Renewal():
             return {"kind": "Renewal", "distribution": distributions.described(value.distribution)}
+        case PatternNetwork():
+            return {"kind": "PatternNetwork", **each(value._recipe())}
         case Network() | Setting():
             return {"kind": type(value).__name__, **each(value._arguments())}
         case Neuron():
@@ -61,7 +65,7 @@ def decode(value: Any, arrays: Arrays) -> Any:
 
     match value:
         case {"kind": kind, **arguments}:
-            build = Network._of if kind == "Network" else Setting._kinds[kind]
+            build: Any = _NETWORKS.get(kind) or Setting._kinds[kind]
             return build(**each(arguments))
         case {"distribution": _}:
             return distributions.restored(**value)

@@ -11,6 +11,7 @@ from neurosim import kernels
 from neurosim._support import chunks
 from neurosim._support.arrays import Floats, Ints, States
 from neurosim.discrete.integer_network import IntegerNetwork
+from neurosim.discrete.overlap_network import OverlapNetwork
 from neurosim.kernels import Flips
 from neurosim.kernels.rule import fill_earlier_states, fill_true_sums
 from neurosim.model.links import AnyLinks
@@ -136,8 +137,10 @@ class StateHistory:
         network, flips = epoch.network, part_of(self.flips, epoch.rows)
         if self.population.is_graded:
             replayed = self._replay_graded(epoch, flips)
+        elif isinstance(integers := network._energy_integers(), OverlapNetwork):
+            replayed = _replay_overlaps(integers, epoch.start, flips)
         else:
-            replayed = _replay_bits(network._energy_integers(), epoch.start, flips)
+            replayed = _replay_bits(integers, epoch.start, flips)
         if network._symmetric is None and not self.pathways:
             return replayed
         routing = self.routing(network)
@@ -182,6 +185,16 @@ def _true_sums(integers: IntegerNetwork, start: States, flips: Flips) -> Floats:
             integers.wiring, integers.rule, part_of(flips, rows), state, sums, found[rows]
         )
     return found
+
+
+def _replay_overlaps(integers: OverlapNetwork, start: States, flips: Flips) -> Replayed:
+    (fields, deltas), sums = np.empty((2, len(flips.ticks))), integers.sums(start[None])
+    first = integers.whole(integers.energies(start[None], sums))
+    for rows in chunks.portions(len(deltas), 8 * integers.flip_cost, chunks.LINKS_PER_CALL):
+        part = part_of(flips, rows)
+        fields[rows], deltas[rows] = integers.follow(np.array([len(part.ticks)]), part, sums)
+    energies = np.append(first, integers.whole(deltas)).cumsum()[1:] / integers.denominator
+    return Replayed(fields, deltas, energies)
 
 
 def _replay_bits(integers: IntegerNetwork, start: States, flips: Flips) -> Replayed:

@@ -461,6 +461,7 @@ class Simulation:
     ) -> None:
         ends = self._one("sender", sender), self._one("receiver", receiver)
         directions = [ends, ends[::-1]] if checks.flag("both_ways", both_ways) else [ends]
+        self._engine.use_matrix(action)
         links = [link for link in directions if self._engine.has_link(*link)]
         if not links:
             raise ValueError(f"there is no link from {sender!r} to {receiver!r} to {action}")
@@ -471,6 +472,7 @@ class Simulation:
                 axon.cut = axon.cut | {to} if action == "cut" else axon.cut - {to}
 
     def _change_network(self, action: str, **changes: Any) -> None:
+        self._engine.use_matrix(action)
         old = self.network
         network = Network._of(**old._arguments() | {"margins": None} | changes)
         if "weights" not in changes:

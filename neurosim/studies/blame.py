@@ -8,6 +8,7 @@ import pandas as pd
 
 from neurosim._support.arrays import Floats, Ints
 from neurosim._support.chunks import blocks, run_in_thread
+from neurosim.discrete.overlap_network import OverlapNetwork
 from neurosim.discrete.ticks import to_times
 from neurosim.results.message_history import MessageHistory, Period
 from neurosim.results.run import Run, check_run
@@ -59,6 +60,8 @@ def blame(run: Run) -> pd.DataFrame:
             "blame needs a strict network, in which only heat or old news can raise the energy; "
             "got one with strict=False"
         )
+    if not run.network._is_pairwise:
+        run.network._require_matrix("blame")
     deltas = states.replay().deltas
     rises = np.flatnonzero(deltas > 0)
     _check_room(len(rises), len(rises))
@@ -137,6 +140,8 @@ def _shares_of_others(
 def _weights(
     history: MessageHistory, period: Period, pathway: int, listeners: Ints, senders: Ints
 ) -> Floats:
+    if isinstance(integers := period.routing.first, OverlapNetwork):
+        return integers.weights_of(listeners, senders)
     matrix: Any = (
         history.run.pathways[pathway - 1].weights if pathway else period.network._numerators
     )

@@ -12,7 +12,7 @@ from neurosim._support.arrays import Ints
 from neurosim.discrete import seeds
 from neurosim.engines.agents.stack import SimPyStack
 from neurosim.engines.base import Engine
-from neurosim.engines.batch import Batch
+from neurosim.engines.batch import SUMS_PER_STRETCH, Batch
 from neurosim.engines.compiled.engine import CompiledEngine
 from neurosim.engines.compiled.neurons import can_be_compiled
 from neurosim.kernels import Flips
@@ -35,6 +35,7 @@ MAX_RUNS = 20_000_000
 MAX_VALUES = 500_000_000  # runs times neurons
 
 _NEURONS_PER_BATCH, _LINKS_PER_BATCH, _RUNS_PER_BATCH = 1 << 17, 1 << 22, 8192
+_SUMS_PER_BATCH = 1 << 21  # a dense memory has one for each pattern
 _NEURONS_ON_SIMPY = 1 << 11  # in a batch; each is a process
 _MODEL = ("neurons", "clock", "links", "pathways", "temperature", "clamp")
 
@@ -105,6 +106,8 @@ class Plan(NamedTuple):
         is_compiled = can_be_compiled(population)
         neurons = _NEURONS_PER_BATCH if is_compiled else _NEURONS_ON_SIMPY
         size = min(_RUNS_PER_BATCH, neurons // self.network.size)
+        size = min(size, _SUMS_PER_BATCH // routing.first.sum_count)
+        size = min(size, SUMS_PER_STRETCH // (routing.size * routing.first.wake_cost))
         if routing.fates_differ or not is_compiled:
             size = min(size, _LINKS_PER_BATCH // (1 + routing.link_count))
         return np.array_split(rows, -(-len(rows) // max(1, size))) if len(rows) else []

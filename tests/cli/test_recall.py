@@ -124,3 +124,28 @@ def test_the_default_rule_holds_what_hebb_loses_and_hebb_says_so(capsys):
     run = ns.load("results/recall/poisson")
     assert run.clamp == tuple(range(392))
     assert (run.state.reshape(28, 28)[8:20, 8:20] == patterns[3]).all()
+
+
+def test_recall_takes_a_folder_of_photographs_of_any_sizes(capsys):
+    random, folder = np.random.default_rng(0), Path("photos")
+    folder.mkdir()
+    sky = random.normal(size=(9, 12, 3))  # what they share makes Hebb's rule fail
+    for k, size in enumerate([(1600, 1200), (1200, 1600), (1600, 1200), (640, 480), (800, 800)]):
+        colours = (128 + 40 * sky + 12 * random.normal(size=sky.shape)).clip(0, 255)
+        Image.fromarray(colours.astype(np.uint8)).resize(size).save(folder / f"{k}.JPG")
+    assert main(["recall", "photos", "--seed", "1"]) == 0
+    printed = capsys.readouterr().out
+    assert all(words in printed for words in ("resized", "Rule: projection", "no lossy run"))
+    assert "pattern 0 (50)" in printed
+    assert ns.load("results/recall/delayed").network.shape == (221, 295)
+
+    assert main(["recall", "photos", "--loss", "0.1"]) != 0
+    assert "--loss needs the matrix" in capsys.readouterr().err
+
+
+def test_recall_takes_a_dense_memory_and_its_power(capsys):
+    assert main(["recall", "--rule", "dense_memory", "--power", "exp", "--seed", "1"]) == 0
+    assert "dense_memory (power exp), which holds every pattern" in capsys.readouterr().out
+    assert "'exp'" in repr(ns.load("results/recall/poisson").network)
+    assert main(["recall", "--power", "4"]) != 0
+    assert "--power goes with --rule dense_memory" in capsys.readouterr().err

@@ -311,3 +311,19 @@ def check_sampling_bias(scope, printed):
         assert table["biased"].iloc[[0, -1]].tolist() == [False, True]
     table = scope["tables"]["synchrony"]
     assert ((table["distance"] - scope["exact"]).abs() < SIGMAS * table["noise"]).all()
+
+
+def check_dense_memories(scope, printed):
+    for power in (2, 3, 4):
+        half, _, full, _, double, *_ = scope["shares"][power]
+        assert half > 0.98 and 0.75 < full < 0.98 and 0.1 < double < 0.35
+    assert min(scope["shares"]["exp"]) == 1
+    assert scope["agreements"][0.4] < 0.9 < 0.999 < scope["agreements"][0.2]
+
+
+def check_dense_under_delay(scope, printed):
+    recalled, unsettled = scope["shares"]["recalled"], scope["shares"]["unsettled"]
+    assert (recalled.loc[16] > recalled.loc[0] - 0.1).all()
+    assert not unsettled.loc[0].any()
+    hebb, cubic, exponential, full = unsettled.loc[16]
+    assert max(cubic, exponential) < hebb < full

@@ -28,12 +28,16 @@ from neurosim.lab.recall import Recall, Settings
 from neurosim.lab.walk import Walk
 
 OPENING = Settings.opening()
+NEARLY_THE_FIRST = ns.corrupt(OPENING.patterns[0], 1 / 144, seed=0)[None]
 THREE, RIVALS, PIXELS, OR, ROOKS = PRESETS
 LETTERS = np.array([[[1, 1, 1], [-1, 1, -1], [-1, 1, -1]], [[1, -1, -1], [1, -1, -1], [1, 1, 1]]])
 PAIR = Settings(np.array([[[1, -1]]]), drawn_cue=np.array([[1, 1]]))
 CASES = {
     "opening": OPENING,
     "lossy": replace(OPENING, rule="storkey", loss=0.3, delay=0.15, seed=7, shown=3),
+    "covariance": replace(OPENING, rule="covariance", loss=0.1),
+    "unlearnable": replace(OPENING.with_more(NEARLY_THE_FIRST), rule="perceptron"),
+    "dense": replace(OPENING, rule="exponential", delay=1, temperature=0.5),
     "hot": replace(OPENING, rule="projection", temperature=2, delay=3, clock=ns.Sweep(True)),
     "cycling": replace(OPENING, temperature=2, delay=3, clock=ns.Synchronous()),
     "drawn": Settings(LETTERS, drawn_cue=-LETTERS[1], clock=ns.Periodic()),
@@ -84,7 +88,7 @@ def test_the_playback_holds_every_state_and_rise(result):
         toggles = np.bincount(
             playback["neurons"][: playback["flipsDone"][step]], minlength=len(start)
         )
-        assert np.array_equal(start * (-1) ** toggles, states[step])
+        assert np.array_equal(start * (-1) ** toggles == 1, states[step] == 1)
     energies = result.network.energy(states)
     assert playback["energies"]["values"] == pytest.approx(energies, abs=1e-4)
     times = np.array(playback["energies"]["times"])

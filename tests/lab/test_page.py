@@ -477,3 +477,16 @@ def test_it_opens_on_a_file_and_stops_on_ctrl_c(page, tmp_path):
         assert lab.process.wait(30) == 0
         assert lab.process.stdout.read() == "The lab has stopped.\n"
     expect(page.get_by_text("The lab has stopped")).to_be_visible()
+
+
+def test_a_dense_memory_switches_loss_off(page, lab):
+    tab = opened(page, lab)
+    tab.locator("#loss .noUi-handle").press("ArrowRight")
+    expect(tab.locator("pre")).to_contain_text("loss=0.01")
+    tab.get_by_label("Learning rule").select_option("Dense, exponential (no loss)")
+    expect(tab.locator("pre")).to_contain_text('ns.dense_memory(patterns, power="exp")')
+    expect(tab.locator("pre")).not_to_contain_text("loss=")
+    expect(tab.locator("#loss .noUi-target")).to_have_attribute("disabled", "true")
+    tab.get_by_label("Learning rule").select_option("Perceptron")
+    expect(tab.locator("pre")).to_contain_text("ns.perceptron(patterns)")
+    expect(tab.locator("#loss .noUi-target")).not_to_have_attribute("disabled", "true")

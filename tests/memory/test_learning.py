@@ -164,7 +164,7 @@ def test_a_mask_hides_what_it_is_told_to(hidden, background):
         ns.mask("+-+", [5])
 
 
-@pytest.mark.parametrize("rule", [ns.storkey, ns.projection])
+@pytest.mark.parametrize("rule", [ns.storkey, ns.covariance])
 def test_a_picture_too_large_is_refused_with_a_shape_that_fits(rule):
     with pytest.raises(ValueError, match=r"300 x 400 = 120,000.*shape=\(86, 115\)"):
         rule(np.ones((2, 300, 400)))

@@ -59,7 +59,7 @@ NAN = float("nan")
         (lambda: ns.hebb([[1, 0, -1]]), "either -1 and 1, or 0 and 1"),
         (lambda: ns.hebb([[1, NAN]]), "nan"),
         (lambda: ns.hebb([]), "at least one"),
-        (lambda: ns.hebb(np.ones((1, 500, 500))), r"500 x 500 = 250,000.*shape=\(181, 181\)"),
+        (lambda: ns.storkey(np.ones((1, 500, 500))), r"500 x 500 = 250,000.*shape=\(100, 100\)"),
         (lambda: ns.overlap(np.ones((2, 3)), np.ones((4, 3, 2))), "shaped like a pattern"),
         (lambda: ns.Network(1e-290 * np.array(PAIR)).field("++"), "Scale the weights up"),
         (lambda: ns.recall_table([], "++"), "dict from names to runs"),

@@ -12,6 +12,7 @@ from neurosim.engines.compiled.neurons import as_type, new_self
 from neurosim.engines.compiled.translation import CompiledClass
 from neurosim.kernels import field_of
 from neurosim.kernels.agents import neuron_draw
+from neurosim.kernels.overlap_rows import one_field
 from neurosim.kernels.random import log
 from neurosim.model.neuron_interface import checked_value, failure
 from neurosim.model.neurons import Neuron
@@ -49,8 +50,12 @@ class Agent(Neuron, declares=False):
     @property
     def field(self) -> float:
         engine, me = self._engine, self.index
-        scale, threshold, margin = engine.field_terms[me]
-        self._last_field = field = field_of(engine.heard[me], scale, threshold, margin)
+        if engine.pattern_rule:
+            field = one_field(engine.pattern_rule, engine.sums[0], me)
+        else:
+            scale, threshold, margin = engine.field_terms[me]
+            field = field_of(engine.heard[me], scale, threshold, margin)
+        self._last_field = field
         return field
 
     @property

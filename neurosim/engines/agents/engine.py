@@ -9,6 +9,7 @@ import numpy as np
 import simpy
 
 from neurosim._support.arrays import Flags, Floats, Ints
+from neurosim.discrete.overlap_network import OverlapNetwork
 from neurosim.discrete.ticks import MAX_TICK
 from neurosim.engines.agents.agent import Agent, LivingAgent, Message, agent_class
 from neurosim.engines.agents.environment import (
@@ -27,6 +28,7 @@ from neurosim.kernels import Flips, Progress
 from neurosim.kernels.rule import gain, real_gain
 from neurosim.model.network import Network
 from neurosim.model.neurons import Graded, graded_inputs, moved_inside
+from neurosim.model.routing import Routing
 from neurosim.model.selections import NeuronsLike
 from neurosim.model.states import State
 from neurosim.results.logs import SendLog, flips_of
@@ -93,8 +95,21 @@ class SimPyEngine(Engine):
             self.free.data,
             rule.own.tolist(),
         )
-        terms = rule.scales.tolist(), rule.thresholds.tolist(), rule.margins.tolist()
-        self.field_terms = list(zip(*terms, strict=True))
+        self.pattern_rule: Any = None
+        if isinstance(self.routing.first, OverlapNetwork):
+            self.pattern_rule = self.routing.first.private_rule()
+        else:
+            terms = rule.scales.tolist(), rule.thresholds.tolist(), rule.margins.tolist()
+            self.field_terms = list(zip(*terms, strict=True))
+
+    def use_matrix(self, feature: str) -> None:
+        """Give each link a view of its own, if all neurons have shared one so far."""
+        if isinstance(shared := self.routing.first, OverlapNetwork):
+            self.network._require_matrix(feature)
+            self.routing = Routing(self.network, self.batch.links, (), False, per_link=True)
+            self.sums = self.routing.sums(shared.views(self.sums))
+            self.routers[0].use_matrix()
+            self._read_rule()
 
     def _new_agents(self) -> list[Agent]:
         population = self.batch.population
@@ -191,6 +206,8 @@ class SimPyEngine(Engine):
             self.sends.note_flip()
 
     def send(self, sender: int, value: float, to: NeuronsLike | None) -> None:
+        if to is not None:
+            self.use_matrix("sending to chosen neurons")
         listeners = None if to is None else np.unique(self.network._sequence("to", to))
         for listener in () if listeners is None else listeners.tolist():
             if not self.has_link(sender, listener):

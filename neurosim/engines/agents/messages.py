@@ -8,9 +8,11 @@ import simpy
 
 from neurosim import kernels
 from neurosim._support.arrays import NEVER, Flags, Floats, Ints, Sums
+from neurosim.discrete.overlap_network import OverlapNetwork
 from neurosim.engines.agents.environment import ARRIVE, ARRIVE_AT_ONCE
 from neurosim.kernels import LOST
 from neurosim.kernels.messages import sending_tick
+from neurosim.kernels.overlap_rows import tell_all
 from neurosim.kernels.rule import real_gain
 from neurosim.model.links import fates_differ
 from neurosim.model.routing import Route
@@ -78,6 +80,14 @@ class Axon:
         weights = self.weights[places]
         return real_gain(weights, old, new) if self.is_real else (new - old) * weights
 
+    def tell_all(self, value: float, sums: Sums) -> None:
+        """Change all views, which agree, to the other of the two values."""
+        self.add_to(sums, self.steps[value == 1])
+        self.views.fill(value)
+
+    def snapshot(self) -> bytes:
+        return self.views[self.is_link].tobytes()
+
     def inherit(self, old: "Axon") -> Ints:
         """Take over the links that are still there. Gives the new place of each old one, or -1."""
         olds, news = old.links(), self.links()
@@ -95,6 +105,33 @@ class Axon:
         moved = np.full(len(old.weights), -1)
         moved[olds] = news
         return moved
+
+
+class SharedAxon(Axon):
+    """In a network that is held as its patterns, all listeners share one view of the sender."""
+
+    def __init__(self, integers: OverlapNetwork, sender: int, value: float) -> None:
+        self._integers, self.sender, self.last_sent, self.cut = integers, sender, value, set()
+        self.is_real, self.has_links, self.views_agree = False, np.True_, True
+        self.newest = self._listeners = None
+        self._view = np.array([value], np.int8)
+        self.views = np.broadcast_to(self._view, integers.size)
+
+    def links(self, places: Any = EVERYONE) -> Ints:
+        return self._integers.incoming(np.array([self.sender])).indices.astype(np.int64)
+
+    def place_of(self, listener: int) -> int | None:
+        return listener if self._integers.weights_of(np.array([listener]), self.sender) else None
+
+    def working(self) -> Ints:
+        return np.zeros(1, np.int64)  # one view stands for all
+
+    def tell_all(self, value: float, sums: Sums) -> None:
+        tell_all(self._integers.wiring, self.sender, self._view.item(), int(value), sums)
+        self._view[0] = value
+
+    def snapshot(self) -> bytes:
+        return self._view.tobytes()
 
 
 class Arrival(simpy.Event):
@@ -143,7 +180,12 @@ class MessageRouter:
 
     def axon(self, sender: int) -> Axon:
         if sender not in self._axons:
-            self._axons[sender] = Axon(self.route, sender, self._starts[sender])
+            integers, value = self.route.integers, self._starts[sender]
+            self._axons[sender] = (
+                SharedAxon(integers, sender, value)
+                if isinstance(integers, OverlapNetwork)
+                else Axon(self.route, sender, value)
+            )
         return self._axons[sender]
 
     # Sending
@@ -223,8 +265,7 @@ class MessageRouter:
         )
         if places is EVERYONE and axon.views_agree and not axon.is_real:
             if axon.views.item(0) != value:
-                axon.add_to(sums, axon.steps[value == 1])
-                axon.views.fill(value)
+                axon.tell_all(value, sums)
         else:
             if axon.newest is not None:
                 is_overtaken = axon.newest[places] > arrival.number
@@ -298,7 +339,16 @@ class MessageRouter:
         last_sent = (
             np.array([axon.last_sent for axon in axons]) if self.route.channel.every else b""
         )
-        return b"".join([*(axon.views[axon.is_link].tobytes() for axon in axons), bytes(last_sent)])
+        return b"".join([*(axon.snapshot() for axon in axons), bytes(last_sent)])
+
+    def use_matrix(self) -> None:
+        """Replace each shared view by one for each link."""
+        self.route = self._engine.routing.routes[self.number]
+        for sender, shared in self._axons.items():
+            self._axons[sender] = axon = Axon(self.route, sender, shared.views.item(0))
+            axon.last_sent = shared.last_sent
+        for arrival in self.in_flight():
+            arrival.axon = self._axons[arrival.axon.sender]
 
     def rewire(self) -> None:
         """Follow a change of the weights, and add the views to the engine's emptied sums."""

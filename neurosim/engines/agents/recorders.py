@@ -42,7 +42,7 @@ def collect_arrivals(engine: SimPyEngine, log: list[Arrival]) -> Process:
     while True:
         for arrival in (yield engine.sent.wait()):
             is_whole = arrival.places is EVERYONE
-            rows += int(arrival.axon.is_link.sum()) if is_whole else len(arrival.places)
+            rows += len(arrival.axon.links()) if is_whole else len(arrival.places)
             log.append(arrival)
         _check_room("messages", rows, most)
 

@@ -26,6 +26,7 @@ class CompiledEngine(Engine):
             new_route(route, self.states, batch.streams.links) for route in self.routing.routes
         )
         self._neurons = None if batch.population.is_ordinary else CompiledNeurons(batch)
+        self._rule = self.routing.first.private_rule()
         self._tick = 0
         self._scratch = blank_flips(0, self.states.dtype)
         self._progress = Progress(*np.zeros((3, len(self.states)), np.int64))
@@ -47,12 +48,12 @@ class CompiledEngine(Engine):
         if self.routing.delays_differ:
             self._routes = tuple(with_room_for_wakes(r, wakes.ticks.shape[1]) for r in self._routes)
         agents = self._neurons.agents_during(self._tick, until) if self._neurons else None
-        allowance = _LINKS_PER_CALL // (1 + self.routing.link_count // self.routing.size)
+        allowance = _LINKS_PER_CALL // (1 + self.routing.flip_cost)
 
         place = np.zeros(3, np.int64)
         while status := kernels.play(
             self._routes,
-            self.routing.rule,
+            self._rule,
             self._arrays,
             agents,
             runs,

@@ -3,6 +3,7 @@
 import io
 import re
 import warnings
+from pathlib import Path
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, ImageSequence, UnidentifiedImageError
@@ -54,6 +55,20 @@ def read(source: Source, options: Options) -> Array:
                 f"Use {option('shape', frames[0].shape)} to resize them all"
             )
     return Array(np.array(frames), ORIGIN)
+
+
+def shape_of(file: Path) -> tuple[int, int] | None:
+    """The rows and columns of a picture, from its header. None if the file is not one."""
+    if not re.fullmatch(SUFFIXES, file.suffix.lower()) or not file.is_file():
+        return None
+    try:
+        with (
+            warnings.catch_warnings(action="ignore"),
+            Image.open(file, formats=_FORMATS) as picture,
+        ):
+            return _upright_shape(picture)
+    except (OSError, SyntaxError, EOFError, TypeError, ValueError, Image.DecompressionBombError):
+        return None  # reading it will say what is wrong
 
 
 def _frames(data: bytes, options: Options) -> list[Flags]:

@@ -39,7 +39,7 @@ def mean_wait(batch: Batch) -> float:
 
 
 def mean_listeners(batch: Batch) -> float:
-    links = sum(np.count_nonzero(route.integers.wiring.weights) for route in batch.routing.routes)
+    links = sum(route.integers.link_counts().sum() for route in batch.routing.routes)
     return max(1, int(links) / batch.network.size)
 
 

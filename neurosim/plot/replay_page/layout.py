@@ -35,9 +35,9 @@ def layouts(network: Network, cities: Any, is_graded: bool = False) -> dict[str,
     check_size(network.size, is_graded)
     drawings = {} if cities is None else {"map": _map(network, cities)}
     is_flat = len(network.shape) == 1
-    if not is_flat or network.size > _LARGEST_CLEAR_GRAPH:
+    if not is_flat or network.size > _LARGEST_CLEAR_GRAPH or not network._has_matrix:
         drawings["grid"] = _grid(network)
-    if network.size <= LARGEST_GRAPH:
+    if network.size <= LARGEST_GRAPH and network._has_matrix:
         drawings["graph"] = _graph(network)
     return drawings
 
@@ -62,7 +62,7 @@ def groups_of(run: Run) -> dict[str, Any] | None:
 
 def graph_weights(run: Run) -> tuple[dict[str, Any] | None, int]:
     """The weights of each time and of each pathway, and the last tick that they cover."""
-    if (size := run.network.size) > LARGEST_GRAPH:
+    if (size := run.network.size) > LARGEST_GRAPH or not run.network._has_matrix:
         return None, NEVER
     ticks, matrices, until = [], [_dense(run.network.weights)], NEVER
     for tick, _, network in run._changes:

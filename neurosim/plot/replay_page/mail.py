@@ -67,7 +67,7 @@ class Mail:
             return np.arange(size)
         scattered = np.random.default_rng(0).permutation(size)
         wanted = pd.unique(np.append(favourites, scattered))
-        if any(each.route.integers.wiring.dense for each in self._history.routes):
+        if any(each.route.integers.link_count == size**2 for each in self._history.routes):
             wanted = wanted[: _MOST_DENSE_LINKS // size]
         costs = np.sum([route.bytes_for(wanted) for route in self._routes], axis=0)
         return np.sort(wanted[costs.cumsum() <= _ROOM])

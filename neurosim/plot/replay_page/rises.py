@@ -39,6 +39,8 @@ def explained_rises(run: Run, labels: list[str] | None) -> tuple[Floats, list[st
     """The times of the rises in the trajectory, and their sentences."""
     flips, rises = run.flips, run.trajectory.query("delta > 0")
     times = rises["time"].to_numpy()
+    if not run.network._is_pairwise:
+        return times, [f"The energy rose by {_amount(rise)}." for rise in rises["delta"]]
     if run.network.strict and len(rises):
         shares = blame(run)
     else:  # only what a process did is sure

@@ -60,7 +60,7 @@ class EngineRuns:
         self.sweeps = min(until, self.sweeps + self._stride)
         self._plan.advance_all(self._engine, self.sweeps * TICKS_PER_UNIT)
         energies = self.energies()
-        better = is_lower(energies, self._least, self._plan.network._integers.energy_rounding)
+        better = is_lower(energies, self._least, self._plan.network._arithmetic.energy_rounding)
         self.best_states[better], self._least[better] = self.states[better], energies[better]
         return self._least[None]
 
@@ -81,7 +81,7 @@ def start_runs(plan: Plan, rows: Ints, longest_stride: int = 1) -> LaneRuns | En
 
 def _highest_hit(plan: Plan, target: float) -> float:
     """An energy that equals the target on paper may be a little above it after rounding."""
-    rounding = plan.network._integers.energy_rounding
+    rounding = plan.network._arithmetic.energy_rounding
     return target + rounding + _RELATIVE_ROUNDING * abs(target) if rounding else target
 
 

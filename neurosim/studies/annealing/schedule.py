@@ -64,8 +64,8 @@ def neuron_gaps(network: Network, clamp: tuple[int, ...] = (), start: Any = None
     gaps = np.abs(fields).mean(axis=0)
     # A neuron with few links flips together with a neighbour, so it freezes at a lower temperature
     # than its gap suggests.
-    is_linked: Any = network.weights != 0
-    links = is_linked.sum(axis=0)
+    is_linked: Any = network.weights != 0 if network._has_matrix else None
+    links = network.size - 1 if is_linked is None else is_linked.sum(axis=0)
     gaps *= (2 if network.units == "spin" else 1) * np.maximum(links, 1) / (links + 1)
     gaps[list(clamp)] = 0
     gaps = np.sort(gaps[gaps > 0])

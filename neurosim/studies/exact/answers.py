@@ -163,7 +163,7 @@ class Exact:
         states among which a random run moves for ever. `size` is the number of different states.
         For a cycle without delay, that is its period. `energy` is the lowest among those states.
         """
-        chain, integers = self._whole_chain, self.network._integers
+        chain, integers = self._whole_chain, self.network._arithmetic
         ends, states = chain.end_states()
         sizes, energies = np.bincount(ends), np.full(chain.end_count, np.inf)
         np.minimum.at(energies, ends, self.network.energy(states == 1))
@@ -395,7 +395,7 @@ class Exact:
         network, clock, free = self.network, self.clock, np.flatnonzero(self._dynamics.free)
         whole = self._thermal_states(start)
         states = every_state(len(free))
-        if len(free) in (0, network.size):
+        if len(free) in (0, network.size) or not network._has_matrix:
             return whole, explore(self._dynamics, whole, most_moves)
 
         # A clamped neuron adds a constant to each field, so it can be folded into the thresholds.
@@ -485,6 +485,8 @@ def exact(
     check_network(network)
     clock, links = check_clock(clock, network), check_links(links, network)
     links = _modelled(network, neurons, links, pathways)
+    if links != INSTANT:
+        network._require_matrix("exact with delay or loss")
     tolerance = checks.number("tolerance", tolerance, least=_LEAST_TOLERANCE, most=0.1)
     checked_temperature = check_temperature(temperature)
     if isinstance(checked_temperature, Schedule):

@@ -67,6 +67,7 @@ def fixed_points(
         raise limits.refuse(
             f"it has {free.sum():,} free neurons, and the limit is {MAX_FREE_NEURONS:,}", REMEDY
         )
+    network._require_matrix("fixed_points")
     bits = np.zeros(network.size, np.int8) if start is None else network._bits("start", start)
     states = _candidates(network, bits, free) if free.any() else bits[None]
     # The search has checked only one neuron of each group of twins.

@@ -93,7 +93,7 @@ def guarantee(network: Network, start: StateLike, *, clamp: NeuronsLike = ()) ->
     >>> ns.guarantee(network, "+++---+").radius
     2
     """
-    check_network(network)
+    check_network(network)._require_matrix("guarantee")
     return Guarantee(network, network._bits("start", start), network._free_of(clamp))
 
 

@@ -296,7 +296,7 @@ def _lags(delays: Ints, clock: Synchronous | Sweep, size: int) -> Ints:
 
 def with_links(instant: Dynamics, clock: Clock, links: Links) -> Dynamics:
     """The dynamics under these links, given the dynamics of the same clock on instant links."""
-    network, integers, free = instant.network, instant.network._integers, instant.free
+    network, integers, free = instant.network, instant._integers, instant.free
     channel = links._channel(integers)
     if is_perfect(channel):
         return instant

@@ -14,7 +14,7 @@ from scipy.special import expit
 
 from neurosim._support import checks
 from neurosim._support.arrays import Bits, Flags, Floats, Ints
-from neurosim.kernels import field_of, goes_high
+from neurosim.kernels import goes_high
 from neurosim.model.clocks import Clock, Poisson, Sweep, Synchronous, check_clock
 from neurosim.model.network import Network
 from neurosim.studies.exact import limits
@@ -39,7 +39,7 @@ class Dynamics(ABC):
 
     def __init__(self, network: Network, temperature: float, free: Flags) -> None:
         self.network, self.temperature, self.free = network, temperature, free
-        self._integers = network._integers
+        self._integers = network._integers if network._has_matrix else network._arithmetic
         self.most_moves, self.most_steps = limits.MAX_MOVES, limits.MAX_DEPTH
         self.most_states = limits.MAX_STATES
 
@@ -50,10 +50,7 @@ class Dynamics(ABC):
         self, sums: Any, highs: Any, neurons: Any = slice(None)
     ) -> tuple[Floats, Floats]:
         """The probabilities that a waking neuron flips and that it stays, by the engines' rule."""
-        rule = self._integers.rule
-        fields = field_of(
-            sums, rule.scales[neurons], rule.thresholds[neurons], rule.margins[neurons]
-        )
+        rule, fields = self._integers.rule, self._integers.fields(sums, neurons)
         if not self.temperature:
             flips = (goes_high(fields, 0.0, highs, rule.tie) != highs) & self.free[neurons]
             return flips.astype(float), (~flips).astype(float)
@@ -141,13 +138,20 @@ class SweepDynamics(Dynamics):
         links = self._integers.by_listener(self._integers.wiring.weights.astype(np.int64))
         return sparse.csr_array(links + sparse.diags_array(self._integers.rule.own, dtype=np.int64))
 
+    def _sums_for(self, neuron: Any, states: Bits) -> Any:
+        """What one neuron's field follows from, in each state."""
+        if not self.network._has_matrix:
+            return self._integers.sums(states)
+        matrix, low = self._incoming, self._integers.rule.low
+        links = slice(*matrix.indptr[neuron : neuron + 2])
+        weights = matrix.data[links]
+        highs = np.einsum("ij,j->i", states[:, matrix.indices[links]], weights)
+        return (1 - low) * highs + low * weights.sum()
+
     def moves(self, states: Bits) -> Moves:
-        moves, matrix, low = _identity_moves(states), self._incoming, self._integers.rule.low
+        moves = _identity_moves(states)
         for neuron in np.flatnonzero(self.free):
-            links = slice(*matrix.indptr[neuron : neuron + 2])
-            weights = matrix.data[links]
-            highs = np.einsum("ij,j->i", moves.targets[:, matrix.indices[links]], weights)
-            sums = (1 - low) * highs + low * weights.sum()
+            sums = self._sums_for(neuron, moves.targets)
             moves, _ = _branch(
                 moves, neuron, *self._flip_probabilities(sums, moves.targets[:, neuron], neuron)
             )

@@ -38,7 +38,7 @@ class _DelayedSteps(Dynamics):
 
     def unstable(self, configurations: Bits) -> Flags:
         """For each configuration, the active neurons that would flip if they woke next."""
-        integers, count = self.network._integers, len(self._active)
+        integers, count = self.network._arithmetic, len(self._active)
         unstable = np.empty((len(configurations), count), bool)
         for rows in blocks(len(configurations), self.network.size):
             newest, oldest = configurations[rows, :count], configurations[rows, -count:]
@@ -66,6 +66,8 @@ class _DelayedSteps(Dynamics):
 
 def active_neurons(network: Network, start: Bits, free: Flags) -> Flags:
     """The neurons that might flip under some timing. The others are proved never to flip."""
+    if not network._has_matrix:
+        return free & (not network.is_stable(start == 1, ~free))
     ternary = TernaryState(network._integers, start)
     ternary.widen(free)
     return ternary.unknown

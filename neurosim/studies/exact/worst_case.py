@@ -126,7 +126,7 @@ def worst_case(
     max_delay = checks.whole_number("max_delay", max_delay, least=1, most=MAX_DELAY)
     values = network._coding.values(bits)
     question = {"network": network, "start": values, "clamp": np.flatnonzero(~free)}
-    if Guarantee(network, bits, free).holds:
+    if network._has_matrix and Guarantee(network, bits, free).holds:
         return WorstCase(question, max_delay)
     # On fresh news a strict network always settles, by Hopfield's theorem.
     for delay in range(2 if network.strict else 1, max_delay + 1):

@@ -140,7 +140,7 @@ def _affordable_time(runs: Averager, scouts: Averager) -> float:
     """The time for which the budget lets all of them run. It never depends on the machine."""
     network = runs.plan.network
     matrices: list[Any] = [
-        network._numerators,
+        network._entries,
         *(pathway.weights for pathway in runs.first_run.pathways),
     ]
     links_per_neuron = sum(map(np.size, matrices)) / network.size  # sparse ones count their entries

@@ -13,7 +13,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from neurosim._support.arrays import Floats, Ints, Sums
-from neurosim.discrete.matrices import total_weights
+from neurosim.discrete.overlap_network import OverlapNetwork
 from neurosim.engines.base import Engine
 from neurosim.kernels import Flips, Rule, Wiring
 from neurosim.kernels.jit import compiled_when_busy
@@ -206,7 +206,7 @@ class Visits(TimeAverage):
 
 def energy_unit(network: Network) -> float:
     """A power of two near the largest possible field. In this unit, squared energies are finite."""
-    fields = total_weights(network._numerators) / network.divisor + np.abs(network.thresholds)
+    fields = network._field_bounds()
     return math.ldexp(1.0, math.frexp(max(fields.max(), 1e-250))[1])
 
 
@@ -248,9 +248,14 @@ class Energy(TimeAverage):
 
     def accumulate(self, counts: Ints, flips: Flips, times: Floats) -> None:
         wiring, rule, changes = self._integers.wiring, self._integers.rule, np.empty(len(times))
-        _accumulate_energy(
-            counts, flips, times / self._unit, wiring, rule, self._sums, self._owed, changes
-        )
+        if isinstance(self._integers, OverlapNetwork):
+            changes = self._integers.follow(counts, flips, self._sums)[1]
+            runs = np.arange(len(counts)).repeat(counts)
+            self._owed += np.bincount(runs, changes * (times / self._unit), len(counts))
+        else:
+            _accumulate_energy(
+                counts, flips, times / self._unit, wiring, rule, self._sums, self._owed, changes
+            )
         if self._blocks:
             self._blocks.accumulate(counts, flips, changes / self._unit, 2.0 * flips.states - 1)
 

@@ -21,6 +21,7 @@ import pandas as pd
 from scipy import sparse
 
 from neurosim.model.network import Network
+from neurosim.model.pattern_network import PatternNetwork
 from neurosim.model.setting import Setting
 
 # Code is digested in its compiled form. That exists for functions typed at a prompt too, ignores
@@ -93,7 +94,11 @@ def _contents(value: Any) -> list[Any]:
             return list(sparse.find(value))
         case pd.DataFrame() | pd.Series():
             return [part.to_numpy() for part in (value, *value.axes)]
-        case Network() | Setting():
+        case PatternNetwork() if not value._has_matrix:
+            return ["PatternNetwork", value._recipe()]
+        case Network():
+            return ["Network", value._arguments()]
+        case Setting():
             return [type(value).__name__, value._arguments()]
         case np.random.Generator():
             return [value.bit_generator.state]

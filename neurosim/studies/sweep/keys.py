@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from neurosim.model.network import Network
+from neurosim.model.pattern_network import PatternNetwork
 from neurosim.studies.sweep.fingerprint import fingerprint, is_users
 
 
@@ -45,6 +46,8 @@ class _Digester:
                 return value
             case pd.DataFrame() | pd.Series():
                 return self._all(value.to_numpy(), *(axis.to_numpy() for axis in value.axes))
+            case PatternNetwork() if not value._has_matrix:
+                return self._all("PatternNetwork", value._recipe())
             case Network():  # by its public arguments alone, as stores have always named it
                 arguments = value._arguments()
                 public = {name: arguments[name] for name in inspect.signature(Network).parameters}
