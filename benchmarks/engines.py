@@ -5,6 +5,7 @@ The goals count the building of `run.flips`.
 """
 
 import sys
+from functools import partial
 
 import timing  # isort: split
 
@@ -128,6 +129,14 @@ def hard_cases():
     yield timing.verdict(f"{cost:,.0f} ns a wake", cost <= 754)
 
 
+def long_delay():
+    rivals, links = ns.Network([[0, -1], [-1, 0]]), ns.Links(1e5)
+    job = partial(ns.simulate, rivals, "++", clock=ns.Synchronous(), links=links)
+    seconds = timing.best_seconds({"job": job})["job"]
+    print("Two synchronous neurons with a delay of 100,000")
+    return timing.verdict(f"a cycle of {job().period:,.0f} in {seconds:.3f} s", seconds <= 1)
+
+
 def memory(engine, until):
     """Ten times the wakes and messages should cost nothing, if there are no more flips."""
 
@@ -152,6 +161,7 @@ if __name__ == "__main__":
         *speed(250),
         *speed(1000),
         *hard_cases(),
+        long_delay(),
         memory("compiled", 20_000),
         memory("simpy", 1000),
     ]
