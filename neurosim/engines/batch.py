@@ -21,7 +21,10 @@ from neurosim.model.temperature import Levels, Schedule, check_temperature, leve
 
 DEFAULT_WAITS, DEFAULT_WAKES = 1000, 200_000_000
 SUMS_PER_STRETCH = 1 << 30  # that its wakes read; compiled code does not see Ctrl-C
-_WAKES_PER_STRETCH = 1 << 15  # few enough to stay in the processor's cache
+# Long stretches make Python's share of the work small. But Ctrl-C may have to wait for the end of
+# one, so they are only for wakes that are known to be quick.
+_WAKES_PER_STRETCH, _QUICK_WAKES_PER_STRETCH = 1 << 15, 1 << 18
+_MOST_LINKS_OF_A_QUICK_NEURON = 2000
 
 
 class Batch:
@@ -118,7 +121,14 @@ class Batch:
 
     def stretch(self, runs: int) -> int:
         """The most ticks that so many runs should be played for in one go."""
-        wakes = min(_WAKES_PER_STRETCH, SUMS_PER_STRETCH // self.routing.first.wake_cost)
+        routing = self.routing
+        are_quick = (
+            self.population.is_ordinary
+            and not routing.fates_differ
+            and routing.link_count <= _MOST_LINKS_OF_A_QUICK_NEURON * routing.size
+        )
+        wakes = _QUICK_WAKES_PER_STRETCH if are_quick else _WAKES_PER_STRETCH
+        wakes = min(wakes, SUMS_PER_STRETCH // routing.first.wake_cost)
         return self.timetable.span(max(wakes // runs, self.network.size))
 
     def wakes(self, runs: Ints, after: int, until: int) -> Wakes:

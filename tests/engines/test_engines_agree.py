@@ -10,8 +10,15 @@ from scipy import sparse
 from support import assert_same_run
 
 import neurosim as ns
+from neurosim.engines import batch
 
 EXAMPLES = settings().max_examples
+
+
+@pytest.fixture
+def short_stretches(monkeypatch):
+    for name in ("_WAKES_PER_STRETCH", "_QUICK_WAKES_PER_STRETCH"):
+        monkeypatch.setattr(batch, name, 10_000)
 
 
 @settings(max_examples=4 * EXAMPLES)
@@ -118,7 +125,7 @@ def test_engines_agree_when_queues_and_inboxes_have_to_grow(links, storage):
     [ns.Poisson(), ns.Periodic(jitter=0.5), ns.Synchronous(0.7), ns.Sweep(shuffle=True)],
     ids=repr,
 )
-def test_engines_agree_over_many_stretches_of_time(clock):
+def test_engines_agree_over_many_stretches_of_time(short_stretches, clock):
     network = ns.hebb(np.random.default_rng(2).choice([-1, 1], (100, 700)))
     options = {"clock": clock, "links": ns.Links(0.3), "temperature": ns.Geometric(2), "seed": 0}
     options |= {"until": 100, "record": ["flips", ns.Samples(7)]}
@@ -130,7 +137,9 @@ def test_engines_agree_over_many_stretches_of_time(clock):
 
 @pytest.mark.parametrize("clock", [ns.Poisson(), ns.Synchronous(0.7)], ids=repr)
 @pytest.mark.parametrize("news", [{}, {"loss": 0.2, "announce": "wake"}], ids=repr)
-def test_messages_booked_for_later_wakes_arrive_as_those_in_inboxes_do(clock, news):
+def test_messages_booked_for_later_wakes_arrive_as_those_in_inboxes_do(
+    short_stretches, clock, news
+):
     """Dense storage books several wakes ahead, and sparse storage only one."""
     random = np.random.default_rng(1)
     weights = ns.hebb(random.choice([-1, 1], (6, 70))).weights
