@@ -53,6 +53,25 @@ CASES = {  # what to prepare, and the call
         "warm(net, 1e3, links=ns.Links(delays))",
     ),
     "simulate, on SimPy": ("net = glass(300)", "warm(net, 30, record='messages')"),
+    "simulate, graded": (
+        "net = glass(4000)",
+        "ns.simulate(net, 'random', neurons=ns.Graded(3, 9, 0), record=())",
+    ),
+    "simulate, groups and a pathway": (
+        "net = glass(4000); chips = ns.Groups(np.arange(4000) % 4, between=ns.Links(1, every=2))",
+        "warm(net, 1e6, links=chips, pathways=[ns.Pathway(net.weights)], record=())",
+    ),
+    "simulate, a dense memory": (
+        "net = ns.dense_memory(signs(10**5, 1000))",
+        "warm(net, 1e6, record=())",
+    ),
+    "simulate, held as patterns": ("net = ns.hebb(signs(20, 10**6))", "warm(net, 1e3, record=())"),
+    "fixed_points": ("net = glass(34)", "ns.fixed_points(net)"),
+    "exact, with delay": (
+        "answers = ns.exact(glass(8), clock=ns.Synchronous(0.5), links=ns.Links(2), temperature=1)",
+        "answers.stationary()",
+    ),
+    "learn_restricted": ("x = signs(5000, 784)", "ns.boltzmann.learn_restricted(x, 500)"),
     "run.flips": (WIDE_RUN, "run.flips"),
     "run.trajectory": (LONG_RUN, "run.trajectory"),
     "run.states": (WIDE_RUN, "run.states(np.linspace(0, 600, 120_000))"),

@@ -17,6 +17,7 @@ PAGES = {
     "model.md": ["model", "simulation"],
     "neurons.md": ["model.neurons", "model.neuron_interface"],
     "links.md": ["model.links.Groups", "model.pathways", "memory.learning.sequence"],
+    "limits.md": ["_support.limits"],
     "results.md": ["results", "studies.loading", "model.recording"],
     "ensembles.md": ["studies.ensembles"],
     "sweeps.md": ["studies.sweep"],

@@ -2,6 +2,7 @@ from . import boltzmann as boltzmann
 from . import plot as plot
 from . import problems as problems
 from . import theory as theory
+from ._support.limits import TooLargeError as TooLargeError
 from .files.patterns import read_patterns as read_patterns
 from .memory.capacity import basin_size as basin_size
 from .memory.capacity import capacity as capacity
@@ -63,7 +64,6 @@ from .studies.exact.answers import exact as exact
 from .studies.exact.fixed_points import fixed_points as fixed_points
 from .studies.exact.guarantee import Guarantee as Guarantee
 from .studies.exact.guarantee import guarantee as guarantee
-from .studies.exact.limits import TooLargeError as TooLargeError
 from .studies.exact.orders import parting as parting
 from .studies.exact.orders import witnesses as witnesses
 from .studies.exact.worst_case import WorstCase as WorstCase

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from neurosim._support import checks
+from neurosim._support import checks, limits
 from neurosim._support.arrays import Bits, Flags, Floats, Ints
 from neurosim.boltzmann.cycle import Phases, Update
 from neurosim.boltzmann.fit import Fit, check_inputs, visible_rows
@@ -25,7 +25,6 @@ from neurosim.model.states import StateLike
 from neurosim.model.temperature import Schedule, check_temperature, levels_of
 from neurosim.studies.sampling import time_averages
 from neurosim.studies.sampling.averaging import check_window
-from neurosim.studies.sampling.sample import MAX_CORRELATED
 
 MAX_CYCLES, MAX_VALUES = 1_000_000, 20_000_000  # the second counts the starts of one cycle
 RULES, FREE_STARTS = ("gradient", "sign"), ("patterns", "random")
@@ -158,7 +157,7 @@ def _blank_machine(
 ) -> Network:
     """A network with the machine's neurons and no weights."""
     size = rows.shape[1] + checks.whole_number("hidden", hidden, least=0)
-    checks.number("the number of visible and hidden neurons", size, most=MAX_CORRELATED)
+    checks.number("the number of visible and hidden neurons", size, most=limits.CORRELATED.most)
     if labels is None and isinstance(initial, Network) and initial.size == size:
         labels = initial.labels
     return Network(np.zeros((size, size)), units=units, labels=labels)

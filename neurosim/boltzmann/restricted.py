@@ -12,12 +12,12 @@ from scipy import sparse
 
 from neurosim._support import checks
 from neurosim._support.arrays import Bits, Floats
+from neurosim._support.limits import TooLargeError
 from neurosim.boltzmann.contrastive import Layers, Trainer
 from neurosim.discrete import seeds
 from neurosim.model.labels import check_labels, holds_strings, in_order, labels_of
 from neurosim.model.network import Network
 from neurosim.model.states import BINARY, State, StateLike, as_array, pattern_bits
-from neurosim.studies.exact.limits import TooLargeError
 
 MAX_WEIGHTS = 20_000_000
 MAX_BATCH_VALUES = 20_000_000  # batch times neurons

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from neurosim._support import checks
+from neurosim._support import checks, limits
 from neurosim._support.arrays import Floats
 from neurosim._support.chunks import blocks
 
@@ -14,7 +14,6 @@ Matrix: TypeAlias = "NDArray[Any] | sparse.csc_array[Any]"
 
 ROUNDING = 1e-12  # of a neuron's total weight: smaller differences are zero on paper
 LARGEST = 1e290  # leaves room to add up weights without overflow
-MAX_NEURONS = 50_000_000  # a run takes about 100 bytes for each
 
 
 def entries(matrix: Matrix) -> NDArray[Any]:
@@ -29,11 +28,7 @@ def square_matrix(name: str, values: Any, least: float, most: float) -> Matrix:
         raise ValueError(
             f"{name} must be a square matrix, a row per neuron; got shape {given.shape}"
         )
-    if given.shape[0] > MAX_NEURONS:
-        raise ValueError(
-            f"{name} may have a row for at most {MAX_NEURONS:,} neurons; got shape {given.shape}. "
-            "Use a smaller network"
-        )
+    limits.NEURONS.check(given.shape[0])
     if given.dtype.kind not in "biuf":
         raise TypeError(f"{name} must hold real numbers; got {given.dtype}")
     matrix: Matrix

@@ -20,7 +20,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
-from neurosim._support import checks
+from neurosim._support import checks, limits
 from neurosim._support.arrays import Bits, Floats
 from neurosim._support.chunks import blocks
 from neurosim.discrete import seeds
@@ -34,7 +34,6 @@ from neurosim.studies.intervals import clopper_pearson, tail_of
 from neurosim.studies.workers import check_jobs
 
 MAX_PATTERN_VALUES = 200_000_000
-MAX_TRIALS = 1_000_000  # at all loads together
 
 _MEASURES = ("step_error", "bit_error", "exact", "recalled")
 _BASIN_STEPS = 20
@@ -92,11 +91,7 @@ class _Protocol:
                 f"{MAX_PATTERN_VALUES:,} values in all; got {checks.show(loads)}"
             )
         trials = checks.whole_number("trials", trials, least=2)
-        if trials * len(counts) > MAX_TRIALS:
-            raise ValueError(
-                f"one call makes at most {MAX_TRIALS:,} trials; got {trials:,} at each of "
-                f"{len(counts):,} loads. Use fewer"
-            )
+        limits.TRIALS.check(trials * len(counts))
         cases = product(counts, seeds.derive(seeds.resolve_seed(seed), trials).tolist())
         tasks = (joblib.delayed(self.trial)(count, noises, each) for count, each in cases)
         measures = joblib.Parallel(check_jobs(jobs), prefer="threads")(tasks)

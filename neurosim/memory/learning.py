@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from neurosim._support import checks
+from neurosim._support import checks, limits
 from neurosim._support.arrays import Bits, Floats
 from neurosim._support.chunks import blocks, product, run_in_thread
-from neurosim.discrete.matrices import MAX_NEURONS
 from neurosim.files.limits import shape_that_fits
 from neurosim.files.wording import option
 from neurosim.model.labels import labels_of
@@ -64,7 +63,7 @@ def hebb(patterns: StateLike, *, units: str = "spin", tie: str = "high") -> Netw
     units, tie
         As for `Network`.
     """
-    signs, layout = _signs(patterns, "hebb", MAX_NEURONS, MAX_VALUES)
+    signs, layout = _signs(patterns, "hebb", limits.NEURONS.most, MAX_VALUES)
     count, size = signs.shape
     if size > min(MAX_HEBB_MATRIX, max(_SMALL_MATRIX, _NEURONS_PER_PATTERN * count)):
         return PatternNetwork._of_patterns(signs, "hebb", units=units, tie=tie, **layout)
@@ -100,7 +99,7 @@ def dense_memory(patterns: StateLike, power: int | str = 3, *, tie: str = "high"
     >>> [int(ns.dense_memory(patterns, n).is_stable(patterns).sum()) for n in (2, 3, "exp")]
     [0, 100, 100]
     """
-    signs, layout = _signs(patterns, "dense_memory", MAX_NEURONS, MAX_VALUES)
+    signs, layout = _signs(patterns, "dense_memory", limits.NEURONS.most, MAX_VALUES)
     return PatternNetwork._of_patterns(signs, "dense_memory", power=power, tie=tie, **layout)
 
 
@@ -145,7 +144,7 @@ def projection(
 
     Above 10,000 neurons, the network is held as its patterns and has no matrix.
     """
-    signs, layout = _signs(patterns, "projection", MAX_NEURONS, MAX_REAL_VALUES)
+    signs, layout = _signs(patterns, "projection", limits.NEURONS.most, MAX_REAL_VALUES)
     if signs.shape[1] > MAX_REAL_NEURONS:
         if not fits_projection(*signs.shape):
             raise ValueError(

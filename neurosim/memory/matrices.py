@@ -5,14 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from neurosim._support import checks, display
+from neurosim._support import checks, display, limits
 from neurosim._support.arrays import Floats
 from neurosim._support.chunks import product, run_in_thread
 from neurosim.discrete.matrices import ROUNDING
 from neurosim.model.labels import is_labelled, like
 from neurosim.model.states import State, StateLike, as_array, pattern_bits
-
-MAX_WEIGHTS = 2**28  # 2 GB of floats
 
 
 class MatrixMemory:
@@ -41,11 +39,7 @@ class MatrixMemory:
         self._input_shape, self._output_shape = inputs.shape[1:], outputs.shape[1:]
         self._inputs = self._prepare(inputs.reshape(len(inputs), -1))
         self._outputs = outputs.reshape(len(outputs), -1)
-        if (count := inputs[0].size * outputs[0].size) > MAX_WEIGHTS:
-            raise ValueError(
-                f"a matrix memory has room for {MAX_WEIGHTS:,} weights; {inputs[0].size:,} inputs "
-                f"and {outputs[0].size:,} outputs need {count:,}. Use smaller patterns"
-            )
+        limits.MATRIX_WEIGHTS.check(inputs[0].size * outputs[0].size)
 
     def __repr__(self) -> str:
         (outputs, inputs), kind = self.weights.shape, type(self).__name__

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from neurosim._support import checks
+from neurosim._support import checks, limits
 from neurosim._support.arrays import Ints
 from neurosim.discrete.integer_network import IntegerNetwork
 from neurosim.discrete.matrices import Matrix, square_matrix
@@ -21,8 +21,6 @@ from neurosim.discrete.ticks import (
 from neurosim.kernels import Channel
 from neurosim.model.network import Network
 from neurosim.model.setting import Setting, added_later
-
-MAX_TIMED_LINKS = 2**28  # where delays differ, each link takes 8 bytes in a table
 
 
 class Exponential(Setting):
@@ -120,7 +118,7 @@ class Links(Setting):
         else:
             common, by_link = _link_delays(delay, integers)
         if spread:
-            _check_room(integers)
+            limits.TIMED_LINKS.check(len(integers.wiring.weights))
         exponential, every_wake = isinstance(delay, Exponential), self.announce == "wake"
         every = to_tick(self.every or 0)
         return Channel(common, by_link, spread, exponential, self.loss, every_wake, every)
@@ -197,14 +195,6 @@ def _delay_matrix(given: Any) -> Matrix:
     return square_matrix("delay", given, 0, MAX_TIME)
 
 
-def _check_room(integers: IntegerNetwork) -> None:
-    if (count := len(integers.wiring.weights)) > MAX_TIMED_LINKS:
-        raise ValueError(
-            f"delays may differ among at most {MAX_TIMED_LINKS:,} links; this network has "
-            f"{count:,}. Use one delay for all links, or a smaller or sparse network"
-        )
-
-
 def _link_delays(delay: Any, integers: IntegerNetwork) -> tuple[int, Ints]:
     """The delay that all links share, or else the delay of each."""
     if delay.shape[0] != integers.size:
@@ -218,7 +208,7 @@ def _link_delays(delay: Any, integers: IntegerNetwork) -> tuple[int, Ints]:
             f"a neuron always sees its own state at once, so its link to itself can have no delay; "
             f"got delay[{i}, {i}] = {delay[i, i]:g}. Set the diagonal of the delays to 0"
         )
-    _check_room(integers)
+    limits.TIMED_LINKS.check(len(integers.wiring.weights))
     is_link = integers.wiring.weights != 0
     ticks = np.empty(len(is_link), np.int64)
     for links, delays in integers.per_link(delay):

@@ -7,13 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from neurosim._support import checks
+from neurosim._support import checks, limits
 from neurosim.discrete.matrices import LARGEST, freeze, square_matrix
 from neurosim.model.links import INSTANT, AnyLinks, check_links
 from neurosim.model.network import Network
 from neurosim.model.setting import Setting
-
-MAX_PATHWAYS = 8  # each one adds to the time that the engine takes to compile
 
 
 class Pathway(Setting):
@@ -54,11 +52,7 @@ Pathways = Pathway | Iterable[Pathway]
 
 def check_pathways(pathways: Any, network: Network) -> tuple[Pathway, ...]:
     listed = tuple(pathways) if isinstance(pathways, Iterable) else (pathways,)
-    if len(listed) > MAX_PATHWAYS:
-        raise ValueError(
-            f"a run may have at most {MAX_PATHWAYS} pathways; got {len(listed)}. "
-            "Add up the weights of those that have the same links"
-        )
+    limits.PATHWAYS.check(len(listed))
     for pathway in listed:
         checks.instance("each of pathways", pathway, Pathway, "ns.Pathway(weights)")
         if pathway.weights.shape[0] != network.size:

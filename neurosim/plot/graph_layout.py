@@ -9,10 +9,10 @@ from scipy.optimize import isotonic_regression
 
 from neurosim._support import checks
 from neurosim._support.arrays import Flags, Floats, Ints
+from neurosim._support.limits import TooLargeError
 from neurosim.model.states import StateLike
 from neurosim.studies.ends import end_name
 from neurosim.studies.exact.answers import Exact
-from neurosim.studies.exact.limits import TooLargeError
 
 MAX_NEURONS = 10
 MAX_STATES = 2**MAX_NEURONS

@@ -14,12 +14,10 @@ from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from neurosim._support import checks
+from neurosim._support import checks, limits
 from neurosim._support.arrays import Floats, Ints
 from neurosim.plot import look, palette
 from neurosim.plot.inputs import caption, captions, check_limits, columns_of, indices
-
-MAX_CELLS = 4_000_000
 
 _MOST_FRAMED = 40  # rows or columns; past that, a frame would fill its cell
 _PALE = ListedColormap(look.SHADES(np.linspace(0, 0.45, 128)))  # so that the marks stand out
@@ -165,10 +163,7 @@ def assignment(
 
 
 def _check_cells(height: int, width: int) -> tuple[int, int]:
-    if height * width > MAX_CELLS:
-        raise ValueError(
-            f"a table shows at most {MAX_CELLS:,} cells; got {height:,} by {width:,}. Show a part"
-        )
+    limits.TABLE_CELLS.check(height * width)
     return height, width
 
 

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from neurosim._support import checks
+from neurosim._support.limits import TooLargeError
 from neurosim.model.network import Network
 from neurosim.model.states import StateLike
 from neurosim.plot import look, palette
@@ -16,7 +17,6 @@ from neurosim.plot.inputs import named_patterns
 from neurosim.studies.ends import classify
 from neurosim.studies.ensembles import Ensemble
 from neurosim.studies.exact.answers import Exact
-from neurosim.studies.exact.limits import TooLargeError
 from neurosim.studies.intervals import clopper_pearson, tail_of
 
 Odds: TypeAlias = "pd.Series[float]"

@@ -12,15 +12,13 @@ from matplotlib.patches import FancyArrowPatch
 from scipy import sparse
 from scipy.sparse import csgraph
 
+from neurosim._support import limits
 from neurosim._support.arrays import Floats, Ints
 from neurosim.model.network import Network, check_network
 from neurosim.model.states import StateLike
 from neurosim.plot import look, palette
 from neurosim.plot.inputs import visited_states
 from neurosim.results.run import Run
-from neurosim.studies.exact.limits import TooLargeError
-
-MAX_NEURONS = 16
 
 _MOST_NAMED, _MOST_DOTS, _MOST_ARROWS, _MOST_SHADED = 32, 128, 60, 64
 _LETTER_POINTS = 6
@@ -62,11 +60,8 @@ def landscape(
     >>> sorted(ax.lines[0].get_ydata().tolist())
     [-1.0, -1.0, 1.0, 1.0]
     """
-    if (size := check_network(network).size) > MAX_NEURONS:
-        raise TooLargeError(
-            f"a landscape shows all states of at most {MAX_NEURONS} neurons; got {size:,}. "
-            "ns.plot.energy shows the energy along a run of any size"
-        )
+    size = check_network(network).size
+    limits.LANDSCAPE_NEURONS.check(size)
     visited = [] if walk is None else visited_states(network, walk)
     # A state's number has a binary digit for each neuron.
     bits = (np.arange(2**size)[:, None] >> np.arange(size)[::-1] & 1).astype(np.int8)

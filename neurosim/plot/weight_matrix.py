@@ -8,13 +8,11 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import MaxNLocator
 from scipy import sparse
 
+from neurosim._support import limits
 from neurosim._support.arrays import Floats
 from neurosim.model.network import Network, check_network
 from neurosim.plot import look, palette
 from neurosim.plot.inputs import captions, number_text
-from neurosim.studies.exact.limits import TooLargeError
-
-MAX_NEURONS = 4096
 
 _MOST_CELLS = 256  # along a side, so that each is at least a pixel on a screen
 _MOST_NAMED = 32
@@ -53,11 +51,8 @@ def weights(network: Network, *, ax: Axes | None = None) -> Axes:
     [[0.0, 2.0], [2.0, 0.0]]
     """
     check_network(network)._require_matrix("plot.weights")
-    if (size := network.size) > MAX_NEURONS:
-        raise TooLargeError(
-            f"a heat map shows the weights of at most {MAX_NEURONS:,} neurons; got {size:,}. "
-            "Draw a part of network.weights with matplotlib's imshow or spy"
-        )
+    size = check_network(network).size
+    limits.HEAT_MAP_NEURONS.check(size)
     block = -(-size // _MOST_CELLS)
     cells = _strongest_in_blocks(network.weights, block)
     names = captions("labels", network.labels, size) if size <= _MOST_NAMED else []

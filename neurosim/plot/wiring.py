@@ -10,15 +10,12 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.spatial.distance import pdist
 
-from neurosim._support import checks
+from neurosim._support import checks, limits
 from neurosim._support.arrays import Flags, Floats
 from neurosim.model.network import Network, check_network
 from neurosim.model.states import StateLike
 from neurosim.plot import look, palette
 from neurosim.plot.inputs import captions, number_text
-from neurosim.studies.exact.limits import TooLargeError
-
-MAX_NEURONS = 64
 
 _MOST_WRITTEN_WEIGHTS = 20
 _MOST_WITH_ROOM = 12  # neurons, for level captions round a circle
@@ -81,11 +78,8 @@ def network(
     ['0', '1', '2', 'θ = 0', 'θ = 1']
     """
     check_network(network)._require_matrix("plot.network")
-    if (size := network.size) > MAX_NEURONS:
-        raise TooLargeError(
-            f"a diagram shows at most {MAX_NEURONS} neurons; got {size:,}. "
-            "ns.plot.weights shows a larger network as a matrix"
-        )
+    size = check_network(network).size
+    limits.DIAGRAM_NEURONS.check(size)
     levels = None
     if state is not None:
         is_graded = network._coding.are_graded("state", state)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from neurosim._support import checks
+from neurosim._support import checks, limits
 from neurosim._support.arrays import Bits, Flags, Floats, Ints
 from neurosim.engines.boards import STRONGEST, BoardRun
 from neurosim.files.limits import MAX_SIDE
@@ -16,7 +16,6 @@ from neurosim.model.network import Network
 from neurosim.problems.problem import LARGEST_COST
 from neurosim.problems.searchable import spread_evenly
 
-MAX_LINKS = 50_000_000
 STEPS_PER_SWEEP = 100  # a step makes as many flips as the board has rows
 _DENSE_UP_TO = 1024  # neurons
 _COOLING_STAGES, _TIGHTENING = 21, (2, 4, 16)
@@ -53,11 +52,7 @@ def margin_over(cost: float) -> float:
 
 
 def check_link_count(count: int) -> None:
-    if count > MAX_LINKS:
-        raise ValueError(
-            f"a problem's network may have {MAX_LINKS:,} links; this one would have {count:,}. "
-            "ns.solve(problem) does not need them listed"
-        )
+    limits.PROBLEM_LINKS.check(count)
 
 
 def penalties(shape: tuple[int, ...], in_row: float, in_column: float) -> Any:

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from neurosim._support import chunks
+from neurosim._support import chunks, limits
 from neurosim._support.arrays import Floats, Ints
 from neurosim.discrete.margins import DOUBLE_PRECISION, rounding_allowance
 from neurosim.discrete.ticks import to_tick, to_time, to_times
 from neurosim.kernels import Flips
 from neurosim.model.network import Network
 from neurosim.model.recording import Samples
-from neurosim.results.logs import Packed, most_rows, part_of, states_after, unpack
+from neurosim.results.logs import Packed, part_of, states_after, unpack
 from neurosim.results.state_history import Epoch, Replayed, StateHistory
 
 LONGEST_STATE_STRING = 64
@@ -53,15 +53,9 @@ def instants(flips: Flips) -> tuple[Floats, Ints]:
     return np.append(0.0, to_times(flips.ticks[lasts])), np.append(0, lasts + 1)
 
 
-def check_room_for_trajectory(network: Network, flips: Flips) -> None:
-    most = most_rows(network.size)
-    if network.size <= LONGEST_STATE_STRING and len(flips.ticks) > most:
-        rows = 2 + np.count_nonzero(flips.ticks[1:] != flips.ticks[:-1])
-        if rows > most:
-            raise ValueError(
-                f"a trajectory with states may have {most:,} rows; this one has {rows:,}. Use "
-                "run.flips or run.states(times), or save the run and read trajectory.parquet"
-            )
+def check_trajectory_rows(network: Network, flips: Flips) -> None:
+    if network.size <= LONGEST_STATE_STRING and len(flips.ticks) > limits.TRAJECTORY_ROWS.most:
+        limits.TRAJECTORY_ROWS.check(2 + int(np.count_nonzero(flips.ticks[1:] != flips.ticks[:-1])))
 
 
 def trajectory_pieces(history: StateHistory, replayed: Replayed) -> Iterator[pd.DataFrame]:

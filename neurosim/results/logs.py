@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from neurosim._support import limits
 from neurosim._support.arrays import Bits, Floats, Ints, Neurons, States
 from neurosim._support.chunks import blocks
 from neurosim.discrete.ticks import to_tick, to_times
@@ -13,11 +14,6 @@ from neurosim.kernels import Flips
 from neurosim.model.recording import Samples
 
 Packed = NDArray[Any]  # states as rows of `np.packbits`; graded ones stay floats
-
-MAX_FLIPS = 200_000_000  # 4 GB
-MAX_SAMPLED_VALUES = 2_000_000_000
-MAX_SAMPLED_REALS = 250_000_000  # graded values and variables; 2 GB
-MAX_SENDS = 20_000_000
 
 
 def _flip_types(state_type: Any) -> tuple[Any, ...]:
@@ -55,15 +51,11 @@ class FlipLog:
         first, last = self._count, self._count + len(flips.ticks)
         if first == last:
             return
-        if last > MAX_FLIPS:
-            raise ValueError(
-                f"a run may log {MAX_FLIPS:,} flips, and this one has more. "
-                "Use a smaller until, or record=ns.Samples(every=...) to leave the flips out"
-            )
+        limits.FLIPS.check(last)
         if last > len(self._columns.ticks):
             # Large steps are cheap: the system provides memory only as it is written.
             # They lead exactly to the limit, so that the last move copies only a quarter of it.
-            room = MAX_FLIPS >> 2 * (((MAX_FLIPS // last).bit_length() - 1) // 2)
+            room = limits.FLIPS.most >> 2 * (((limits.FLIPS.most // last).bit_length() - 1) // 2)
             kept, self._columns = self.so_far(), blank_flips(room, flips.states.dtype)
             for rows in blocks(first):
                 self._write(rows.start, part_of(kept, rows))
@@ -78,11 +70,6 @@ class FlipLog:
         return part_of(self._columns, slice(self._count))
 
 
-def most_rows(size: int) -> int:
-    """A row of a frame costs its time, energy and string, however few neurons there are."""
-    return MAX_SAMPLED_VALUES // max(size, 100)
-
-
 class SampleLog:
     """States, and chosen variables, at t = 0, every, 2 * every, ..."""
 
@@ -93,19 +80,14 @@ class SampleLog:
         self._samples, self._state = samples, start.copy()
         self._packed = bytearray()
 
-    def check_room(self, until: int) -> None:
-        size, reals = len(self._state), len(self.variables) + (self._state.dtype == float)
-        count, most = until // self.every + 1, most_rows(size)
-        most = min(most, MAX_SAMPLED_REALS // (size * reals)) if reals else most
-        if count > most:
-            raise ValueError(
-                f"a run of {size:,} neurons may take {most:,} samples; {self._samples} "
-                f"needs {count:,}. Use a larger every or a smaller until"
-            )
+    def check_length(self, until: int) -> None:
+        """A sample costs as much as 100 bits, however few neurons there are. A float costs 8."""
+        reals = len(self.variables) + (self._state.dtype == float)
+        limits.SAMPLES.check(until // self.every + 1, max(100, len(self._state) * (8 * reals or 1)))
 
     def add(self, states: States, variable: Callable[[str], Floats]) -> None:
         """The variables must be the same at all of these samples."""
-        self.check_room(self.next_tick + (len(states) - 1) * self.every)
+        self.check_length(self.next_tick + (len(states) - 1) * self.every)
         self._packed += pack(states).tobytes()
         self.next_tick += len(states) * self.every
         for name, rows in self.variables.items() if len(states) else ():
@@ -121,7 +103,7 @@ class SampleLog:
 
     def derive(self, flips: Flips, until: int, variable: Callable[[str], Floats]) -> None:
         """Take the samples due by `until`, given all flips since the last call."""
-        self.check_room(until)
+        self.check_length(until)
         count = max(0, (until - self.next_tick) // self.every + 1)
         ticks = self.next_tick + self.every * np.arange(count) if count else np.empty(0, np.int64)
         counts = flips.ticks.searchsorted(np.append(ticks, until), "right")
@@ -202,11 +184,7 @@ class SendLog:
         if self._is_kept:
             receivers = [-1] if to is None else to.tolist()
             self._sends += [(tick, route, sender, value, receiver, act) for receiver in receivers]
-        if len(self._sends) > MAX_SENDS:
-            raise ValueError(
-                f"a run may log {MAX_SENDS:,} sends, and this one has more. "
-                "Use a smaller until, or record=ns.Samples(every=...) to leave them out"
-            )
+        limits.SENDS.check(len(self._sends))
 
     def note_arrivals_at_once(self, flips: int) -> None:
         self._heard = len(self._sends), flips

@@ -12,6 +12,7 @@ import pandas as pd
 from scipy import sparse
 
 from neurosim import kernels
+from neurosim._support import limits
 from neurosim._support.arrays import NEVER, Flags, Floats, Ints
 from neurosim._support.chunks import run_in_thread
 from neurosim.discrete import seeds
@@ -25,7 +26,6 @@ from neurosim.model.routing import Route, Routing
 from neurosim.results.run import Run
 from neurosim.results.state_history import Timeline
 
-MAX_BROADCASTS = 50_000_000  # about 4 GB
 NETWORK_CHANGES = ("set_weights", "set_thresholds")
 
 _OPENING = {"cut": "mend", "silence": "unsilence"}
@@ -117,11 +117,7 @@ class MessageHistory:
 
     def clock_wakes(self, until: int) -> tuple[Ints, Ints]:
         timetable, after = self.run.clock._timetable(self.run.network, self.streams), 0
-        if (count := min(until, timetable.end) / timetable.gap) > MAX_BROADCASTS:
-            raise ValueError(
-                f"with announce='wake', messages can be traced through {MAX_BROADCASTS:,} wakes; "
-                f"this run has about {count:,.0f}. Simulate it with a smaller until"
-            )
+        limits.TRACED_WAKES.check(min(until, timetable.end) / timetable.gap)
         ticks, neurons = [np.empty(0, np.int64)], [np.empty(0, np.int32)]
         while after < min(until, timetable.end):
             last = min(until, after + timetable.span(max(1 << 15, self.run.network.size)))

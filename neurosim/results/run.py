@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from neurosim._support import checks, display
+from neurosim._support import checks, display, limits
 from neurosim._support.arrays import Floats, Ints, States
 from neurosim._support.chunks import blocks
 from neurosim.discrete.ticks import checked_times, to_tick, to_ticks, to_times
@@ -29,7 +29,6 @@ from neurosim.results.logs import Packed, Sends
 from neurosim.results.migrations import upgraded
 from neurosim.results.state_history import Change, StateHistory
 
-MAX_STATE_VALUES = 500_000_000  # 2 GB
 _MOST_REPLAYED_FOR_DISPLAY = 10_000_000  # flips times neurons
 
 _SETTINGS = (
@@ -167,7 +166,7 @@ class Run:
         Columns: time, energy, delta, flips, and state for up to 64 neurons. A change of the weights
         or thresholds has a row too.
         """
-        frames.check_room_for_trajectory(self.network, self._flip_log)
+        frames.check_trajectory_rows(self.network, self._flip_log)
         return frames.joined(frames.trajectory_pieces(self._history, self._history.replay()))
 
     @cached_property
@@ -248,8 +247,7 @@ class Run:
             A row per time and a column per neuron.
         """
         asked, places = self._locate(times)
-        most = MAX_STATE_VALUES * 4 // self.start.itemsize
-        _check_room("states", len(asked), self.network.size, "neurons", most)
+        limits.VALUES_OVER_TIME.check(len(asked) * self.network.size, self.start.itemsize // 4)
         values = np.empty((len(asked), self.network.size), self.start.dtype)
         for rows, states in self._states_at(places):
             values[rows] = self.network._coding.values(states)
@@ -282,7 +280,7 @@ class Run:
         linear = overlap_weights_in(self.network, patterns, centred=centred, neurons=neurons)
         spins, count = self.network._coding.spins, len(linear.offsets)
         asked, places = self._locate(times)
-        _check_room("overlaps", len(asked), count, "patterns", MAX_STATE_VALUES // 2)
+        limits.VALUES_OVER_TIME.check(len(asked) * count, cost=2)
         overlaps = np.empty((len(asked), count))
         if (flips := self._flips) is None:
             for rows, states in self._states_at(places):
@@ -426,14 +424,6 @@ class Run:
                 sampled = logs.unpack(self._sample_log[1][places[rows]], size)
                 sampled[places[rows] < 0] = self._as_engines_keep(self.state)
                 yield rows, sampled
-
-
-def _check_room(method: str, times: int, width: int, columns: str, most: int) -> None:
-    if times * width > most:
-        raise ValueError(
-            f"{method} gives at most {most:,} values; {times:,} times of {width:,} {columns} are "
-            "more. Ask for fewer times"
-        )
 
 
 def check_run(run: object, name: str = "run") -> Run:

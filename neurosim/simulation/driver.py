@@ -54,7 +54,7 @@ class Driver:
         engine, batch = self._engine, self._engine.batch
         stop_early, limit = checks.flag("stop_early", stop_early), batch.limit(until)
         if self.samples and batch.last_wake == NEVER:
-            self.samples.check_room(min(limit, batch.cold_from) if stop_early else limit)
+            self.samples.check_length(min(limit, batch.cold_from) if stop_early else limit)
 
         endings = self._detector.follow(until, stop_early)
         outcome, period, tick, wakes, horizon = (int(column[0]) for column in endings)

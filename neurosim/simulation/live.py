@@ -9,7 +9,7 @@ import pandas as pd
 import simpy
 from numpy.typing import ArrayLike
 
-from neurosim._support import checks
+from neurosim._support import checks, limits
 from neurosim._support.arrays import Floats
 from neurosim.discrete.margins import margins_of
 from neurosim.discrete.matrices import LARGEST, entries
@@ -36,7 +36,6 @@ from neurosim.simulation.driver import Driver
 ProcessFunction = Callable[["Simulation"], Process]
 Processes = ProcessFunction | Iterable[ProcessFunction]
 
-MAX_KEPT_WEIGHTS = 100_000_000  # of all the networks that a run has had; about 2 GB
 
 _SETTINGS = {
     *("start", "neurons", "clock", "links", "pathways", "record", "processes", "until"),
@@ -481,11 +480,7 @@ class Simulation:
             margins = np.maximum(network._margins, old._margins * is_wide)
             network = Network._of(**network._arguments() | {"margins": margins})
         self._kept_weights += entries(network._numerators).size + network.size
-        if self._kept_weights > MAX_KEPT_WEIGHTS:
-            raise ValueError(
-                f"a run keeps every network that it has had, with at most {MAX_KEPT_WEIGHTS:,} "
-                "weights in all, and this one has more. Change the network less often"
-            )
+        limits.KEPT_WEIGHTS.check(self._kept_weights)
         self._finish_wakes()
         self._engine.set_network(network)
         self._log(action)

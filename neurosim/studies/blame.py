@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from neurosim._support import limits
 from neurosim._support.arrays import Floats, Ints
 from neurosim._support.chunks import blocks, run_in_thread
 from neurosim.discrete.overlap_network import OverlapNetwork
@@ -16,7 +17,6 @@ from neurosim.results.run import Run, check_run
 CAUSES = ("own", "external", "simultaneous", "in_flight", "lost", "unsent", "pathway")
 OWN, EXTERNAL, SIMULTANEOUS, IN_FLIGHT, NEVER_HEARD, UNSENT, PATHWAY = range(7)
 
-MAX_ROWS = 50_000_000
 
 _Shares = tuple[Ints, Ints, Ints, Floats]  # flip, cause, source, delta
 
@@ -64,7 +64,7 @@ def blame(run: Run) -> pd.DataFrame:
         run.network._require_matrix("blame")
     deltas = states.replay().deltas
     rises = np.flatnonzero(deltas > 0)
-    _check_room(len(rises), len(rises))
+    limits.BLAME_ROWS.check(len(rises))
     values, neurons = run.network._coding.values, log.neurons[rises].astype(np.int64)
     new, old = values(log.states), values(states.earlier_states())
     own_shares = -(new - old)[rises] * log.fields[rises] + 0.0
@@ -91,7 +91,7 @@ def blame(run: Run) -> pd.DataFrame:
                     history, period, flips[part], new[flips[part]] - old[flips[part]]
                 ):
                     parts.append(found)
-                    _check_room(rows := rows + len(found[0]), len(rises))
+                    limits.BLAME_ROWS.check(rows := rows + len(found[0]))
 
     flips, causes, sources, shares = (np.concatenate(column) for column in zip(*parts, strict=True))
     keys = causes, np.where(np.isin(causes, (OWN, EXTERNAL, PATHWAY)), -1, sources), flips
@@ -146,11 +146,3 @@ def _weights(
         history.run.pathways[pathway - 1].weights if pathway else period.network._numerators
     )
     return np.ravel(matrix[listeners, senders]) / (1 if pathway else period.network.divisor)
-
-
-def _check_room(rows: int, rises: int) -> None:
-    if rows > MAX_ROWS:
-        raise ValueError(
-            f"blame gives at most {MAX_ROWS:,} rows, and this run's {rises:,} rises have more. "
-            "Simulate it with a smaller until"
-        )

@@ -30,7 +30,7 @@ from neurosim.simulation.outcomes import CYCLE, OUTCOMES, OutcomeDetector
 from neurosim.simulation.simulate import ENGINES
 from neurosim.studies.ends import UNDECIDED, classify, decided_bits, distinct_rows, end_name
 from neurosim.studies.intervals import clopper_pearson, tail_of
-from neurosim.studies.plan import Plan, check_room_for_states, plan_runs
+from neurosim.studies.plan import Plan, plan_runs
 from neurosim.studies.time_course import TimeCourse
 
 
@@ -374,7 +374,7 @@ def ensemble(
     root = seeds.resolve_seed(seed)
     model: Any = {"clock": clock, "links": links, "temperature": temperature, "clamp": clamp}
     plan = plan_runs(network, start, runs, root, **model, neurons=neurons, pathways=pathways)
-    check_room_for_states(plan)
+    plan.check_kept_states()
     options = {
         "until": None if until is None else duration("until", until),
         "stop_early": checks.flag("stop_early", stop_early),

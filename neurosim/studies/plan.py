@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from neurosim._support import checks
+from neurosim._support import checks, limits
 from neurosim._support.arrays import Ints
 from neurosim.discrete import seeds
 from neurosim.engines.agents.stack import SimPyStack
@@ -31,8 +31,6 @@ from neurosim.studies.workers import count_workers, have_finished
 
 T = TypeVar("T")
 
-MAX_RUNS = 20_000_000
-MAX_VALUES = 500_000_000  # runs times neurons
 
 _NEURONS_PER_BATCH, _LINKS_PER_BATCH, _RUNS_PER_BATCH = 1 << 17, 1 << 22, 8192
 _SUMS_PER_BATCH = 1 << 21  # a dense memory has one for each pattern
@@ -54,10 +52,14 @@ class Plan(NamedTuple):
 
     def run(self, k: int, **changes: Any) -> Run:
         count = len(self.seeds)
-        if not -count <= checks.whole_number("k", k, least=-MAX_RUNS) < count:
+        if not -count <= checks.whole_number("k", k, least=-limits.RUNS.most) < count:
             raise ValueError(f"k must be from 0 to {count - 1}; got {k}")
         options = self.options | {"seed": self.seeds[k]} | changes
         return simulate(self.network, self.start_of(k), **options)
+
+    def check_kept_states(self) -> None:
+        values = len(self.seeds) * self.network.size
+        limits.KEPT_STATES.check(values, cost=4 if self.population.is_graded else 1)
 
     def check_wanted(self) -> None:
         if self.abandoned and self.abandoned.is_set():
@@ -164,11 +166,7 @@ def plan_runs(
         raise ValueError(f"runs must match the {len(starts)} starts, or be left out; got {runs}")
     wanted = len(starts) if np.ndim(starts) == 2 else usual_runs if runs is None else runs
     count = checks.whole_number("runs", wanted, least=1)
-    if count > MAX_RUNS:
-        raise ValueError(
-            f"one call makes at most {MAX_RUNS:,} runs; got {count:,}. "
-            "Make several, with different seeds"
-        )
+    limits.RUNS.check(count)
     options = {
         "neurons": population.given,
         "clock": check_clock(clock, network),
@@ -178,13 +176,3 @@ def plan_runs(
         "clamp": tuple(np.flatnonzero(~network._free_of(clamp)).tolist()),
     }
     return Plan(network, starts, options, checks.read_only(seeds.derive(seed, count)))
-
-
-def check_room_for_states(plan: Plan) -> None:
-    runs, size = len(plan.seeds), plan.network.size
-    most = MAX_VALUES // 4 if plan.population.is_graded else MAX_VALUES
-    if runs * size > most:
-        raise ValueError(
-            f"one call keeps the states of its runs, at most {most:,} values; got {runs:,} "
-            f"runs of {size:,} neurons. Make several, with different seeds"
-        )

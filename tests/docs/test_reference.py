@@ -1,5 +1,6 @@
 """The API reference is current, and the tutorial's commands work."""
 
+import inspect
 import re
 import runpy
 import shlex
@@ -54,3 +55,33 @@ def test_the_tutorial_ends_in_the_pages_that_it_names(tmp_path, monkeypatch):
         page = Path(f"results/tutorial/{name}.html").read_text(encoding="utf-8")
         assert "was still on its way" in page
     assert all(Path(path).exists() for path in re.findall(r"results/[\w/.]+", text))
+
+
+def sections_lacking(name, value, script):
+    """Those of a numpydoc docstring."""
+    text, is_class = inspect.getdoc(value) or "", inspect.isclass(value)
+    is_built = not is_class or "(" in script["call"](name, value)
+    takes_arguments = is_built and set(inspect.signature(value).parameters) - {"self"}
+    wanted = {"Parameters"} if takes_arguments else set()
+    if not is_class and inspect.signature(value).return_annotation not in (None, "None"):
+        wanted |= {"Returns"} if takes_arguments else set()
+    if "." not in name and not (is_class and issubclass(value, Exception)):
+        wanted |= {"Examples"}
+    return [(name, section) for section in wanted if f"\n{section}\n-" not in text]
+
+
+def test_public_docstrings_have_their_sections(script, public):
+    documented = [(name, value) for name, value, _ in public if callable(value)]
+    for owner, cls in list(documented):
+        for name in dir(cls) if inspect.isclass(cls) and not issubclass(cls, Exception) else ():
+            method = getattr(cls, name)
+            is_ours = str(getattr(method, "__module__", "")).startswith("neurosim")
+            if (
+                not name.startswith("_")
+                and inspect.isroutine(method)
+                and callable(method)
+                and is_ours
+            ):
+                documented.append((f"{owner}.{name}", method))
+    assert len(documented) > 150
+    assert not [gap for name, value in documented for gap in sections_lacking(name, value, script)]

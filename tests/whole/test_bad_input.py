@@ -5,8 +5,7 @@ import pytest
 from scipy import sparse
 
 import neurosim as ns
-from neurosim.engines.compiled import routes
-from neurosim.results import logs
+from neurosim._support import limits
 
 PAIR = [[0, 1], [1, 0]]
 NAN = float("nan")
@@ -118,8 +117,8 @@ def test_a_misspelt_option_is_refused(three):
 
 
 def test_logs_and_queues_stop_at_their_limits(pair, monkeypatch):
-    monkeypatch.setattr(logs, "MAX_FLIPS", 100)
-    monkeypatch.setattr(routes, "MAX_IN_FLIGHT", 100)
+    monkeypatch.setattr(limits.FLIPS, "most", 100)
+    monkeypatch.setattr(limits.IN_FLIGHT, "most", 100)
     options = {"temperature": 9, "until": 1000, "engine": "compiled", "seed": 0}
     with pytest.raises(ValueError, match="may log 100 flips"):
         ns.simulate(pair, "++", **options)

@@ -3,10 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from own_neurons import Liar
 from scipy import sparse
 from support import assert_same_run
 
 import neurosim as ns
+from neurosim._support import limits
 from neurosim.discrete.ticks import TICKS_PER_UNIT
 from neurosim.results import logs
 
@@ -20,23 +22,22 @@ def warm(**options):
 @pytest.mark.parametrize(
     ("limit", "call", "message"),
     [
-        ("engines.agents.recorders.MAX_ROWS", lambda: warm(record="wakes"), "may record 3 wakes"),
+        ("WAKES", lambda: warm(record="wakes"), "may record 3 wakes"),
+        ("MESSAGES", lambda: warm(record="messages"), "may record 3 messages"),
+        ("SENDS", lambda: warm(neurons=Liar()), "may log 3 sends"),
+        ("TIMED_LINKS", lambda: warm(links=ns.Links(np.eye(2))), "at most 3 links"),
+        ("TIMED_LINKS", lambda: warm(links=ns.Links(ns.Exponential(1))), "at most 3 links"),
+        ("PATHWAYS", lambda: warm(pathways=[ns.Pathway(np.eye(2))] * 4), "at most 3 pathways"),
+        ("KEPT_WEIGHTS", lambda: ns.Simulation(PAIR, "++").set_thresholds(1), "at most 3 weights"),
+        ("VALUES_OVER_TIME", lambda: warm().states([1, 2]), "3 values over time; this needs 4"),
         (
-            "engines.agents.recorders.MAX_ROWS",
-            lambda: warm(record="messages"),
-            "may record 3 messages",
-        ),
-        ("model.links.MAX_TIMED_LINKS", lambda: warm(links=ns.Links(np.eye(2))), "at most 3 links"),
-        ("model.links.MAX_TIMED_LINKS", lambda: warm(links=ns.Links(ns.Exponential(1))), "3 links"),
-        ("results.run.MAX_STATE_VALUES", lambda: warm().states([1, 2]), "2 times of 2 neurons"),
-        (
-            "results.run.MAX_STATE_VALUES",
+            "VALUES_OVER_TIME",
             lambda: warm().overlaps("++", [1, 2]),
-            "2 times of 1 patterns",
+            "1 values over time; this needs 2",
         ),
-        ("studies.blame.MAX_ROWS", lambda: ns.blame(warm()), "at most 3 rows"),
+        ("BLAME_ROWS", lambda: ns.blame(warm()), "at most 3 rows"),
         (
-            "results.message_history.MAX_BROADCASTS",
+            "TRACED_WAKES",
             lambda: ns.blame(warm(links=ns.Links(announce="wake"))),
             "through 3 wakes",
         ),
@@ -46,7 +47,9 @@ def warm(**options):
 )
 def test_each_limit_is_held(limit, call, message, monkeypatch):
     call()
-    monkeypatch.setattr(f"neurosim.{limit}", 3)
+    monkeypatch.setattr(
+        f"neurosim.{limit}" if "." in limit else f"{limits.__name__}.{limit}.most", 3
+    )
     with pytest.raises(ValueError, match=message):
         call()
 
@@ -67,15 +70,15 @@ def test_a_size_that_no_memory_holds_is_refused(call, message):
 
 def test_a_trajectory_too_long_for_memory_can_still_be_saved(tmp_path, monkeypatch):
     run, expected = warm(), warm().trajectory
-    monkeypatch.setattr(logs, "MAX_SAMPLED_VALUES", 1000)
-    with pytest.raises(ValueError, match=f"may have 10 rows; this one has {len(expected)}"):
+    monkeypatch.setattr(limits.TRAJECTORY_ROWS, "most", 10)
+    with pytest.raises(ValueError, match=f"may have 10 rows; this needs {len(expected)}"):
         _ = run.trajectory
     run.save(tmp_path)
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "trajectory.parquet"), expected)
 
 
 def test_a_growing_log_never_holds_much_more_than_its_limit(monkeypatch):
-    monkeypatch.setattr(logs, "MAX_FLIPS", 1000)
+    monkeypatch.setattr(limits.FLIPS, "most", 1000)
     log, rooms = logs.FlipLog(np.int8), set()
     for tick in range(1000):
         log.add(logs.flips_of([(tick, 0, 1, 0.0)], np.int8))

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import simpy
 
+from neurosim._support import limits
 from neurosim._support.arrays import NEVER
 from neurosim._support.chunks import run_in_thread
 from neurosim.discrete.ticks import to_time, to_times
@@ -13,8 +14,6 @@ from neurosim.engines.agents.messages import EVERYONE, FATES, Arrival
 from neurosim.kernels import LOST
 from neurosim.results.logs import SampleLog
 
-MAX_ROWS = 20_000_000  # of wakes or messages; about 4 GB
-
 
 def take_samples(engine: SimPyEngine, log: SampleLog) -> Process:
     while True:
@@ -22,29 +21,21 @@ def take_samples(engine: SimPyEngine, log: SampleLog) -> Process:
         log.add(engine.states, engine.variable)
 
 
-def _check_room(log: str, rows: int, most: int) -> None:
-    if rows > most:
-        raise ValueError(
-            f"this run may record {most:,} {log}, and it has more. Use a smaller until, or leave "
-            f"{log!r} out of record"
-        )
-
-
 def collect_wakes(engine: SimPyEngine, log: list[Wake]) -> Process:
     while True:
         log += yield engine.watch_wakes()
-        _check_room("wakes", len(log), MAX_ROWS)
+        limits.WAKES.check(len(log))
 
 
 def collect_arrivals(engine: SimPyEngine, log: list[Arrival]) -> Process:
     # Where delays differ, each message is a parcel of its own.
-    most, rows = MAX_ROWS // 4 if engine.routing.delays_differ else MAX_ROWS, 0
+    cost, rows = 4 if engine.routing.delays_differ else 1, 0
     while True:
         for arrival in (yield engine.sent.wait()):
             is_whole = arrival.places is EVERYONE
             rows += len(arrival.axon.links()) if is_whole else len(arrival.places)
             log.append(arrival)
-        _check_room("messages", rows, most)
+        limits.MESSAGES.check(rows, cost)
 
 
 def _value_type(engine: SimPyEngine) -> str:

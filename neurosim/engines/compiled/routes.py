@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from neurosim._support import limits
 from neurosim._support.arrays import Keys, States, aligned_zeros
 from neurosim.kernels.routes import Inboxes, Queue, Route
 from neurosim.model import routing
 from neurosim.model.links import delays_differ, fates_differ
 
-MAX_IN_FLIGHT = 2**28  # slots for broadcasts or messages; at most 8 GB
 _FIRST_SLOTS = 16
 _LOOKS_AHEAD = 4  # with a delay of half a wait, only one message in 500 arrives later than those
 _FEWEST_FOR_VECTORS = 32  # neurons
@@ -58,21 +58,13 @@ def make_room(route: Route, run: int) -> Route:
     """Double the queue or the pool of inboxes, whichever has stopped this run."""
     queue, inboxes = route.queue, route.inboxes
     if queue.tails[run] - queue.heads[run] == queue.ticks.shape[1]:
-        _check_slots(2 * queue.ticks.size)
+        limits.IN_FLIGHT.check(2 * queue.ticks.size)
         # Slots are found modulo the length, so two copies end to end are a valid longer ring.
         rings = {name: np.tile(getattr(queue, name), 2) for name in ("ticks", "senders", "states")}
         queue = queue._replace(**rings)
     if inboxes is not None and inboxes.used[1]:
-        _check_slots(2 * len(inboxes.pool))
+        limits.IN_FLIGHT.check(2 * len(inboxes.pool))
         pool = np.empty((2 * len(inboxes.pool), inboxes.pool.shape[1]), np.int64)
         pool[: len(inboxes.pool)] = inboxes.pool
         inboxes = inboxes._replace(pool=pool)
     return route._replace(queue=queue, inboxes=inboxes)
-
-
-def _check_slots(slots: int) -> None:
-    if slots > MAX_IN_FLIGHT:
-        raise ValueError(
-            f"the messages in flight must fit in {MAX_IN_FLIGHT:,} slots; this run needs more. "
-            "Use shorter delays, one delay for all links, or announce='change'"
-        )

@@ -25,7 +25,7 @@ from neurosim.studies.annealing.schedule import (
     neuron_gaps,
     schedule_for,
 )
-from neurosim.studies.plan import Plan, check_room_for_states, plan_runs
+from neurosim.studies.plan import Plan, plan_runs
 from neurosim.studies.workers import check_jobs
 
 
@@ -165,7 +165,7 @@ def anneal(
     model = {"clock": clock, "links": links, "temperature": given, "clamp": clamp}
     plan = _plan_annealing(network, start, runs, root, **model, neurons=neurons, pathways=pathways)
     goal = None if target is None else checks.number("target", target)
-    check_room_for_states(plan)
+    plan.check_kept_states()
     count = default_sweeps(plan.batch(np.arange(1))) if sweeps is None else _check_sweeps(sweeps)
     if temperature is None:
         plan = plan._replace(options=plan.options | {"temperature": _default_schedule(plan, count)})

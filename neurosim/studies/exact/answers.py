@@ -9,6 +9,7 @@ from scipy import sparse
 
 from neurosim._support import checks, display
 from neurosim._support.arrays import Bits
+from neurosim._support.limits import TooLargeError
 from neurosim.model.clocks import POISSON, Clock, Poisson, Synchronous, check_clock
 from neurosim.model.links import INSTANT, AnyLinks, Links, check_links
 from neurosim.model.network import Network, check_network
@@ -303,7 +304,7 @@ class Exact:
         bits = self.network._bits("start", start)[None]
         try:
             explore(self._dynamics, bits, limits.MAX_EXPORTED_MOVES, count)
-        except limits.TooLargeError:
+        except TooLargeError:
             return False
         return True
 
@@ -327,7 +328,7 @@ class Exact:
                 return absorbing_chain(self._link_dynamics, starts, self.tolerance)
         try:
             return AbsorbingChain(explore(self._dynamics, starts))
-        except limits.TooLargeError:
+        except TooLargeError:
             share = self.clock.probability if isinstance(self.clock, Synchronous) else 1
             if share == 1 or self._dynamics.free.sum() > limits.MAX_STAGED_NEURONS:
                 raise

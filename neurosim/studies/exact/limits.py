@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from neurosim._support.limits import TooLargeError
+
 MAX_STATES = 2**21
 MAX_MOVES = 2**25
 MAX_BRANCHING_MOVES = 2**22  # at temperature 0, where a random subset of neurons wakes at once
@@ -17,19 +19,6 @@ MAX_LINKS = 2**20  # with delay or loss, from neurons that can change
 MAX_MOVES_WITH_LINKS = 2**23  # unless the chain is known beforehand to have at most MAX_MOVES
 MAX_LINK_STEPS = 2**30  # with delay or loss: states times links
 MAX_ITERATION_STEPS = 2**32  # sweeps times moves, in one iterative solution
-
-
-class TooLargeError(ValueError):
-    """A question is too large to answer exactly. `ensemble` can estimate the answer instead.
-
-    Examples
-    --------
-    >>> try:
-    ...     ns.exact(ns.hebb(["+" * 100])).attractors
-    ... except ns.TooLargeError as error:
-    ...     print(error)
-    too large for an exact answer: 100 neurons have 2^100 states, and the limit is 2^21. ...
-    """
 
 
 def refuse(reason: str, remedy: str = "") -> TooLargeError:

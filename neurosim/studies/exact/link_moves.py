@@ -73,7 +73,7 @@ class LinkDynamics(Dynamics):
     ) -> tuple[Moves, Ints]:
         """Split each move by independent changes, as in `fill_outcomes`, and list the parents."""
         counts = 2.0 ** np.minimum(np.count_nonzero((change > 0) & (keep > 0), axis=1), 60)
-        self._check_room(counts.sum())
+        self._check_moves(counts.sum())
         parents = np.arange(len(counts)).repeat(counts.astype(np.int64))
         rows, weights = np.empty((len(parents), self._width), others.dtype), np.empty(len(parents))
         others, change, keep = map(np.ascontiguousarray, (others, change, keep))
@@ -120,7 +120,7 @@ class PoissonLinkDynamics(LinkDynamics):
         flip, stay = self._flips_on_views(rows)
         rates = np.stack([stay * self._links.heals, flip]) * self._rates
         flips, origins, neurons = np.nonzero(rates)
-        self._check_room(len(origins))
+        self._check_moves(len(origins))
         targets = rows[origins]
         targets[np.arange(len(origins)), neurons] ^= flips.astype(rows.dtype)
         senders, queues = self._links.senders, targets[:, self.network.size :]
@@ -136,7 +136,7 @@ class PoissonLinkDynamics(LinkDynamics):
         """Any message may arrive next. It becomes the view, and overtakes the older ones."""
         queues = rows[:, self.network.size :]
         lengths = _in_flight(queues)
-        self._check_room(lengths.sum())
+        self._check_moves(lengths.sum())
         origins, links, older = np.nonzero(lengths[..., None] > np.arange(lengths.max(initial=0)))
         left = queues[origins, links] >> older + 1
         while (repeats_view := (left > 3) & ((left ^ left >> 1) & 1 == 0)).any():
@@ -235,7 +235,7 @@ class SteppedLinkDynamics(LinkDynamics):
         is_next = moves.targets[:, self._history : self._sent] == 0
         if not self._clock.shuffle:
             is_next &= is_next.cumsum(axis=1) == 1
-        self._check_room(is_next.sum())
+        self._check_moves(is_next.sum())
         origins, neurons = np.nonzero(is_next)
         rows, wakes = moves.targets[origins], neurons[:, None] == np.arange(size)
         woken = rows[:, self._history : self._sent]

@@ -59,7 +59,7 @@ class Dynamics(ABC):
         log_odds = np.where(self.free[neurons], log_odds, -np.inf)
         return expit(log_odds), expit(-log_odds)  # 1 - p would lose a small probability
 
-    def _check_room(self, moves: float) -> None:
+    def _check_moves(self, moves: float) -> None:
         limit = min(self.most_moves, limits.MAX_VALUES // self.network.size)
         limits.check(moves, limit, "moves between states")
 
@@ -93,7 +93,7 @@ class PoissonDynamics(Dynamics):
     def moves(self, states: Bits) -> Moves:
         flip, _ = self._flip_probabilities(self._integers.sums(states), states)
         cells = np.flatnonzero(flip != 0)
-        self._check_room(len(cells))
+        self._check_moves(len(cells))
         origins, neurons = np.divmod(cells, states.shape[1])
         targets = states.take(origins, axis=0)
         targets[np.arange(len(origins)), neurons] ^= 1
@@ -113,7 +113,7 @@ class SynchronousDynamics(Dynamics):
         flip, stay = self._flip_probabilities(self._integers.sums(states), states)
         flip, stay = self._share * flip, np.where(flip > 0, 1 - self._share + self._share * stay, 1)
         undecided = (flip > 0) & (stay > 0)
-        self._check_room((2.0 ** np.minimum(undecided.sum(axis=1), 100)).sum())
+        self._check_moves((2.0 ** np.minimum(undecided.sum(axis=1), 100)).sum())
         moves = _identity_moves(states ^ (stay == 0))
         flip, stay = flip * undecided, np.where(undecided, stay, 1)
         for neuron in np.flatnonzero(undecided.any(axis=0)):

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from neurosim._support import checks, display
+from neurosim._support import checks, display, limits
 from neurosim._support.arrays import Floats, Ints
 from neurosim.discrete import seeds
 from neurosim.discrete.ticks import MAX_TIME, duration
@@ -19,7 +19,6 @@ from neurosim.model.selections import NeuronsLike
 from neurosim.model.states import State, StateLike
 from neurosim.model.temperature import Schedule
 from neurosim.results import storage
-from neurosim.studies.exact.limits import TooLargeError
 from neurosim.studies.plan import plan_runs
 from neurosim.studies.sampling import saving
 from neurosim.studies.sampling.averaging import Averager, check_window
@@ -30,7 +29,6 @@ from neurosim.studies.sampling.state_space import StateSpace
 from neurosim.studies.workers import check_jobs
 
 DEFAULT_RUNS, DEFAULT_UNTIL = 32, 1000
-MAX_CORRELATED = 2000  # neurons
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -176,7 +174,7 @@ class Sample:
         frames = {"summary": self._summary, "means": self._mean_table}
         if self._space.is_listable:
             frames["frequencies"] = pd.concat([self.frequencies, self.frequency_errors], axis=1)
-        if self.network.size <= MAX_CORRELATED:
+        if self.network.size <= limits.CORRELATED.most:
             self._estimate("correlations")
         saving.write(path, self.seed, self._runs.plan, self._found, frames)
 
@@ -216,11 +214,8 @@ class Sample:
         size, known = self.network.size, self._found.estimates
         if name == "frequencies":
             self._space.check_listable("Clamp some, or ask for .means or .correlations")
-        if name == "correlations" and size > MAX_CORRELATED:
-            raise TooLargeError(
-                f"correlations cover at most {MAX_CORRELATED:,} neurons; got {size:,}. "
-                "Ask for .means or .energy, or simulate with record=ns.Samples(every=...)"
-            )
+        if name == "correlations":
+            limits.CORRELATED.check(size)
         if name not in known:
             known |= self._runs.play([name], self.burn_in, self.until).estimates
         return known[name]

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from neurosim._support.arrays import Bits, Flags, Floats, Ints, States
+from neurosim._support.limits import TooLargeError
 from neurosim.model.network import Network
 from neurosim.results.logs import pack
 from neurosim.studies.ends import distinct_rows
 from neurosim.studies.exact.graph import every_state
-from neurosim.studies.exact.limits import MAX_VALUES, TooLargeError
+from neurosim.studies.exact.limits import MAX_VALUES
 
 MAX_STATES = 2**20
 

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from neurosim._support import checks
+from neurosim._support import checks, limits
 from neurosim.discrete import seeds
 from neurosim.results.storage import PathLike
 from neurosim.studies.sweep import recheck
@@ -21,8 +21,6 @@ from neurosim.studies.sweep.calls import Call, make_calls
 from neurosim.studies.sweep.keys import key_of
 from neurosim.studies.sweep.store import Store
 from neurosim.studies.workers import check_jobs
-
-MAX_CALLS = 1_000_000
 
 
 def sweep(
@@ -199,11 +197,7 @@ def _points(grid: Mapping[str, Iterable[Any]], repeats: int) -> list[dict[str, A
         axes.append(list(values))
         if not axes[-1]:
             raise ValueError(f"grid[{name!r}] is empty, so the grid has no points")
-    if (count := repeats * math.prod(map(len, axes))) > MAX_CALLS:
-        raise ValueError(
-            f"a sweep makes at most {MAX_CALLS:,} calls; got {count:,}. "
-            "Let each call do more, with ns.ensemble"
-        )
+    limits.SWEEP_CALLS.check(repeats * math.prod(map(len, axes)))
     return [dict(zip(grid, values, strict=True)) for values in itertools.product(*axes)]
 
 
