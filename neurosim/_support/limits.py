@@ -30,7 +30,7 @@ class Limit:
         """`cost` says how many times the usual memory each of these takes."""
         if count > (most := self.most // cost):
             rule = self.rule.format(f"{most:,}")
-            raise TooLargeError(f"{rule}; this needs {count:,.0f}. {self.advice}")
+            raise TooLargeError(f"{rule}; got {count:,.0f}. {self.advice}")
 
 
 _SHORTER = "Use a smaller until"
@@ -62,7 +62,9 @@ WAKES = Limit(
 MESSAGES = Limit(
     20_000_000, "this run may record {} messages", f"{_SHORTER}, or leave 'messages' out of record"
 )
-SAMPLES = Limit(2_000_000_000, "this run may take {} samples", f"{_SHORTER}, or a larger every")
+SAMPLES = Limit(
+    2_000_000_000, "this run may take {} samples", "Use a larger every or a smaller until"
+)
 KEPT_WEIGHTS = Limit(
     100_000_000,
     "a run keeps every network that it has had, with at most {} weights in all",
@@ -89,6 +91,9 @@ TRACED_WAKES = Limit(
 RUNS = Limit(20_000_000, "one call makes at most {} runs", _SEVERAL_CALLS)
 KEPT_STATES = Limit(
     500_000_000, "one call keeps the states of its runs, at most {} values", _SEVERAL_CALLS
+)
+SAMPLED_VALUES = Limit(
+    250_000_000, "samples gives at most {} values", "Ask for fewer times, or use over_time"
 )
 SWEEP_CALLS = Limit(
     1_000_000, "a sweep makes at most {} calls", "Let each call do more, with ns.ensemble"

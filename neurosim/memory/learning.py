@@ -62,6 +62,16 @@ def hebb(patterns: StateLike, *, units: str = "spin", tie: str = "high") -> Netw
         pattern. Pictures give the network their `shape`.
     units, tie
         As for `Network`.
+
+    Returns
+    -------
+    Network
+
+    Examples
+    --------
+    >>> network = ns.hebb(["++++----", "+-+-+-+-"])
+    >>> ns.simulate(network, "-+++----", seed=0).state.tolist()
+    [1, 1, 1, 1, -1, -1, -1, -1]
     """
     signs, layout = _signs(patterns, "hebb", limits.NEURONS.most, MAX_VALUES)
     count, size = signs.shape
@@ -104,10 +114,25 @@ def dense_memory(patterns: StateLike, power: int | str = 3, *, tie: str = "high"
 
 
 def storkey(patterns: StateLike, *, units: str = "spin", tie: str = "high") -> Network:
-    """Store patterns one after another by Storkey's rule. The arguments are those of `hebb`.
+    """Store patterns one after another by Storkey's rule.
 
     Each adds (x_i x_j - x_i h_ji - h_ij x_j) / N to w_ij, where h_ij is the field at i from all
     neurons but i and j. Taking out what the network knows already makes room for more patterns.
+
+    Parameters
+    ----------
+    patterns, units, tie
+        As for `hebb`.
+
+    Returns
+    -------
+    Network
+
+    Examples
+    --------
+    >>> patterns = np.random.default_rng(0).choice([-1, 1], (20, 100))
+    >>> bool(ns.storkey(patterns).is_stable(patterns).all())
+    True
     """
     signs, layout = _signs(patterns, "storkey", MAX_REAL_NEURONS, MAX_REAL_VALUES)
     (count, size), seen = signs.shape, signs.astype(float)
@@ -133,16 +158,30 @@ def storkey(patterns: StateLike, *, units: str = "spin", tie: str = "high") -> N
 def projection(
     patterns: StateLike, *, units: str = "spin", tie: str = "high", ridge: float = 0
 ) -> Network:
-    """Store patterns by the projection (pseudoinverse) rule. The arguments are those of `hebb`.
+    """Store patterns by the projection (pseudoinverse) rule.
 
     The weights project a state onto the span of the patterns, so however alike they are, no field
     opposes one of them, if units are spins. Where two differ in a single neuron, its field is zero:
     use `tie="keep"`.
 
-    That also magnifies noise along the small differences between patterns. A `ridge` of a few
-    hundredths, in W = X'(XX' + ridge * N)^-1 X, gives up the guarantee for much wider basins.
+    Parameters
+    ----------
+    patterns, units, tie
+        As for `hebb`.
+    ridge : number
+        The plain rule magnifies noise along the small differences between patterns. A ridge of a
+        few hundredths, in W = X'(XX' + ridge * N)^-1 X, gives up the guarantee for wider basins.
 
-    Above 10,000 neurons, the network is held as its patterns and has no matrix.
+    Returns
+    -------
+    Network
+        Above 10,000 neurons, it is held as its patterns and has no matrix.
+
+    Examples
+    --------
+    >>> patterns = np.random.default_rng(0).choice([-1, 1], (50, 100))
+    >>> bool(ns.projection(patterns).is_stable(patterns).all())
+    True
     """
     signs, layout = _signs(patterns, "projection", limits.NEURONS.most, MAX_REAL_VALUES)
     if signs.shape[1] > MAX_REAL_NEURONS:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from neurosim._support import limits
 from neurosim._support.arrays import Floats, Ints
 from neurosim.discrete.ticks import checked_times, to_ticks
 from neurosim.model.overlaps import overlap_weights_in
@@ -13,8 +14,6 @@ from neurosim.model.selections import NeuronsLike
 from neurosim.model.states import StateLike
 from neurosim.studies.plan import Plan
 from neurosim.studies.workers import check_jobs
-
-MAX_VALUES = 250_000_000  # in the frame of samples; 2 GB
 
 
 class TimeCourse:
@@ -54,11 +53,7 @@ class TimeCourse:
 
     def samples(self) -> pd.DataFrame:
         runs, times, width = len(self._plan.seeds), len(self._times), len(self._names)
-        if runs * times * (2 + width) > MAX_VALUES:
-            raise ValueError(
-                f"samples gives at most {MAX_VALUES:,} values; {runs:,} runs at {times:,} times in "
-                f"{2 + width} columns are more. Ask for fewer times, or use over_time"
-            )
+        limits.SAMPLED_VALUES.check(runs * times * (2 + width))
         values = np.empty((runs, len(self._ticks), width))
 
         def fill(plan: Plan, rows: Ints) -> None:

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from own_neurons import Liar
 from scipy import sparse
 from support import assert_same_run
 
@@ -15,6 +14,13 @@ from neurosim.results import logs
 PAIR = ns.Network([[0, -1], [-1, 0]])
 
 
+class Repeater(ns.Neuron):
+    def life(self):
+        while True:
+            yield self.next_wake()
+            self.send(self.value)
+
+
 def warm(**options):
     return ns.simulate(PAIR, "++", temperature=9, until=300, seed=0, **options)
 
@@ -24,16 +30,16 @@ def warm(**options):
     [
         ("WAKES", lambda: warm(record="wakes"), "may record 3 wakes"),
         ("MESSAGES", lambda: warm(record="messages"), "may record 3 messages"),
-        ("SENDS", lambda: warm(neurons=Liar()), "may log 3 sends"),
+        ("SENDS", lambda: warm(neurons=Repeater()), "may log 3 sends"),
         ("TIMED_LINKS", lambda: warm(links=ns.Links(np.eye(2))), "at most 3 links"),
         ("TIMED_LINKS", lambda: warm(links=ns.Links(ns.Exponential(1))), "at most 3 links"),
         ("PATHWAYS", lambda: warm(pathways=[ns.Pathway(np.eye(2))] * 4), "at most 3 pathways"),
         ("KEPT_WEIGHTS", lambda: ns.Simulation(PAIR, "++").set_thresholds(1), "at most 3 weights"),
-        ("VALUES_OVER_TIME", lambda: warm().states([1, 2]), "3 values over time; this needs 4"),
+        ("VALUES_OVER_TIME", lambda: warm().states([1, 2]), "3 values over time; got 4"),
         (
             "VALUES_OVER_TIME",
             lambda: warm().overlaps("++", [1, 2]),
-            "1 values over time; this needs 2",
+            "1 values over time; got 2",
         ),
         ("BLAME_ROWS", lambda: ns.blame(warm()), "at most 3 rows"),
         (
@@ -71,7 +77,7 @@ def test_a_size_that_no_memory_holds_is_refused(call, message):
 def test_a_trajectory_too_long_for_memory_can_still_be_saved(tmp_path, monkeypatch):
     run, expected = warm(), warm().trajectory
     monkeypatch.setattr(limits.TRAJECTORY_ROWS, "most", 10)
-    with pytest.raises(ValueError, match=f"may have 10 rows; this needs {len(expected)}"):
+    with pytest.raises(ValueError, match=f"may have 10 rows; got {len(expected)}"):
         _ = run.trajectory
     run.save(tmp_path)
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "trajectory.parquet"), expected)
