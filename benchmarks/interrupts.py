@@ -52,7 +52,7 @@ CASES = {  # what to prepare, and the call
         "net, delays = glass(4000), rng.random((4000, 4000))",
         "warm(net, 1e3, links=ns.Links(delays))",
     ),
-    "simulate, on SimPy": ("net = glass(300)", "warm(net, 30, record='messages')"),
+    "simulate, on SimPy": ("net = glass(300)", "warm(net, 3000, engine='simpy')"),
     "simulate, graded": (
         "net = glass(4000)",
         "ns.simulate(net, 'random', neurons=ns.Graded(3, 9, 0), record=())",
@@ -78,7 +78,7 @@ CASES = {  # what to prepare, and the call
     "run.overlaps": (LONG_RUN, "run.overlaps(signs(3, 60))"),
     "run.samples": ("run = warm(glass(4000), 4000, record=ns.Samples(1))", "run.samples"),
     "run.save": (LONG_RUN, "run.save('run')"),
-    "load": ("warm(ns.hebb(signs(20, 20_000)), 1).save('run')", "ns.load('run')"),
+    "load": ("warm(glass(10_000), 1).save('run')", "ns.load('run')"),
     "blame": ("run = warm(glass(30), 300_000, links=ns.Links(0.1))", "ns.blame(run)"),
     "Network, dense": ("w = glass(10_000).weights", "ns.Network(w).energy(signs(10_000))"),
     "Network, sparse": ("w = graph(10**6, 30)", "ns.Network(w).energy(signs(10**6))"),

@@ -137,7 +137,12 @@ class Graded(Neuron):
         return abs(self.value - self._activation(field)) <= self.tolerance
 
     def _activation(self, u: float) -> float:
-        spin = math.tanh(self.gain * u)
+        x = self.gain * u
+        if abs(x) < 0.25:
+            spin = math.tanh(x)
+        else:  # the same in half the time, but it would lose digits near 0
+            decay = math.exp(-2 * abs(x))
+            spin = math.copysign((1 - decay) / (1 + decay), x)
         return spin if self.low else (1 + spin) / 2
 
     def _check(self, variables: dict[str, Any]) -> None:

@@ -189,6 +189,20 @@ def test_runs_saved_by_the_first_release_open_and_their_seeds_still_repeat_them(
     assert_same_run(run, ns.simulate(**run.settings))
 
 
+def test_saved_results_with_own_neurons_groups_and_a_pathway_open_whole():
+    run, many = ns.load(SAVED / "version-2-run"), ns.load(SAVED / "version-2-ensemble")
+    for name in ("flips", "trajectory", "samples", "variables", "messages", "wake_log"):
+        frame = pd.read_parquet(SAVED / f"version-2-run/{name}.parquet")
+        pd.testing.assert_frame_equal(getattr(run, name), frame)
+    assert len(run.interventions) == 3
+    frame = pd.read_parquet(SAVED / "version-2-ensemble/runs.parquet")
+    pd.testing.assert_frame_equal(many.runs, frame)
+    for settings in (run.settings, many.settings):
+        assert settings["links"] == ns.Groups([0, 0, 1], between=ns.Links(0.5, every=1))
+        assert settings["pathways"][0].links == ns.Links(2)
+        assert settings["neurons"][2] == ns.Graded(2)
+
+
 def test_a_run_of_the_first_release_keeps_its_margins_and_drops_an_ignored_delay():
     run = ns.load(SAVED / "version-1-wide-margins")
     assert run.network.field("00").tolist() == [0, 0]  # a new network has -5 here
