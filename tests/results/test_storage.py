@@ -194,13 +194,13 @@ def test_saved_results_with_own_neurons_groups_and_a_pathway_open_whole():
     for name in ("flips", "trajectory", "samples", "variables", "messages", "wake_log"):
         frame = pd.read_parquet(SAVED / f"version-2-run/{name}.parquet")
         pd.testing.assert_frame_equal(getattr(run, name), frame)
-    assert len(run.interventions) == 3
+    assert run.interventions["action"].tolist() == ["set_thresholds", "flip", "cut", "cut"]
     frame = pd.read_parquet(SAVED / "version-2-ensemble/runs.parquet")
     pd.testing.assert_frame_equal(many.runs, frame)
-    for settings in (run.settings, many.settings):
-        assert settings["links"] == ns.Groups([0, 0, 1], between=ns.Links(0.5, every=1))
-        assert settings["pathways"][0].links == ns.Links(2)
-        assert settings["neurons"][2] == ns.Graded(2)
+    for kept in (run.settings, many.settings):
+        assert kept["links"] == ns.Groups([0, 0, 1], between=ns.Links(0.5, every=1))
+        assert kept["pathways"][0].links == ns.Links(2)
+        assert kept["neurons"][2] == ns.Graded(2)
 
 
 def test_a_run_of_the_first_release_keeps_its_margins_and_drops_an_ignored_delay():
