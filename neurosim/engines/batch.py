@@ -23,7 +23,7 @@ DEFAULT_WAITS, DEFAULT_WAKES = 1000, 200_000_000
 SUMS_PER_STRETCH = 1 << 30  # that its wakes read; compiled code does not see Ctrl-C
 # Long stretches make Python's share of the work small. But Ctrl-C may have to wait for the end of
 # one, so they are only for wakes that are known to be quick.
-_WAKES_PER_STRETCH, _QUICK_WAKES_PER_STRETCH = 1 << 15, 1 << 18
+_WAKES_PER_STRETCH, _QUICK_WAKES_PER_STRETCH = 1 << 15, 1 << 16
 _MOST_LINKS_OF_A_QUICK_NEURON = 2000
 
 
