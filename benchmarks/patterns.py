@@ -21,13 +21,7 @@ def recall():
 
 
 def cpu_seconds(job, repeats=3):
-    """The least processor time of a job, after a first turn that compiles."""
-    times = []
-    for _ in range(1 + repeats):
-        began = time.process_time()
-        job()
-        times.append(time.process_time() - began)
-    return min(times[1:])
+    return timing.best_seconds({"job": job}, repeats, time.process_time)["job"]
 
 
 def pictures(rule):

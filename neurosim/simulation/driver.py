@@ -1,4 +1,4 @@
-"""One run on one engine: keeps its logs while the referee drives it, and makes the `Run`."""
+"""One run on one engine: keeps its logs until it has an outcome, and makes the `Run`."""
 
 import logging
 from collections.abc import Callable

@@ -1,6 +1,15 @@
 import pytest
+from matplotlib.figure import Figure
 
 from neurosim.plot.replay_page import replay
+
+
+@pytest.fixture
+def ax():
+    """Axes that are drawn once the test is over."""
+    figure = Figure(layout="constrained")
+    yield figure.subplots()
+    figure.draw_without_rendering()
 
 
 @pytest.fixture

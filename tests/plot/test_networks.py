@@ -5,7 +5,6 @@ import itertools
 import networkx as nx
 import numpy as np
 import pytest
-from matplotlib.figure import Figure
 from matplotlib.patches import ArrowStyle, Circle, FancyArrowPatch
 from scipy import sparse
 
@@ -14,14 +13,6 @@ import neurosim as ns
 MINUS = "\N{MINUS SIGN}"
 LABELS = ["A rather long name", r"$\broken$", "c"]
 LOPSIDED = ns.Network([[5, 2, 0], [-1, 0, 4], [3, 4, 0]], [1, 0, -0.5], labels=LABELS, strict=False)
-
-
-@pytest.fixture
-def ax():
-    """Axes that are drawn once the test is over."""
-    figure = Figure(layout="constrained")
-    yield figure.subplots()
-    figure.draw_without_rendering()
 
 
 def words(texts):

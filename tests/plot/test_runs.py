@@ -2,14 +2,8 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from matplotlib.colors import to_rgb
-from matplotlib.figure import Figure
 
 import neurosim as ns
-
-
-@pytest.fixture
-def ax():
-    return Figure().subplots()
 
 
 def test_energy_draws_the_trajectory_and_marks_the_rise(overshoot, ax):

@@ -8,7 +8,6 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
 from scipy import sparse, stats
 
@@ -17,14 +16,6 @@ from neurosim.plot.graph_layout import layout
 
 FOUR = ns.hebb(["++--", "+-+-", "+--+"])
 BROKEN = r"$\broken$"  # drawing it as mathematics raises an error
-
-
-@pytest.fixture
-def ax():
-    """Axes that are drawn once the test is over."""
-    figure = Figure(layout="constrained")
-    yield figure.subplots()
-    figure.draw_without_rendering()
 
 
 def words(texts):
