@@ -49,3 +49,15 @@ def all_states(size, low=0):
 
 def listing(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def spy(monkeypatch, owner, name):
+    """The arguments of each call from now on."""
+    calls, function = [], getattr(owner, name)
+
+    def noted(*arguments, **options):
+        calls.append(arguments)
+        return function(*arguments, **options)
+
+    monkeypatch.setattr(owner, name, noted)
+    return calls

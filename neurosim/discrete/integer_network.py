@@ -19,11 +19,16 @@ from neurosim._support.chunks import blocks
 from neurosim.discrete.margins import EXACT_SUMS, rounding_allowance
 from neurosim.discrete.matrices import Matrix, entries, total_weights
 from neurosim.kernels import Rule, Wiring
+from neurosim.kernels.jit import JIT_DISABLED
+from neurosim.kernels.rule import refuges_of
+from neurosim.kernels.vectorised import tiles
 
 _LARGEST_DENOMINATOR = 10**6
 _FAINTEST = 1e-250  # leaves room to scale up without overflow
 _SUM_BITS = 60  # a flip changes a sum by up to twice its bound
 _REAL_SUM_BITS = 50  # so that every sum is a whole number that a float holds exactly
+_FEWEST_TILED_STATES, _MOST_TILED_STATES = 8, 128
+_TILED_BYTES_PER_CALL = 1 << 31  # compiled code does not see Ctrl-C
 _Integer = type[np.signedinteger[Any]]
 # For weights and for their sums, narrowest first. Each pair in use is compiled separately.
 _TYPES: list[tuple[_Integer, _Integer]] = [
@@ -80,10 +85,28 @@ class IntegerNetwork:
         """Every neuron's sum on each row of `states`."""
         # Adding rows of weights is a quarter faster if the sums begin on a cache line.
         sums = aligned_zeros(states.shape, self.sum_type)
-        cost = len(self.wiring.weights) + states.shape[1]
-        for rows in chunks.portions(len(states), cost, chunks.LINKS_PER_CALL):
-            kernels.fill_sums(self.wiring, self.rule, states[: rows.stop], sums, rows.start)
+        is_tiled = self._is_worth_tiling(states)
+        plain, cost = states[:1] if is_tiled else states, self.link_count + states.shape[1]
+        for rows in chunks.portions(len(plain), cost, chunks.LINKS_PER_CALL):
+            kernels.fill_sums(self.wiring, self.rule, plain[: rows.stop], sums, rows.start)
+        if is_tiled:
+            self._fill_in_tiles(states, sums)
         return sums
+
+    def _is_worth_tiling(self, states: States) -> bool:
+        """Tiles must save more time than it takes to load their kernel."""
+        is_large = len(states) >= _FEWEST_TILED_STATES and len(states) * self.link_count > 1 << 24
+        fits = self.wiring.dense and self.size >= tiles.LISTENERS and states.dtype != float
+        return is_large and fits and not JIT_DISABLED
+
+    def _fill_in_tiles(self, states: States, sums: Sums) -> None:
+        weights, states = self.wiring.weights, np.ascontiguousarray(states)
+        totals = np.zeros(tiles.LISTENERS, np.int16 if weights.dtype == np.int8 else self.sum_type)
+        most = int(np.clip(_TILED_BYTES_PER_CALL // weights.nbytes, 1, _MOST_TILED_STATES))
+        room = np.empty((most + 1, 2, tiles.SENDERS), np.int64), np.empty((most + 1, 2), np.int64)
+        for first in range(0, len(states) - 1, most):
+            rows = slice(first, first + most + 1)
+            tiles.fill_later_sums(self.wiring, self.rule, states[rows], *room, totals, sums[rows])
 
     def fields(self, sums: Sums, neurons: Any = slice(None)) -> Floats:
         rule = self.rule
@@ -103,6 +126,10 @@ class IntegerNetwork:
         energies = np.empty(len(states))
         for rows in blocks(len(states), self.size):
             known = self.sums(states[rows]) if sums is None else sums[rows]
+            if known.itemsize < 8 and not self.rule.thresholds.any():  # all whole, and far quicker
+                values = states[rows] * (1 - self.rule.low) + self.rule.low
+                energies[rows] = -0.5 * (values * known).sum(axis=1) / self.denominator + 0.0
+                continue
             pairs, singles = self.energy_terms(states[rows], known)
             energies[rows] = pairs.sum(axis=1) / self.denominator + singles.sum(axis=1) + 0.0
         return energies
@@ -293,7 +320,10 @@ def to_integers(
     scales = np.broadcast_to(scaling.factors * float(divisor), len(totals)).copy()
     denominator = float(scales[0]) if isinstance(scaling.factors, int) else 1.0
     own = scaling.applied(matrices[0].diagonal()).astype(float if real else np.int64)
-    rule = Rule(read_only(scales), thresholds, read_only(margins), read_only(own), low, tie)
+    refuges = read_only(refuges_of(scales, thresholds, margins, totals * scaling.factors))
+    rule = Rule(
+        read_only(scales), thresholds, read_only(margins), refuges, read_only(own), low, tie
+    )
 
     # With whole numbers and no divisor, energies are exact too.
     sizes = totals / divisor + np.abs(thresholds)

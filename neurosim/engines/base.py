@@ -7,6 +7,7 @@ from neurosim.engines.batch import Batch
 from neurosim.kernels import Flips, Progress
 from neurosim.model.network import Network
 from neurosim.model.routing import Routing
+from neurosim.results.logs import HeadStart
 
 
 class Engine(ABC):
@@ -64,6 +65,10 @@ class Engine(ABC):
     def ask_neurons(self, runs: Ints, fields: Floats) -> Flags:
         """Whether `settled` holds for every free neuron, on these fields."""
 
+    def head_start(self) -> HeadStart | None:
+        """What the engine has found on its way, of the true sums at its flips."""
+        return None
+
     def last_booking(self) -> int:
         """The latest tick for which a user's process is waiting."""
         return 0
@@ -81,9 +86,10 @@ class Engine(ABC):
 
     def are_settled(self, runs: Ints, sums: Sums | None = None) -> Flags:
         """Whether no free neuron would change at temperature 0. By default, on its view."""
-        sums = self.sums[runs] if sums is None else sums
+        rows = slice(None) if len(runs) == len(self.states) else runs  # a slice copies nothing
+        sums = self.sums[rows] if sums is None else sums
         if self.batch.population.is_ordinary_when_cold:
-            return ~self.routing.has_unstable_neuron(self.states[runs], sums, self.free)
+            return ~self.routing.has_unstable_neuron(self.states[rows], sums, self.free)
         return self.ask_neurons(runs, self.routing.fields(sums))
 
     def frozen_among(self, runs: Ints) -> Ints:

@@ -58,7 +58,7 @@ def _call(address: Any, record: Any, field: Any) -> Any:
 
 @shared
 def prepare_self(
-    agents: Agents, rule: Rule, run: int, neuron: Index, tick: int, state: Any, field: float
+    agents: Agents, rule: Rule, run: Index, neuron: Index, tick: int, state: Any, field: float
 ) -> None:
     me, value = agents.self[0], value_of(rule, state)
     me.value, me._whole_value, me.field, me.index = value, value, field, neuron
@@ -70,7 +70,7 @@ def prepare_self(
 
 
 @shared
-def call_wake(agents: Agents, rule: Rule, run: int, neuron: Index, field: float) -> float:
+def call_wake(agents: Agents, rule: Rule, run: Index, neuron: Index, field: float) -> float:
     """The neuron's new value. It is NaN, and nothing is kept, if the user's code went wrong."""
     me = agents.self[0]
     value: float = _call(agents.wakes[neuron], agents.self, field)

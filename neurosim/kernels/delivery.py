@@ -11,6 +11,7 @@ from neurosim.kernels.jit import shared
 from neurosim.kernels.messages import key_of_broadcast, sending_tick, survives
 from neurosim.kernels.routes import CANCELLED, Inboxes, Route, queued
 from neurosim.kernels.rule import Rule, gain, is_real, spread, value_of
+from neurosim.kernels.vectorised.vectors import unsigned
 
 NO_ROOM = -1  # in place of a tick: the queue or the pool of inboxes has to grow
 
@@ -22,8 +23,9 @@ def _wait_in_queue(delay: int, inboxes: Inboxes | None, least: int) -> int:
 
 
 @shared
-def sends_only_news(route: Route, inboxes: Inboxes | None) -> int:
-    return int(not route.channel.every_wake)
+def silence_after_flip(route: Route, inboxes: Inboxes | None) -> int:
+    """For how many ticks nobody hears of a flip. It is 0 if every wake needs this route."""
+    return max(route.channel.delay, 1) if inboxes is None and not route.channel.every_wake else 0
 
 
 @shared
@@ -78,8 +80,10 @@ def deliver_next(
     if sent > now - wait:
         return later(sent, wait)
     if sender != CANCELLED:
+        if head < len(route.sums_on_arrival):
+            route.sums_on_arrival[unsigned(head)] = sums[unsigned(sender)]
         if inboxes is None:
-            _arrive_together(route, rule, sums, run, sent, sender, state)
+            _arrive_together(route, rule, sums, run, sent, np.uint32(sender), state)
         elif not post(route, inboxes, rule, sums, run, head):
             return NO_ROOM
     queue.heads[run] = head + 1
@@ -88,7 +92,7 @@ def deliver_next(
 
 @shared
 def _arrive_together(
-    route: Route, rule: Rule, sums: Sums, run: int, sent: int, sender: int, state: Any
+    route: Route, rule: Rule, sums: Sums, run: int, sent: int, sender: Index, state: Any
 ) -> None:
     if not route.channel.loss:
         view = route.views[run, sender]
@@ -103,7 +107,14 @@ def _arrive_together(
 
 @shared
 def _arrive_with_losses(
-    route: Route, dense: bool, rule: Rule, sums: Sums, run: int, sent: int, sender: int, state: Any
+    route: Route,
+    dense: bool,
+    rule: Rule,
+    sums: Sums,
+    run: int,
+    sent: int,
+    sender: Index,
+    state: Any,
 ) -> None:
     wiring, loss, key = (
         route.wiring,

@@ -1,18 +1,20 @@
 """`play`, which advances the runs of the compiled engine."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from neurosim._support.arrays import Flags, Floats, Ints, Neurons, States, Sums
+from neurosim._support.arrays import Flags, Floats, Index, Ints, Neurons, States, Sums
 from neurosim.kernels.agents import Agents, call_wake, prepare_self
-from neurosim.kernels.delivery import NO_ROOM, announce, deliver_next, sends_only_news
+from neurosim.kernels.clocks import later
+from neurosim.kernels.delivery import NO_ROOM, announce, deliver_next, silence_after_flip
 from neurosim.kernels.inboxes import plan_looks, read_all_mail, read_mail
-from neurosim.kernels.jit import announced, compiled
+from neurosim.kernels.jit import announced, compiled, shared
 from neurosim.kernels.routes import Routes, on_routes
 from neurosim.kernels.rule import (
     Flips,
     Rule,
+    Wiring,
     field_at,
     goes_high,
     is_real,
@@ -22,6 +24,7 @@ from neurosim.kernels.rule import (
     turn_to,
     value_of,
 )
+from neurosim.kernels.vectorised.vectors import unsigned
 
 
 class NeuronArrays(NamedTuple):
@@ -48,6 +51,94 @@ class Progress(NamedTuple):
 
 
 DONE, PAUSED, NEEDS_ROOM, NEURON_FAILED = range(4)
+_WAKES_IN_A_SILENCE = 8  # fewer are not worth playing before their flips are announced
+_WAKES_PER_COMMON_FLIP = 16
+_UNROLLED = 8
+
+
+class _Run(NamedTuple):
+    """The run that is being played: its neurons, and its stretch of wakes."""
+
+    states: States
+    sums: Sums
+    free: Flags
+    ticks: Ints
+    neurons: Neurons
+    noise: Floats
+
+
+@shared
+def _wakes_before(run: _Run, wake: int, tick: int) -> bool:
+    return wake < len(run.ticks) and run.ticks[unsigned(wake)] < tick
+
+
+@shared
+def _waker(wiring: Wiring, rule: Rule, run: _Run, wake: int) -> tuple[Index, Any, float]:
+    """A wake's neuron, its state and its noise."""
+    look_ahead(wiring, rule, run.sums, run.neurons, wake)
+    neuron = np.uint32(run.neurons[unsigned(wake)])
+    return neuron, run.states[neuron], run.noise[unsigned(wake)] if len(run.noise) else 0.0
+
+
+@shared
+def _take_state(
+    rule: Rule, run: _Run, wake: int, wanted: Any, field: float, flips: Flips, logged: int
+) -> int:
+    """Returns the new length of the log. Its next row is written even if there is no flip."""
+    neuron, row = np.uint32(run.neurons[unsigned(wake)]), unsigned(logged)
+    tick, before = run.ticks[unsigned(wake)], run.states[neuron]
+    run.states[neuron] = wanted if run.free[neuron] else before
+    state = run.states[neuron]
+    tell_self(rule, neuron, value_of(rule, before), value_of(rule, state), run.sums)
+    flips.ticks[row], flips.neurons[row] = tick, neuron
+    flips.states[row], flips.fields[row] = state, field
+    return logged + int(state != before)
+
+
+@shared
+def _skip_stayers(wiring: Wiring, rule: Rule, run: _Run, wake: int, end: int) -> int:
+    """The first wake that may be a flip, or else the first from the tick `end` on."""
+    while _wakes_before(run, wake + _UNROLLED - 1, end):
+        for step in range(_UNROLLED):
+            neuron, before, noise = _waker(wiring, rule, run, wake + step)
+            if not surely_stays(rule, run.sums, neuron, noise, before):
+                return wake + step
+        wake += _UNROLLED
+    while _wakes_before(run, wake, end):
+        neuron, before, noise = _waker(wiring, rule, run, wake)
+        if not surely_stays(rule, run.sums, neuron, noise, before):
+            break
+        wake += 1
+    return wake
+
+
+@shared
+def _play_in_silence(
+    wiring: Wiring, rule: Rule, run: _Run, wake: int, end: int, flips: Flips, logged: int
+) -> tuple[int, int]:
+    """Play the wakes before the tick `end`, and leave their flips to be announced later.
+
+    Nothing here branches on a flip. A wrong guess at one costs the processor several wakes.
+    """
+    while _wakes_before(run, wake, end):
+        neuron, before, noise = _waker(wiring, rule, run, wake)
+        field = field_at(rule, run.sums, neuron)
+        state = goes_high(field, noise, before, rule.tie)
+        wake, logged = wake + 1, _take_state(rule, run, wake, state, field, flips, logged)
+    return wake, logged
+
+
+@shared
+def _announce_flips(
+    routes: Routes, number: Index, flips: Flips, told: int, logged: int, due: int
+) -> tuple[int, int]:
+    """Announce the log from row `told` on, while there is room. Returns `told` and `due` anew."""
+    while told < logged and due != NO_ROOM:
+        row = unsigned(told)
+        neuron, state = np.uint32(flips.neurons[row]), flips.states[row]
+        news = number, flips.ticks[row], neuron, np.int8(1 - state), state
+        told, due = told + 1, min(due, on_routes(routes, announce, news))
+    return told, due
 
 
 @announced
@@ -68,76 +159,82 @@ def play(
 ) -> int:
     """Play the `wakes` of `runs`, and deliver every message that is due by `until`.
 
-    Returns DONE, or why it stopped; `place` keeps the row, wake and flip reached. Compiled code
-    does not see Ctrl-C, so it pauses after an `allowance` of broadcasts.
+    Returns DONE, or why it stopped. `place` keeps the row and wake reached, and how many flips are
+    logged and announced. Compiled code does not see Ctrl-C, so it pauses after an `allowance` of
+    broadcasts.
     """
-    row, wake, logged = place[0], place[1], place[2]
-    status, only_news = DONE, on_routes(routes, sends_only_news, ())
+    row, wake, logged, told = place[0], place[1], place[2], place[3]
+    status, wiring, silence = DONE, routes[0].wiring, on_routes(routes, silence_after_flip, ())
 
     while row < len(runs) and status == DONE:
-        run, count, logged_before = runs[row], wakes.counts[row], logged
-        states, sums = arrays.states[run], arrays.sums[run]
-        ticks, neurons, noises = (
-            wakes.ticks[row, :count],
-            wakes.neurons[row, :count],
-            wakes.noise[row],
-        )
+        number, count, logged_before = np.uint32(runs[row]), wakes.counts[row], logged
+        states, sums = arrays.states[number], arrays.sums[number]
+        ticks, neurons = wakes.ticks[row, :count], wakes.neurons[row, :count]
+        run = _Run(states, sums, arrays.free, ticks, neurons, wakes.noise[row])
         turn_to(rule, sums)
-        on_routes(routes, plan_looks, (ticks, neurons, wake, until))
-        due, level = 0, 0  # the earliest tick at which a broadcast may be due
+        on_routes(routes, plan_looks, (rule, number, ticks, neurons, wake, until))
+        due, tell_by = 0, 0  # no broadcast is due, and no flip has to be announced, before these
+        level = 0
         while status == DONE:
-            if wake == count or due <= ticks[wake]:
-                now, least_wait = (ticks[wake], 1) if wake < count else (until, 0)
-                due = on_routes(routes, deliver_next, (rule, sums, run, now, least_wait))
+            if agents is None and told < logged and not _wakes_before(run, wake, tell_by):
+                told, due = _announce_flips(routes, number, flips, told, logged, due)
+                status = NEEDS_ROOM if due == NO_ROOM else DONE
+                continue
+            if not _wakes_before(run, wake, due):
+                now, least_wait = (ticks[unsigned(wake)], 1) if wake < count else (until, 0)
+                due = on_routes(routes, deliver_next, (rule, sums, number, now, least_wait))
                 if wake == count and due > until:
                     break
                 allowance -= 1
                 status = NEEDS_ROOM if due == NO_ROOM else PAUSED if allowance < 0 else DONE
                 continue
 
-            look_ahead(routes[0].wiring, rule, sums, neurons, wake)
-            tick, neuron = ticks[wake], np.uint32(neurons[wake])
-            on_routes(routes, read_mail, (rule, sums, run, neurons, wake, tick))
-            before, noise = states[neuron], noises[wake] if len(noises) else 0.0
-            if agents is None and only_news and surely_stays(rule, sums, neuron, noise, before):
-                wake += 1
-                continue
+            if agents is None and silence:
+                is_silent = told < logged
+                if not is_silent and _WAKES_PER_COMMON_FLIP * (logged - logged_before) > wake:
+                    tell_by = later(ticks[unsigned(wake)], silence)
+                    is_silent = _wakes_before(run, wake + _WAKES_IN_A_SILENCE, tell_by)
+                if is_silent:
+                    end = min(due, tell_by)
+                    wake, logged = _play_in_silence(wiring, rule, run, wake, end, flips, logged)
+                    continue
+                wake = _skip_stayers(wiring, rule, run, wake, due)
+                if not _wakes_before(run, wake, due):
+                    continue
+
+            tick, (neuron, before, noise) = ticks[unsigned(wake)], _waker(wiring, rule, run, wake)
+            on_routes(routes, read_mail, (rule, sums, number, neurons, wake, tick))
             field = field_at(rule, sums, neuron)
             if agents is None:
-                new_state = goes_high(field, noise, before, rule.tie)
+                state = goes_high(field, noise, before, rule.tie)
             else:
                 while agents.level_ticks[level + 1] <= tick:
                     level += 1
                 agents.self[0].temperature = agents.temperatures[level]
                 agents.self[0].thermal_noise = noise
-                prepare_self(agents, rule, run, neuron, tick, before, field)
-                value = call_wake(agents, rule, run, neuron, field)
+                prepare_self(agents, rule, number, neuron, tick, before, field)
+                value = call_wake(agents, rule, number, neuron, field)
                 if np.isnan(value):
                     status = NEURON_FAILED
                     break
-                new_state = value if is_real(before) else value == 1
-            if new_state != before and arrays.free[neuron]:
-                states[neuron] = new_state
-                tell_self(
-                    rule, neuron, value_of(rule, before), value_of(rule, states[neuron]), sums
-                )
-                flips.ticks[logged], flips.neurons[logged] = tick, neuron
-                flips.states[logged], flips.fields[logged] = new_state, field
-                logged += 1
-            due = min(due, on_routes(routes, announce, (run, tick, neuron, before, states[neuron])))
-            status, wake = NEEDS_ROOM if due == NO_ROOM else DONE, wake + 1
+                state = value if is_real(before) else value == 1
+            if state != before:
+                told = logged = _take_state(rule, run, wake, state, field, flips, logged)
+            news = number, tick, neuron, before, states[neuron]
+            due, wake = min(due, on_routes(routes, announce, news)), wake + 1
+            status = NEEDS_ROOM if due == NO_ROOM else DONE
 
         flip_counts[row] += logged - logged_before
         if status == DONE:
-            on_routes(routes, read_all_mail, (rule, sums, run, until))
+            on_routes(routes, read_all_mail, (rule, sums, number, until))
             if flip_counts[row]:
                 last_flip = flips.ticks[logged - 1]
                 while ticks[wake - 1] > last_flip:
                     wake -= 1
-                progress.last_flips[run] = last_flip
-                progress.wakes_by_last_flip[run] = progress.wakes[run] + wake
-            progress.wakes[run] += count
+                progress.last_flips[number] = last_flip
+                progress.wakes_by_last_flip[number] = progress.wakes[number] + wake
+            progress.wakes[number] += count
             row, wake = row + 1, 0
 
-    place[0], place[1], place[2] = row, wake, logged
+    place[0], place[1], place[2], place[3] = row, wake, logged, told
     return status

@@ -7,9 +7,18 @@ import numpy as np
 from neurosim._support.arrays import NEVER, Index, Ints, Neurons, Sums
 from neurosim.kernels.clocks import later
 from neurosim.kernels.jit import compiled_form_of, shared
-from neurosim.kernels.messages import LOST, Channel, key_of_broadcast, transit
+from neurosim.kernels.messages import (
+    LOST,
+    Channel,
+    delay_draw,
+    key_of_broadcast,
+    random_delay,
+    survives,
+)
+from neurosim.kernels.random import take_logs
 from neurosim.kernels.routes import Inboxes, Route, queued
 from neurosim.kernels.rule import CACHED_NEURONS, FAR, NEAR, Rule, Wiring, change_to, gain, is_real
+from neurosim.kernels.vectorised import previews
 from neurosim.kernels.vectorised.vectors import load, lowest_bit, pack, prefetch
 
 
@@ -83,12 +92,16 @@ def read_mail(
             first = inboxes.boxes[run, np.uint32(neurons[wake + NEAR]), 0]
             prefetch(inboxes.pool, first * inboxes.pool.shape[1])
         neuron = np.uint32(neurons[wake])
-        _open_inbox(route, inboxes, rule, sums, run, neuron, now)
+        if not len(inboxes.previews):
+            _open_inbox(route, inboxes, rule, sums, run, neuron, now)
         _take_booked(inboxes.booked, sums, neuron)
         looks = inboxes.looks
         for k in range(len(looks) - 1):
             looks[k, neuron] = looks[k + 1, neuron]
         looks[-1, neuron] = inboxes.next_looks[wake]
+        if len(inboxes.previews):
+            inboxes.look_counts[neuron] += 1
+            previews.preview_mail(route, inboxes, rule, run, neuron)
     return NEVER
 
 
@@ -100,6 +113,7 @@ def read_all_mail(
         for listener in range(len(sums)):
             _open_inbox(route, inboxes, rule, sums, run, listener, now)
             _take_booked(inboxes.booked, sums, listener)
+        previews.end_previews(inboxes)
     return NEVER
 
 
@@ -117,18 +131,41 @@ def _enlarge_inbox(inboxes: Inboxes, box: Ints) -> bool:
 
 
 @shared
+def _send_off(delays: Ints, weights: Sums, sent: int, dues: Ints) -> int:
+    latest = 0
+    for place in range(len(dues)):
+        delay = int(delays[place])
+        dues[place] = due = later(sent, delay) if (delay != LOST) & (weights[place] != 0) else LOST
+        latest = max(latest, due)
+    return latest
+
+
+@shared
 def _fill_dues(
     wiring: Wiring, dense: bool, channel: Channel, key: int, sent: int, first: int, dues: Ints
 ) -> int:
-    """When each message of a broadcast arrives, or LOST. Returns the last of those ticks."""
-    latest = 0
-    for place in range(len(dues)):
-        link = np.uint64(first + place)
-        listener = place if dense else np.int64(wiring.listeners[link])
-        delay = transit(channel, key, link, listener)
-        dues[place] = later(sent, delay) if (delay != LOST) & (wiring.weights[link] != 0) else LOST
-        latest = max(latest, dues[place])
-    return latest
+    """When each message of a broadcast arrives, or LOST. Returns the last of those ticks.
+
+    These are the steps of `transit`, each in a loop of its own that can run in vectors.
+    """
+    links, draws = slice(first, first + len(dues)), dues.view(np.float64)
+    listeners, weights = wiring.listeners[links], wiring.weights[links]
+    link_delays = channel.link_delays[links]
+    if not (channel.spread or channel.loss):
+        return _send_off(link_delays, weights, sent, dues)
+    for place in range(len(link_delays)):
+        dues[place] = link_delays[place]
+    if channel.spread:
+        for place in range(len(dues)):
+            draws[place] = delay_draw(key, place if dense else np.int64(listeners[place]))
+        if channel.exponential:
+            take_logs(draws)
+        for place in range(len(dues)):
+            dues[place] = random_delay(channel, draws[place])
+    for place in range(len(dues) if channel.loss else 0):
+        is_kept = survives(channel.loss, key, place if dense else np.int64(listeners[place]))
+        dues[place] = dues[place] if is_kept else LOST
+    return _send_off(dues, weights, sent, dues)
 
 
 @shared
@@ -207,7 +244,10 @@ def post(route: Route, inboxes: Inboxes, rule: Rule, sums: Sums, run: int, numbe
         dues = inboxes.dues[: wiring.starts[sender + 1] - first]
         if wiring.dense:  # as a constant it lets the compiler make a plain copy of each loop
             latest = _fill_dues(wiring, True, channel, key, sent, first, dues)
-            _hand_over(route, True, inboxes, rule, sums, run, sender, stamp, state)
+            if len(inboxes.previews):
+                previews.hand_over(route, inboxes, rule, run, sender, stamp)
+            else:
+                _hand_over(route, True, inboxes, rule, sums, run, sender, stamp, state)
         else:
             latest = _fill_dues(wiring, False, channel, key, sent, first, dues)
             _hand_over(route, False, inboxes, rule, sums, run, sender, stamp, state)
@@ -239,7 +279,14 @@ def post(route: Route, inboxes: Inboxes, rule: Rule, sums: Sums, run: int, numbe
 
 @shared
 def plan_looks(
-    route: Route, inboxes: Inboxes | None, ticks: Ints, neurons: Neurons, first: int, until: int
+    route: Route,
+    inboxes: Inboxes | None,
+    rule: Rule,
+    run: int,
+    ticks: Ints,
+    neurons: Neurons,
+    first: int,
+    until: int,
 ) -> int:
     """When each neuron next looks at its view, from wake number `first` and from each later one."""
     if inboxes is not None:
@@ -252,4 +299,6 @@ def plan_looks(
             for k in range(len(looks)):
                 looks[k, sleeper], tick = tick, looks[k, sleeper]
             inboxes.next_looks[wake] = tick
+        for neuron in range(len(inboxes.look_counts)):
+            previews.preview_mail(route, inboxes, rule, run, neuron)
     return NEVER

@@ -29,13 +29,24 @@ def sending_tick(channel: Channel, tick: Any) -> Any:
 
 
 @shared
-def key_of_broadcast(key: Any, sender: int, tick: int) -> int:
+def key_of_broadcast(key: Any, sender: Index, tick: int) -> int:
     return draw(draw(key, tick), sender)
 
 
 @shared
 def survives(loss: float, broadcast_key: int, listener: Index) -> bool:
     return uniform(broadcast_key, 2 * listener) >= loss
+
+
+@shared
+def delay_draw(broadcast_key: int, listener: Index) -> float:
+    return uniform(broadcast_key, 2 * listener + 1)
+
+
+@shared
+def random_delay(channel: Channel, share: float) -> int:
+    """From a `delay_draw`, or from its logarithm if the delays are exponential."""
+    return later(channel.delay, nearest_tick(channel.spread * abs(share)))
 
 
 @shared
@@ -46,9 +57,8 @@ def transit(channel: Channel, broadcast_key: int, link: Index, listener: Index) 
     if len(channel.link_delays):
         return int(channel.link_delays[link])
     if channel.spread:
-        u = uniform(broadcast_key, 2 * listener + 1)
-        extra = channel.spread * (-log(u) if channel.exponential else u)
-        return later(channel.delay, nearest_tick(extra))
+        share = delay_draw(broadcast_key, listener)
+        return random_delay(channel, log(share) if channel.exponential else share)
     return channel.delay
 
 

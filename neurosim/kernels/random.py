@@ -10,7 +10,11 @@ import numpy as np
 
 from neurosim._support.arrays import Floats, Ints, Keys, Neurons
 from neurosim.kernels.jit import compiled_form_of, compiled_when_busy, shared, size_of_last
-from neurosim.kernels.vectorised.vectors import cast
+from neurosim.kernels.vectorised.vectors import cast, load, store, view
+
+_ROOT_OF_HALF = 0.7071067811865476
+_UP_TO_ONE = int(np.diff(np.array([_ROOT_OF_HALF, 1.0]).view(np.int64))[0])  # in a float's bits
+_WIDTH = 32
 
 
 def _word(number: Any) -> int:
@@ -22,15 +26,17 @@ def _compiled_word(number: Any) -> Any:
     return cast(number, np.uint64)
 
 
-def _frexp(number: float) -> tuple[float, int]:
-    return math.frexp(number)
+def _split(number: float) -> tuple[float, float]:
+    """A mantissa from the square root of 1/2 up to that of 2, and its power of two."""
+    mantissa, exponent = math.frexp(number)
+    return (2 * mantissa, exponent - 1) if mantissa < _ROOT_OF_HALF else (mantissa, exponent)
 
 
-@compiled_form_of(_frexp)
-def _compiled_frexp(number: float) -> Any:
-    # Unlike a call into the C library, this leaves a loop free to be vectorised.
-    bits = np.float64(number).view(np.int64)
-    return np.int64(bits & (2**52 - 1) | 1022 << 52).view(np.float64), (bits >> 52) - 1022
+@compiled_form_of(_split)
+def _split_bits(number: Any) -> Any:
+    bits = view(number, np.int64)
+    exponent = (bits + _UP_TO_ONE >> 52) - 1023
+    return view(bits - (exponent << 52), np.float64), cast(exponent, np.float64)
 
 
 @shared
@@ -51,14 +57,29 @@ def uniform(key: Any, counter: Any) -> float:
 @shared
 def log(number: float) -> float:
     """The natural logarithm of a positive, normal float, to a few units in the last place."""
-    mantissa, exponent = _frexp(number)
-    small = mantissa < 0.7071067811865476
-    mantissa *= 1.0 + small
+    mantissa, exponent = _split(number)
     s = (mantissa - 1.0) / (mantissa + 1.0)  # log(mantissa) = 2 atanh(s), and |s| < 0.172
     z = s * s
     tail = 1 / 11 + z * (1 / 13 + z * (1 / 15 + z * (1 / 17 + z * (1 / 19))))
     series = 1.0 + z * (1 / 3 + z * (1 / 5 + z * (1 / 7 + z * (1 / 9 + z * tail))))
-    return 2.0 * s * series + (exponent - small) * 0.6931471805599453
+    return 2.0 * s * series + exponent * 0.6931471805599453
+
+
+def take_logs(numbers: Floats) -> None:
+    """Replace each number by its `log`."""
+    for k in range(len(numbers)):
+        numbers[k] = log(numbers[k])
+
+
+@compiled_form_of(take_logs)
+def _take_logs_in_vectors(numbers: Floats) -> None:
+    """Each step of `log` waits for the one before. Wide vectors fill those waits."""
+    whole = len(numbers) & -_WIDTH
+    for first in range(0, whole, _WIDTH):
+        store(numbers, first, log(load(numbers, first, _WIDTH)))
+    rest = numbers[whole:]
+    for k in range(len(rest)):
+        rest[k] = log(rest[k])
 
 
 @shared
@@ -96,8 +117,7 @@ def fill_logistic(keys: Keys, firsts: Ints, draws: Floats) -> None:
         key, first, row = keys[run], int(firsts[run]), draws[run]
         for k in range(len(row)):
             row[k] = _odds(key, first + k)
-        for k in range(len(row)):  # the processor overlaps the steps of two short loops better
-            row[k] = log(row[k])
+        take_logs(row)
 
 
 @compiled_when_busy(size_of_last)

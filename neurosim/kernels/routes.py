@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba.extending import overload
+from numpy.typing import NDArray
 
 from neurosim._support.arrays import Ints, Keys, Neurons, States, Sums
 from neurosim.kernels.jit import INLINED, shared
 from neurosim.kernels.messages import Channel
 from neurosim.kernels.rule import Wiring
+from neurosim.kernels.vectorised.vectors import unsigned
 
 CANCELLED = -1  # as a sender: news that was held back, and then undone
 
@@ -47,8 +49,12 @@ class Inboxes(NamedTuple):
     last_arrivals: Ints
     # For the run being played. A neuron looks at its view when it wakes, and when the stretch ends.
     looks: Ints  # [k, neuron] = the tick of its next look but k
-    booked: Sums  # [k, neuron] = what its sum gains at that look; no rows if there are stamps
+    booked: Sums  # [k, neuron] = what its sum gains at that look; no rows if all is added at once
     next_looks: Ints  # for each wake of the stretch, the tick that it brings into `looks`
+    previews: NDArray[
+        np.int32
+    ]  # [link], if random delays are booked too: see `vectorised/previews.py`
+    look_counts: NDArray[np.int32]  # [neuron], for those
     dues: Ints  # of the broadcast being posted
     places: Neurons  # those of its links whose messages have to wait
     used: Ints  # [0] = rows of `pool` handed out, [1] = `places` still to be posted
@@ -61,6 +67,8 @@ class Route(NamedTuple):
     views: States  # a column per link, or per sender if all its listeners always hear the same
     queue: Queue
     inboxes: Inboxes | None
+    # Each sender's sum as its news arrived, by number of broadcast, for as many as there is room.
+    sums_on_arrival: Sums
 
 
 Routes = tuple[Route, ...]
@@ -69,7 +77,7 @@ Routes = tuple[Route, ...]
 @shared
 def queued(queue: Queue, run: int, number: int) -> tuple[int, Any, Any]:
     """The tick, sender and state of a broadcast."""
-    slot = number & (queue.ticks.shape[1] - 1)
+    slot = unsigned(number & (queue.ticks.shape[1] - 1))
     return queue.ticks[run, slot], np.int64(queue.senders[run, slot]), queue.states[run, slot]
 
 

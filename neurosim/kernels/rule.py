@@ -14,7 +14,7 @@ from neurosim.kernels.jit import (
     shared_except_for,
 )
 from neurosim.kernels.overlaps import PatternRule, PatternWiring
-from neurosim.kernels.vectorised.vectors import cast, load, prefetch, store
+from neurosim.kernels.vectorised.vectors import cast, load, prefetch, store, unsigned
 
 CACHED_NEURONS = 20_000  # the arrays of more outgrow the processor's cache
 FAR, NEAR = 16, 8  # wakes ahead: for a neuron's entries, and for what those point to
@@ -36,6 +36,7 @@ class Rule(NamedTuple):
     scales: Floats  # a real weight is the integer one divided by its listener's scale
     thresholds: Floats
     margins: Floats  # a field no larger than this is zero on paper
+    refuges: Floats  # [2 * neuron + bit]: see `refuges_of`
     own: Sums  # self-connections, which need no link
     low: int  # the value of a low neuron, -1 or 0
     tie: int  # at zero field: 1 go high, -1 go low, 0 keep
@@ -107,16 +108,24 @@ def field_at(rule: Rule, sums: Sums, neuron: Index) -> float:
     )
 
 
+def refuges_of(scales: Floats, thresholds: Floats, margins: Floats, largest_sums: Floats) -> Floats:
+    """How far down the sum of a low neuron must be, and how far up that of a high one, to stay.
+
+    Beyond these, no rounding in `field_of` can make a difference.
+    """
+    with np.errstate(over="ignore", invalid="ignore"):  # no sum is beyond inf or NaN
+        middles = thresholds * scales
+        doubts = margins * scales + _ROUNDING * (np.abs(middles) + largest_sums) + 0.5
+        return np.column_stack([doubts - middles, doubts + middles]).ravel()
+
+
 @shared_except_for(PatternRule, overlaps.surely_stays)
 def surely_stays(rule: Rule, sums: Sums, neuron: Index, noise: float, high: Any) -> bool:
-    """Whether the field is so far on the neuron's own side that no rounding could flip it.
-
-    It needs no division. So the processor learns much sooner whether it has guessed a flip right.
-    """
-    scale, threshold = rule.scales[neuron], rule.thresholds[neuron]
-    doubt = rule.margins[neuron] + _ROUNDING * (abs(noise) + abs(threshold))
-    lead = float(sums[neuron]) - (noise + threshold) * scale
-    return bool(lead * (2.0 * high - 1.0) > doubt * scale + 0.5)
+    """It needs no division. So the processor learns much sooner whether it has guessed right."""
+    lead = float(int(sums[neuron]) * (2 * int(high) - 1))
+    if noise:
+        lead -= noise * rule.scales[neuron] * (2.0 * high - 1.0)
+    return bool(lead > rule.refuges[unsigned(2 * int(neuron) + int(high))])
 
 
 @shared_except_for(PatternWiring, overlaps.look_ahead)
@@ -128,6 +137,7 @@ def look_ahead(wiring: Wiring, rule: Rule, sums: Sums, neurons: Neurons, place: 
         prefetch(rule.scales, neuron)
         prefetch(rule.thresholds, neuron)
         prefetch(rule.margins, neuron)
+        prefetch(rule.refuges, 2 * neuron)
         prefetch(rule.own, neuron)
         prefetch(wiring.starts, neuron)
         link = wiring.starts[np.uint32(neurons[place + NEAR])]
@@ -146,38 +156,39 @@ def listener_of(wiring: Wiring, sender: int, link: int) -> int:
     return int(link - wiring.starts[sender] if wiring.dense else np.int64(wiring.listeners[link]))
 
 
-def _add_row(weights: Sums, old: Any, new: Any, sums: Sums) -> None:
-    for i in range(len(weights)):
-        sums[i] += gain(weights[i], old, new)
+def _add_row(weights: Sums, first: int, count: int, old: Any, new: Any, sums: Sums) -> None:
+    for i in range(count):
+        sums[i] += gain(weights[first + i], old, new)
 
 
 @compiled_form_of(_add_row)
-def _add_row_in_vectors(weights: Sums, old: Any, new: Any, sums: Sums) -> None:
+def _add_row_in_vectors(
+    weights: Sums, first: int, count: int, old: Any, new: Any, sums: Sums
+) -> None:
     """The compiler's own loop spends as long on the end of a row as on all the rest of it."""
-    last = len(weights) - _WIDTH
+    last = count - _WIDTH
     if last < 0:
-        for i in range(len(weights)):
-            sums[i] += gain(weights[i], old, new)
+        for i in range(count):
+            sums[i] += gain(weights[unsigned(first + i)], old, new)
         return
     # The last vector may overlap the one before it, so it is read before that one is written.
-    end = load(sums, last, _WIDTH) + gain(cast(load(weights, last, _WIDTH), sums), old, new)
+    end = load(sums, last, _WIDTH) + gain(cast(load(weights, first + last, _WIDTH), sums), old, new)
     for i in range(0, last, _WIDTH):
-        gains = gain(cast(load(weights, i, _WIDTH), sums), old, new)
+        gains = gain(cast(load(weights, first + i, _WIDTH), sums), old, new)
         store(sums, i, load(sums, i, _WIDTH) + gains)
     store(sums, last, end)
 
 
 @shared_except_for(PatternWiring, overlaps.spread)
-def spread(wiring: Wiring, sender: int, old: Any, new: Any, sums: Sums) -> None:
+def spread(wiring: Wiring, sender: Index, old: Any, new: Any, sums: Sums) -> None:
     """Add a change in `sender`'s value to the sums of all its listeners."""
-    first, last = wiring.starts[sender], wiring.starts[sender + 1]
-    weights = wiring.weights[first:last]
+    first, last = wiring.starts[sender], wiring.starts[unsigned(sender + 1)]
     if wiring.dense:
-        _add_row(weights, old, new, sums)
-    else:
-        listeners = wiring.listeners[first:last]
-        for k in range(len(weights)):
-            sums[np.uint32(listeners[k])] += gain(weights[k], old, new)
+        _add_row(wiring.weights, first, last - first, old, new, sums)
+        return
+    for link in range(first, last):
+        listener, weight = wiring.listeners[unsigned(link)], wiring.weights[unsigned(link)]
+        sums[unsigned(listener)] += gain(weight, old, new)
 
 
 @shared
@@ -187,7 +198,7 @@ def tell_self(rule: Rule, neuron: Index, old: Any, new: Any, sums: Sums) -> None
 
 
 @shared
-def apply_change(wiring: Wiring, rule: Rule, neuron: int, old: Any, new: Any, sums: Sums) -> None:
+def apply_change(wiring: Wiring, rule: Rule, neuron: Index, old: Any, new: Any, sums: Sums) -> None:
     """Let everyone, the neuron itself included, see a change at once."""
     spread(wiring, neuron, old, new, sums)
     tell_self(rule, neuron, old, new, sums)
@@ -216,16 +227,11 @@ class Flips(NamedTuple):
     fields: Floats  # as the neuron saw it; NaN if the flip was not its own doing
 
 
-@compiled_when_busy(
-    lambda wiring, rule, flips, *_: (
-        len(flips.ticks) * (2 + len(wiring.weights) // len(rule.own) // 4)
-    )
-)
+@compiled_when_busy(lambda rule, flips, *_: 2 * len(flips.ticks))
 def replay(
-    wiring: Wiring,
     rule: Rule,
     flips: Flips,
-    sums: Sums,
+    true_sums: Sums,
     denominator: float,
     pairs: float,
     singles: float,
@@ -238,30 +244,38 @@ def replay(
     Returns those two, with which the next flips go on.
     """
     for k in range(len(flips.neurons)):
-        look_ahead(wiring, rule, sums, flips.neurons, k)
-        neuron, change = flips.neurons[k], change_to(rule, flips.states[k])
-        scale, threshold = rule.scales[neuron], rule.thresholds[neuron]
-        midway = int(sums[neuron]) + change * int(rule.own[neuron]) / 2
-        delta = -change * field_of(midway, scale, threshold, rule.margins[neuron]) + 0.0
-        if delta:
-            pairs -= change * midway / (scale / denominator)
-            singles += change * threshold
-        columns[0, first + k], columns[1, first + k] = field_at(rule, sums, neuron), delta
-        columns[2, first + k] = pairs / denominator + singles + 0.0
-        apply_change(wiring, rule, neuron, 0, change, sums)
+        neuron, change = np.uint32(flips.neurons[k]), change_to(rule, flips.states[k])
+        scale, threshold, margin = (
+            rule.scales[neuron],
+            rule.thresholds[neuron],
+            rule.margins[neuron],
+        )
+        midway = float(true_sums[k])
+        field = midway_field = field_of(midway, scale, threshold, margin)
+        if rule.own[neuron]:
+            midway += change * int(rule.own[neuron]) / 2
+            midway_field = field_of(midway, scale, threshold, margin)
+        step, row = change * (midway_field != 0), unsigned(first + k)
+        pairs -= step * midway if scale == denominator else step * midway / (scale / denominator)
+        singles += step * threshold
+        columns[0, row], columns[1, row] = field, -change * midway_field + 0.0
+        columns[2, row] = pairs / denominator + singles + 0.0
     return pairs, singles
 
 
 @compiled_when_busy(
-    lambda wiring, rule, flips, *_: len(flips.ticks) * (2 + len(wiring.weights) // len(rule.own))
+    lambda wiring, rule, flips, *_: (
+        len(flips.ticks) * (2 + len(wiring.weights) // len(rule.own) // 4)
+    )
 )
 def fill_true_sums(
     wiring: Wiring, rule: Rule, flips: Flips, states: States, sums: Sums, found: Sums
 ) -> None:
-    """Add to `found` the sum that each flip's neuron had on the true states, just before it."""
+    """Fill `found` with the sum that each flip's neuron had on the true states, just before it."""
     for k in range(len(flips.neurons)):
-        neuron = flips.neurons[k]
-        found[k] += sums[neuron]
+        look_ahead(wiring, rule, sums, flips.neurons, k)
+        neuron = np.uint32(flips.neurons[k])
+        found[k] = sums[neuron]
         old, new = value_of(rule, states[neuron]), value_of(rule, flips.states[k])
         apply_change(wiring, rule, neuron, old, new, sums)
         states[neuron] = flips.states[k]

@@ -10,7 +10,7 @@ from neurosim._support.arrays import Flags, Floats, Keys, States, Sums
 from neurosim.discrete import margins as tie_margins
 from neurosim.discrete import seeds
 from neurosim.discrete.integer_network import IntegerNetwork
-from neurosim.kernels import Channel
+from neurosim.kernels import Channel, Rule
 from neurosim.kernels.rule import add_sum_ranges
 from neurosim.model import links as channels
 from neurosim.model.links import AnyLinks, Groups, Links
@@ -68,6 +68,16 @@ class Routing:
         self.delays_differ = any(map(channels.delays_differ, each))
         self.typical_delay = max(map(channels.typical_delay, each))
         self.intervals = [channel.every for channel in each if channel.every]
+
+    @property
+    def replays_flips(self) -> bool:
+        """Whether the views go through the true states, one flip after another.
+
+        Then a neuron's sum, just as the news of its flip arrives, is its true sum at that flip.
+        """
+        channel, others = self.routes[0].channel, self.routes[1:]
+        is_plain = not (others or self.fates_differ or channel.every or channel.every_wake)
+        return is_plain and isinstance(self.rule, Rule) and not self.rule.own.any()
 
     def sums(self, states: States) -> Sums:
         """Every neuron's sum on each row of `states`, if all its views are true."""

@@ -45,11 +45,12 @@ class Units(NamedTuple):
     def bits(self, name: str, states: StateLike, or_other_units: bool = False) -> Bits:
         """A user's states in these units, as bits of the same shape."""
         values = as_array(name, states, "-+01" if or_other_units else self.symbols)
+        highs = values if values.dtype == bool else values == 1
         if values.dtype != bool:
-            wrong, other_low = (values != 1) & (values != self.low), -1 - self.low
-            if wrong.any() and not (or_other_units and (values[values != 1] == other_low).all()):
+            wrong, other_low = ~highs & (values != self.low), -1 - self.low
+            if wrong.any() and not (or_other_units and (values[~highs] == other_low).all()):
                 raise ValueError(self._complaint(name, values, wrong))
-        return (values == 1).astype(np.int8, order="C")
+        return highs.astype(np.int8, order="C")
 
     def are_graded(self, name: str, states: StateLike) -> bool:
         """Whether these are floats that cannot be meant as two-state values in any units."""

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurosim._support import limits
-from neurosim._support.arrays import Bits, Floats, Ints, Neurons, States
+from neurosim._support.arrays import Bits, Floats, Ints, Neurons, States, Sums
 from neurosim._support.chunks import blocks
 from neurosim.discrete.ticks import to_tick, to_times
 from neurosim.kernels import Flips
@@ -68,6 +68,13 @@ class FlipLog:
 
     def so_far(self) -> Flips:
         return part_of(self._columns, slice(self._count))
+
+
+class HeadStart(NamedTuple):
+    """The part of a replay that is done already. It only saves time, so it is never saved."""
+
+    true_sums: Sums  # of the neuron of each of the first flips, just before it
+    state: States  # after those flips
 
 
 class SampleLog:

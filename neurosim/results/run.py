@@ -100,6 +100,7 @@ class Run:
     _frames: dict[str, pd.DataFrame]
     _changes: tuple[Change, ...] = ()
     _sends: Sends | None = None
+    _head_start: logs.HeadStart | None = None
 
     def __post_init__(self) -> None:
         checks.read_only(self.start)
@@ -334,7 +335,7 @@ class Run:
         start = self._as_engines_keep(self.start)
         flips = logs.blank_flips(0, start.dtype) if self._flips is None else self._flips
         model = self._population, self.links, self.pathways
-        return StateHistory(self.network, self._changes, *model, start, flips)
+        return StateHistory(self.network, self._changes, *model, start, flips, self._head_start)
 
     def _as_engines_keep(self, state: State) -> States:
         return self.network._bits("state", state, real=self._population.is_graded)
@@ -357,7 +358,7 @@ class Run:
         acts = self._frames.get("interventions")
         kept = {} if acts is None else {"interventions": acts[to_ticks(acts["time"]) <= tick]}
         changes = tuple(change for change in self._changes if change.tick <= tick)
-        return replace(self, _flips=flips, _frames=kept, _changes=changes)
+        return replace(self, _flips=flips, _frames=kept, _changes=changes, _head_start=None)
 
     @property
     def _sample_log(self) -> tuple[Samples, Packed]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from neurosim import kernels
 from neurosim._support import chunks
-from neurosim._support.arrays import Floats, Ints, States
+from neurosim._support.arrays import Floats, Ints, States, Sums
 from neurosim.discrete.integer_network import IntegerNetwork
 from neurosim.discrete.overlap_network import OverlapNetwork
 from neurosim.kernels import Flips
@@ -19,7 +19,7 @@ from neurosim.model.network import Network
 from neurosim.model.pathways import Pathway
 from neurosim.model.population import Population
 from neurosim.model.routing import Routing, routing_of
-from neurosim.results.logs import part_of, states_after
+from neurosim.results.logs import HeadStart, part_of, states_after
 
 _LINKS_PER_FLIP = 16  # what a flip costs to replay, beyond its links
 _GRADED_ROUNDING = 2.0**-46
@@ -79,6 +79,7 @@ class StateHistory:
     pathways: tuple[Pathway, ...]
     start: States
     flips: Flips
+    head_start: HeadStart | None = None  # on the weights that the neurons use
 
     def epochs(self) -> Iterator[Epoch]:
         state, changes = self.start, [Change(0, 0, self.network), *self.changes]
@@ -135,21 +136,28 @@ class StateHistory:
 
     def _replay(self, epoch: Epoch) -> Replayed:
         network, flips = epoch.network, part_of(self.flips, epoch.rows)
-        if self.population.is_graded:
-            replayed = self._replay_graded(epoch, flips)
-        elif isinstance(integers := network._energy_integers(), OverlapNetwork):
+        integers = network._energy_integers(self.population.is_graded)
+        is_symmetric = network._symmetric is None and not self.pathways
+        if isinstance(integers, OverlapNetwork):
             replayed = _replay_overlaps(integers, epoch.start, flips)
         else:
-            replayed = _replay_bits(integers, epoch.start, flips)
-        if network._symmetric is None and not self.pathways:
+            sums = _true_sums(
+                integers, epoch.start, flips, self.head_start if is_symmetric else None
+            )
+            if self.population.is_graded:
+                replayed = self._replay_graded(integers, epoch, flips, sums)
+            else:
+                replayed = _replay_bits(integers, epoch.start, flips, sums)
+        if is_symmetric:
             return replayed
-        routing = self.routing(network)
-        sums = np.sum([_true_sums(each.integers, epoch.start, flips) for each in routing.routes], 0)
-        return replayed._replace(true_fields=routing.first.fields(sums, flips.neurons))
+        routing, known = self.routing(network), self.head_start
+        each = [_true_sums(route.integers, epoch.start, flips, known) for route in routing.routes]
+        return replayed._replace(true_fields=routing.first.fields(np.sum(each, 0), flips.neurons))
 
-    def _replay_graded(self, epoch: Epoch, flips: Flips) -> Replayed:
-        integers, neurons = epoch.network._energy_integers(real=True), flips.neurons
-        sums, earlier = _true_sums(integers, epoch.start, flips), np.empty_like(flips.states)
+    def _replay_graded(
+        self, integers: IntegerNetwork, epoch: Epoch, flips: Flips, sums: Floats
+    ) -> Replayed:
+        neurons, earlier = flips.neurons, np.empty_like(flips.states)
         fill_earlier_states(np.array([len(neurons)]), flips, epoch.start[None].copy(), earlier)
         deltas = graded_deltas(self.population, integers, flips, earlier, sums)
         first = self.population.energies(epoch.network, epoch.start[None])
@@ -172,18 +180,18 @@ def graded_deltas(
     return deltas
 
 
-def _portions(integers: IntegerNetwork, flips: Flips) -> Iterator[slice]:
-    cost = _LINKS_PER_FLIP + int(np.diff(integers.wiring.starts).max())
-    return chunks.portions(len(flips.ticks), cost, chunks.LINKS_PER_CALL)
-
-
-def _true_sums(integers: IntegerNetwork, start: States, flips: Flips) -> Floats:
-    state, sums = start.copy(), integers.sums(start[None])[0]
-    found = np.zeros(len(flips.ticks), sums.dtype)
-    for rows in _portions(integers, flips):
-        fill_true_sums(
-            integers.wiring, integers.rule, part_of(flips, rows), state, sums, found[rows]
-        )
+def _true_sums(
+    integers: IntegerNetwork, start: States, flips: Flips, head_start: HeadStart | None
+) -> Sums:
+    """The sum of each flip's neuron on the true states, just before the flip."""
+    known, state = head_start or HeadStart(np.empty(0, integers.sum_type), start)
+    found, state = np.empty(len(flips.ticks), integers.sum_type), state.copy()
+    found[: len(known)] = known
+    flips, rest = part_of(flips, slice(len(known), None)), found[len(known) :]
+    wiring, sums = integers.wiring, integers.sums(state[None])[0]
+    cost = _LINKS_PER_FLIP + int(np.diff(wiring.starts).max())
+    for rows in chunks.portions(len(rest), cost, chunks.LINKS_PER_CALL):
+        fill_true_sums(wiring, integers.rule, part_of(flips, rows), state, sums, rest[rows])
     return found
 
 
@@ -197,13 +205,15 @@ def _replay_overlaps(integers: OverlapNetwork, start: States, flips: Flips) -> R
     return Replayed(fields, deltas, energies)
 
 
-def _replay_bits(integers: IntegerNetwork, start: States, flips: Flips) -> Replayed:
+def _replay_bits(
+    integers: IntegerNetwork, start: States, flips: Flips, true_sums: Sums
+) -> Replayed:
     columns, sums = np.empty((3, len(flips.ticks))), integers.sums(start[None])[0]
     pairs, singles = (float(terms.sum()) for terms in integers.energy_terms(start, sums))
-    wiring, rule, denominator = integers.wiring, integers.rule, integers.denominator
-    for rows in _portions(integers, flips):
-        part = part_of(flips, rows)
+    rule, denominator = integers.rule, integers.denominator
+    for rows in chunks.blocks(len(true_sums)):
+        part = part_of(flips, rows), true_sums[rows]
         pairs, singles = kernels.replay(
-            wiring, rule, part, sums, denominator, pairs, singles, columns, rows.start
+            rule, *part, denominator, pairs, singles, columns, rows.start
         )
     return Replayed(*columns)

@@ -94,6 +94,7 @@ class Driver:
             wakes=wakes,
             state=batch.network._coding.values(engine.states[0]),
             _flips=self._flips.so_far() if self._flips else None,
+            _head_start=engine.head_start(),
             _samples=samples,
             **logs,
         )

@@ -104,7 +104,8 @@ def simulate(
         is_large = _expected_events(batch, recording, until, stop_early) > _SMALL_RUN
         engine = "compiled" if is_large and can_be_compiled(batch.population) else "simpy"
     if engine == "compiled":
-        return Driver(CompiledEngine(batch), recording, derives_samples=True).run(until, stop_early)
+        twin = CompiledEngine(batch, is_logged=recording.flips)
+        return Driver(twin, recording, derives_samples=True).run(until, stop_early)
     return Simulation._of(batch, recording, functions).run(until, stop_early=stop_early)
 
 

@@ -32,7 +32,7 @@ from neurosim.studies.workers import count_workers, have_finished
 T = TypeVar("T")
 
 
-_NEURONS_PER_BATCH, _LINKS_PER_BATCH, _RUNS_PER_BATCH = 1 << 17, 1 << 22, 8192
+_NEURONS_PER_BATCH, _LINKS_PER_BATCH, _RUNS_PER_BATCH = 1 << 18, 1 << 22, 8192
 _SUMS_PER_BATCH = 1 << 21  # a dense memory has one for each pattern
 _NEURONS_ON_SIMPY = 1 << 11  # in a batch; each is a process
 _MODEL = ("neurons", "clock", "links", "pathways", "temperature", "clamp")

@@ -7,10 +7,13 @@ import strategies
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
-from support import assert_same_run
+from support import assert_same_run, spy
 
 import neurosim as ns
+from neurosim import kernels
 from neurosim.engines import batch
+from neurosim.engines.compiled import engine, routes
+from neurosim.kernels.vectorised import previews
 
 EXAMPLES = settings().max_examples
 
@@ -137,16 +140,73 @@ def test_engines_agree_over_many_stretches_of_time(short_stretches, clock):
 
 @pytest.mark.parametrize("clock", [ns.Poisson(), ns.Synchronous(0.7)], ids=repr)
 @pytest.mark.parametrize("news", [{}, {"loss": 0.2, "announce": "wake"}], ids=repr)
+@pytest.mark.parametrize(
+    "delay",
+    [
+        np.random.default_rng(1).integers(0, 13, (70, 70)) / 2,  # many arrive just at a wake
+        ns.Exponential(0.5),
+        ns.Exponential(4),
+        ns.Uniform(2, 2 + 3e-10),  # at a wake, or a few ticks after it
+    ],
+    ids=["per link", "short", "long", "close"],
+)
 def test_messages_booked_for_later_wakes_arrive_as_those_in_inboxes_do(
-    short_stretches, clock, news
+    short_stretches, clock, news, delay
 ):
     """Dense storage books several wakes ahead, and sparse storage only one."""
-    random = np.random.default_rng(1)
-    weights = ns.hebb(random.choice([-1, 1], (6, 70))).weights
-    links = ns.Links(random.integers(0, 13, (70, 70)) / 2, **news)  # many arrive just at a wake
-    options = {"clock": clock, "links": links, "temperature": 1.0, "until": 1500, "seed": 5}
-    twins = ns.Network(weights), ns.Network(sparse.csr_array(weights))
-    assert_same_run(*(ns.simulate(twin, "random", **options, engine="compiled") for twin in twins))
+    options = {"clock": clock, "links": ns.Links(delay, **news), "temperature": 1.0, "seed": 5}
+    assert_same_run(
+        *(ns.simulate(twin, "random", **options, until=600, engine="compiled") for twin in twins())
+    )
+
+
+def twins():
+    weights = ns.hebb(np.random.default_rng(1).choice([-1, 1], (6, 70))).weights
+    return ns.Network(weights), ns.Network(sparse.csr_array(weights))
+
+
+@pytest.mark.parametrize("looks", [0, previews._MOST_LOOKS - 20])
+def test_the_runs_of_an_ensemble_share_their_previews_without_harm(monkeypatch, looks):
+    """The counts of looks start again when they are large."""
+    made = []
+
+    def old_route(*arguments):
+        made.append(routes.new_route(*arguments))
+        made[-1].inboxes.look_counts[:] = looks
+        return made[-1]
+
+    monkeypatch.setattr(engine, "new_route", old_route)
+    options = {"links": ns.Links(ns.Exponential(2)), "temperature": ns.Linear(1, 0, 20), "seed": 0}
+    dense, spread_out = (ns.ensemble(twin, "random", runs=20, **options) for twin in twins())
+    assert dense.runs.equals(spread_out.runs)
+    assert 0 < made[0].inboxes.look_counts.max() < 10_000
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"links": ns.Links(0.5)},
+        {"links": ns.Links(50)},  # no news arrives before the end
+        {"links": ns.Links(0.7, loss=0.3), "clamp": range(0, 60, 3)},
+        {"links": ns.Links(0.4, every=1.5)},
+        {"links": ns.Groups(np.arange(60) % 3, inside=ns.Links(0.3), between=ns.Links(2))},
+        {"links": ns.Links(1), "clock": ns.Synchronous(), "temperature": 0},
+        {"clock": ns.Synchronous(0.8)},
+    ],
+    ids=repr,
+)
+@pytest.mark.parametrize("own_weight", [0, -3])
+def test_engines_agree_when_many_neurons_wake_before_a_flip_is_heard(
+    monkeypatch, interpreted, options, own_weight
+):
+    monkeypatch.setattr(engine, "_LINKS_PER_CALL", 500)  # so that it pauses with flips untold
+    silences = spy(monkeypatch, kernels.engine, "_play_in_silence")
+    signs = np.triu(np.random.default_rng(3).integers(-1, 2, (60, 60)), 1)
+    network = ns.Network(signs + signs.T + own_weight * np.eye(60, dtype=int), strict=False)
+    options = {"temperature": 5, "until": 25, "seed": 1} | options
+    run = ns.simulate(network, "random", **options, engine="compiled")
+    assert_same_run(run, ns.simulate(network, "random", **options, engine="simpy"))
+    assert silences
 
 
 @given(strategies.settings())

@@ -51,6 +51,24 @@ def test_interpreted_and_compiled_noise_agree_in_every_bit():
     assert stats.kstest(fast[0], "logistic").pvalue > UNLIKELY
 
 
+@pytest.mark.parametrize("gap", [0.3, 1e7, 2.0**51, 2.0**53, 1e19])
+def test_interpreted_and_compiled_poisson_wakes_are_the_same(gap):
+    """From gaps of under a tick to gaps whose sums would overflow."""
+    rates, until = kernels.Rates(7, gap, np.empty(0), np.empty(0, int)), int(min(3000 * gap, 9e18))
+    found = []
+    for fill in (kernels.fill_poisson.__wrapped__, kernels.fill_poisson.compiled):
+        counts, ticks, neurons = (
+            np.zeros(1, int),
+            np.zeros((1, 4000), int),
+            np.zeros((1, 4000), "i4"),
+        )
+        start = seeds.streams([7]).clock, np.array([5]), np.array([0])
+        assert fill(rates, *start, until, counts, ticks, neurons)
+        found.append((ticks[0, : counts[0]].tolist(), neurons[0, : counts[0]].tolist()))
+    assert found[0] == found[1]
+    assert np.all(np.diff([0, *found[0][0], until + 1]) > 0)
+
+
 def test_neighbouring_seeds_and_streams_are_unrelated():
     firsts = np.hstack([seeds.uniforms(keys, 2) for keys in seeds.streams(range(20_000))])
     assert stats.kstest(firsts.ravel(), "uniform").pvalue > UNLIKELY

@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support import spy
 
 import neurosim as ns
-from neurosim.kernels.rule import Rule, field_at, goes_high, surely_stays
+from neurosim.kernels.rule import Rule, field_at, goes_high, refuges_of, surely_stays
+from neurosim.kernels.vectorised import tiles
 
 REALS = st.floats(-1e18, 1e18)
 
@@ -19,7 +21,8 @@ REALS = st.floats(-1e18, 1e18)
     other_noise=REALS,
 )
 def test_a_neuron_that_surely_stays_does_stay(total, scale, threshold, margin, other_noise):
-    rule = Rule(*np.array([[scale], [threshold], [margin], [0]]), low=-1, tie=0)
+    settings = np.array([[scale], [threshold], [margin]])
+    rule = Rule(*settings, refuges_of(*settings, abs(total)), np.zeros(1), low=-1, tie=0)
     sums = np.array([total])
     field = field_at(rule, sums, 0)
     for noise in (0.0, other_noise, field, *np.nextafter(field, [-np.inf, np.inf])):
@@ -36,3 +39,19 @@ def test_rows_of_any_length_are_added_whole(size):
     assert run.flips["field"].iloc[-1] == pytest.approx(
         network.weights[run.flips["neuron"].iloc[-1]] @ run.state
     )
+
+
+@pytest.mark.parametrize("size", [128, 257, 320])
+@pytest.mark.parametrize("largest", [3, 127, 5000, 10**12])
+@pytest.mark.parametrize("units", ["spin", "binary"])
+def test_sums_added_in_tiles_are_those_of_a_matrix_product(monkeypatch, size, largest, units):
+    random = np.random.default_rng(size)
+    weights = random.integers(-largest, largest + 1, (size, size))
+    weights[:, 0] = weights[0] = largest  # the widest total that a tile can have
+    network = ns.Network(weights, units=units, strict=False)
+    states = random.integers(2, size=(1100, size), dtype=np.int8)
+    states[5], states[6], states[7] = 0, 1, 0
+    calls = spy(monkeypatch, tiles, "fill_later_sums")
+    sums = network._integers.sums(states)
+    np.testing.assert_array_equal(sums, network._coding.values(states) @ weights.T)
+    assert len(calls) > 1

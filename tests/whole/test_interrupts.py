@@ -15,7 +15,7 @@ import pytest
 import strategies
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import assert_same_run
+from support import assert_same_run, spy
 
 import neurosim as ns
 from neurosim import kernels
@@ -23,20 +23,9 @@ from neurosim._support import chunks
 from neurosim.kernels import jit
 from neurosim.memory import capacity
 from neurosim.results import frames as run_frames
+from neurosim.results import state_history
 from neurosim.simulation import cycles
 from neurosim.studies.exact import moves
-
-
-def spy(monkeypatch, owner, name):
-    """The arguments of each call from now on."""
-    calls, function = [], getattr(owner, name)
-
-    def noted(*arguments, **options):
-        calls.append(arguments)
-        return function(*arguments, **options)
-
-    monkeypatch.setattr(owner, name, noted)
-    return calls
 
 
 @settings(max_examples=40)
@@ -64,11 +53,13 @@ def test_cutting_work_finely_changes_no_bit(tmp_path, options, block, flips):
 def test_saving_replays_each_flip_once_and_few_in_a_call(pair, tmp_path, monkeypatch):
     run = ns.simulate(pair, "++", temperature=9, until=300, seed=0)
     monkeypatch.setattr(chunks, "LINKS_PER_CALL", 1000)
-    calls = spy(monkeypatch, kernels, "replay")
+    monkeypatch.setattr(chunks, "_BLOCK", 50)
+    summing = spy(monkeypatch, state_history, "fill_true_sums")
+    replaying = spy(monkeypatch, kernels, "replay")
     run.save(tmp_path / "run")
-    counts = [len(flips.ticks) for _, _, flips, *_ in calls]
-    assert max(counts) < sum(counts) / 4
-    assert sum(counts) == len(run.flips)
+    for counts in ([len(call[-1]) for call in summing], [len(call[2]) for call in replaying]):
+        assert max(counts) < sum(counts) / 4
+        assert sum(counts) == len(run._flip_log.ticks)
 
 
 def test_the_sums_of_many_states_take_many_calls(three, monkeypatch):

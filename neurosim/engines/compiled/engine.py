@@ -7,10 +7,15 @@ from neurosim._support.arrays import Flags, Floats, Ints
 from neurosim.engines.base import Engine
 from neurosim.engines.batch import Batch
 from neurosim.engines.compiled.neurons import CompiledNeurons
-from neurosim.engines.compiled.routes import make_room, new_route, with_room_for_wakes
+from neurosim.engines.compiled.routes import (
+    make_room,
+    new_route,
+    with_room_for_sums,
+    with_room_for_wakes,
+)
 from neurosim.kernels import Flips, Progress, pending
 from neurosim.kernels.engine import NEEDS_ROOM, NEURON_FAILED, NeuronArrays
-from neurosim.results.logs import blank_flips, part_of
+from neurosim.results.logs import HeadStart, blank_flips, part_of
 
 _LINKS_PER_CALL = 30_000_000  # compiled code does not see Ctrl-C, so it has to return in time
 
@@ -19,8 +24,10 @@ class CompiledEngine(Engine):
     name = "compiled"
     stride = 2000
 
-    def __init__(self, batch: Batch) -> None:
+    def __init__(self, batch: Batch, is_logged: bool = False) -> None:
+        """`is_logged` says that this is a single run, whose flips are kept."""
         super().__init__(batch)
+        self._keeps_sums = is_logged and self.routing.replays_flips
         self._arrays = NeuronArrays(self.states, self.sums, self.free)
         self._routes = tuple(
             new_route(route, self.states, batch.streams.links) for route in self.routing.routes
@@ -47,10 +54,12 @@ class CompiledEngine(Engine):
             self._scratch = blank_flips(wakes.ticks.size * 5 // 4, self.states.dtype)
         if self.routing.delays_differ:
             self._routes = tuple(with_room_for_wakes(r, wakes.ticks.shape[1]) for r in self._routes)
+        if self._keeps_sums:
+            self._routes = (with_room_for_sums(self._routes[0], wakes.ticks.size),)
         agents = self._neurons.agents_during(self._tick, until) if self._neurons else None
         allowance = _LINKS_PER_CALL // (1 + self.routing.flip_cost)
 
-        place = np.zeros(3, np.int64)
+        place = np.zeros(4, np.int64)
         while status := kernels.play(
             self._routes,
             self._rule,
@@ -72,6 +81,12 @@ class CompiledEngine(Engine):
 
         self._tick = until
         return counts, part_of(self._scratch, slice(place[2]))
+
+    def head_start(self) -> HeadStart | None:
+        if not self._keeps_sums:
+            return None
+        route = self._routes[0]
+        return HeadStart(route.sums_on_arrival[: route.queue.heads[0]], route.views[0])
 
     def variable(self, name: str) -> Floats:
         assert self._neurons

@@ -4,18 +4,21 @@ import numpy as np
 
 from neurosim._support import limits
 from neurosim._support.arrays import Keys, States, aligned_zeros
+from neurosim.kernels.jit import JIT_DISABLED
 from neurosim.kernels.routes import Inboxes, Queue, Route
+from neurosim.kernels.vectorised.previews import LOOKS
 from neurosim.model import routing
 from neurosim.model.links import delays_differ, fates_differ
 
 _FIRST_SLOTS = 16
-_LOOKS_AHEAD = 4  # with a delay of half a wait, only one message in 500 arrives later than those
 _FEWEST_FOR_VECTORS = 32  # neurons
 
 
 def new_route(route: routing.Route, states: States, keys: Keys) -> Route:
     (runs, size), channel, wiring = states.shape, route.channel, route.integers.wiring
-    views = states.repeat(np.diff(wiring.starts) if fates_differ(channel) else 1, axis=1)
+    views = (
+        states.repeat(np.diff(wiring.starts), axis=1) if fates_differ(channel) else states.copy()
+    )
     holders = size if channel.every else 0
     queue = Queue(
         heads=np.zeros(runs, np.int64),
@@ -29,7 +32,9 @@ def new_route(route: routing.Route, states: States, keys: Keys) -> Route:
     inboxes = None
     if delays_differ(channel):
         words = 4 if states.dtype == float else 3 if channel.spread else 2
-        depth = _LOOKS_AHEAD if words == 2 and wiring.dense and size >= _FEWEST_FOR_VECTORS else 1
+        is_wide = wiring.dense and size >= _FEWEST_FOR_VECTORS
+        has_previews = is_wide and words == 3 and not JIT_DISABLED
+        depth = LOOKS if has_previews or (is_wide and words == 2) else 1
         width = size + -size % 16  # so that each row begins on a cache line
         gain_type = np.int32 if route.integers.sum_type == np.int16 else np.int64
         inboxes = Inboxes(
@@ -38,13 +43,16 @@ def new_route(route: routing.Route, states: States, keys: Keys) -> Route:
             stamps=(views > 0 if words > 2 else views[:, :0]).astype(np.int64),
             last_arrivals=np.zeros(runs, np.int64),
             looks=aligned_zeros((depth, width), np.int64),
-            booked=aligned_zeros((depth * (words == 2), width), gain_type),
+            booked=aligned_zeros((depth * (has_previews or words == 2), width), gain_type),
             next_looks=np.zeros(0, np.int64),
+            previews=np.zeros(size * size * has_previews, np.int32),
+            look_counts=np.zeros(size * has_previews, np.int32),
             dues=aligned_zeros((size,), np.int64),
             places=np.zeros(size, np.int32),
             used=np.zeros(2, np.int64),
         )
-    return Route(wiring, channel, route.keys(keys), views, queue, inboxes)
+    no_sums = np.empty(0, route.integers.sum_type)
+    return Route(wiring, channel, route.keys(keys), views, queue, inboxes, no_sums)
 
 
 def with_room_for_wakes(route: Route, wakes: int) -> Route:
@@ -52,6 +60,16 @@ def with_room_for_wakes(route: Route, wakes: int) -> Route:
         return route
     room = np.zeros(wakes * 5 // 4, np.int64)
     return route._replace(inboxes=route.inboxes._replace(next_looks=room))
+
+
+def with_room_for_sums(route: Route, wakes: int) -> Route:
+    """For the `sums_on_arrival` of a single run's queue, and of so many more wakes."""
+    kept, wanted = route.sums_on_arrival, route.queue.tails[0] + wakes
+    if len(kept) >= wanted:
+        return route
+    room = np.empty(2 * wanted, kept.dtype)
+    room[: route.queue.heads[0]] = kept[: route.queue.heads[0]]
+    return route._replace(sums_on_arrival=room)
 
 
 def make_room(route: Route, run: int) -> Route:

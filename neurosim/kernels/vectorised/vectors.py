@@ -14,6 +14,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import RequireLiteralValue, types
 from numba.extending import lower_builtin, models, register_model, type_callable
@@ -78,10 +79,10 @@ def _address(context: Any, builder: Any, array: Any, array_kind: Any, at: Any, k
 
 @primitive
 def load(array: Any, at: Any, width: Any) -> Any:
-    """`array.flat[at : at + width]`, of a contiguous array. The width must be a constant."""
-    if not isinstance(width, types.IntegerLiteral):
+    """`array.flat[at : at + width]`, of a contiguous array. `width` is a constant, or a vector."""
+    if not isinstance(width, types.IntegerLiteral | Vector):
         raise RequireLiteralValue(width)
-    kind = Vector(array.dtype, width.literal_value)
+    kind = Vector(array.dtype, width.width if isinstance(width, Vector) else width.literal_value)
     return kind, lambda context, builder, values, place, _: builder.load(
         _address(context, builder, values, array, place, kind), align=1
     )
@@ -99,17 +100,21 @@ def store(array: Any, at: Any, vector: Any) -> Any:
     return types.none, emit
 
 
+def _holding(dtype: Any, like: Any) -> Any:
+    return Vector(dtype, like.width) if isinstance(like, Vector) else dtype
+
+
 @primitive
 def cast(value: Any, like: Any) -> Any:
     """A number or vector converted to a NumPy type, or to that of an array's elements."""
-    kind = Vector(like.dtype, value.width) if isinstance(value, Vector) else like.dtype
+    kind = _holding(like.dtype, value)
     return kind, lambda context, builder, given, _: _convert(context, builder, given, value, kind)
 
 
 @primitive
-def view(vector: Any, like: Any) -> Any:
+def view(value: Any, like: Any) -> Any:
     """The same bits, read as another type of the same size."""
-    kind = Vector(like.dtype, vector.width)
+    kind = _holding(like.dtype, value)
     return kind, lambda context, builder, given, _: builder.bitcast(
         given, context.get_value_type(kind)
     )
@@ -189,6 +194,16 @@ def running_total(vector: Any) -> Any:
 @primitive
 def element(vector: Any, place: Any) -> Any:
     return vector.dtype, lambda _, builder, given, at: builder.extract_element(given, at)
+
+
+def unsigned(index: Any) -> int:
+    """An index that is not negative. Kernels then skip the code that counts from the end."""
+    return int(index)
+
+
+@compiled_form_of(unsigned)
+def _compiled_unsigned(index: Any) -> Any:
+    return np.uint64(index)
 
 
 def prefetch(array: Any, place: Any) -> None:
