@@ -26,6 +26,10 @@ noise = np.triu(random.normal(size=(20, 20)), 1)
 """
 
 
+def frame_and_states(ensemble):
+    return ensemble.runs, ensemble.states
+
+
 def recall(size):
     """Load 0.1 and 10% noise, with each library's default clock. Storing is not timed."""
     patterns = inputs.memories(size)
@@ -34,7 +38,7 @@ def recall(size):
     network, peer = ns.hebb(patterns), hopfieldkit.HopfieldNetwork(size).fit(patterns)
     jobs = {
         "hopfieldkit": lambda: [peer.recall(cue, seed=0) for cue in cues[: PEER_CUES[size]]],
-        "neurosim": lambda: ns.ensemble(network, cues, seed=0).states,
+        "neurosim": lambda: frame_and_states(ns.ensemble(network, cues, seed=0))[1],
     }
     seconds = timing.best_seconds(jobs)
     print(f"Recall, N = {size:,}")

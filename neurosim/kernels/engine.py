@@ -98,6 +98,7 @@ def _take_state(
 @shared
 def _skip_stayers(wiring: Wiring, rule: Rule, run: _Run, wake: int, end: int) -> int:
     """The first wake that may be a flip, or else the first from the tick `end` on."""
+    # The first loop looks at the time only once in a while, and the second does the rest.
     while _wakes_before(run, wake + _UNROLLED - 1, end):
         for step in range(_UNROLLED):
             neuron, before, noise = _waker(wiring, rule, run, wake + step)
@@ -218,7 +219,9 @@ def play(
                     status = NEURON_FAILED
                     break
                 state = value if is_real(before) else value == 1
-            if state != before:
+            if state != before and run.free[neuron]:
+                # A bit can only turn over. In this form its news need not wait for the division.
+                state = state if is_real(before) else before == 0
                 told = logged = _take_state(rule, run, wake, state, field, flips, logged)
             news = number, tick, neuron, before, states[neuron]
             due, wake = min(due, on_routes(routes, announce, news)), wake + 1
