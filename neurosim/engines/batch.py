@@ -127,7 +127,8 @@ class Batch:
             and not routing.fates_differ
             and routing.link_count <= _MOST_LINKS_OF_A_QUICK_NEURON * routing.size
         )
-        wakes = _QUICK_WAKES_PER_STRETCH if are_quick else _WAKES_PER_STRETCH
+        quick = max(_QUICK_WAKES_PER_STRETCH, self.starts.size // 2)
+        wakes = quick if are_quick else _WAKES_PER_STRETCH
         wakes = min(wakes, SUMS_PER_STRETCH // routing.first.wake_cost)
         return self.timetable.span(max(wakes // runs, self.network.size))
 

@@ -55,8 +55,7 @@ def _play(plan: Plan, rows: Ints) -> _Results:
     endings = OutcomeDetector(engine, count).follow(
         plan.options["until"], plan.options["stop_early"]
     )
-    firsts, which = distinct_rows(pack(engine.states).view(np.uint8))
-    return _Results(engine.states, *endings[:3], flips, engine.energies(firsts)[which])
+    return _Results(engine.states, *endings[:3], flips, engine.energies())
 
 
 def _end_names(plan: Plan, results: _Results) -> "pd.Index[str]":

@@ -32,7 +32,8 @@ from neurosim.studies.workers import count_workers, have_finished
 T = TypeVar("T")
 
 
-_NEURONS_PER_BATCH, _LINKS_PER_BATCH, _RUNS_PER_BATCH = 1 << 18, 1 << 22, 8192
+_NEURONS_PER_BATCH, _LINKS_PER_BATCH, _RUNS_PER_BATCH = 1 << 17, 1 << 22, 8192
+_LARGER = 4  # batches make Python's share of the work smaller, for which threads have to queue
 _SUMS_PER_BATCH = 1 << 21  # a dense memory has one for each pattern
 _NEURONS_ON_SIMPY = 1 << 11  # in a batch; each is a process
 _MODEL = ("neurons", "clock", "links", "pathways", "temperature", "clamp")
@@ -100,14 +101,15 @@ class Plan(NamedTuple):
         given = {"neurons": neurons, "pathways": self.options["pathways"]}
         return {name: value for name, value in given.items() if value}
 
-    def batches(self, rows: Ints) -> list[Ints]:
+    def batches(self, rows: Ints, larger: int = 1) -> list[Ints]:
         population, options = self.population, self.options
         routing = routing_of(
             self.network, options["links"], options.get("pathways", ()), population.is_graded
         )
         is_compiled = can_be_compiled(population)
         neurons = _NEURONS_PER_BATCH if is_compiled else _NEURONS_ON_SIMPY
-        size = min(_RUNS_PER_BATCH, neurons // self.network.size)
+        larger = larger if population.is_ordinary else 1  # Ctrl-C waits for a wake of each neuron
+        size = min(_RUNS_PER_BATCH * larger, neurons * larger // self.network.size)
         size = min(size, _SUMS_PER_BATCH // routing.first.sum_count)
         size = min(size, SUMS_PER_STRETCH // (routing.size * routing.first.wake_cost))
         if routing.fates_differ or not is_compiled:
@@ -117,7 +119,7 @@ class Plan(NamedTuple):
     def even_count(self, jobs: int) -> int:
         """A number of batches that keeps every thread busy to the end."""
         workers, runs = count_workers(jobs), len(self.seeds)
-        return min(runs, -(-len(self.batches(np.arange(runs))) // workers) * workers)
+        return min(runs, -(-len(self.batches(np.arange(runs), _LARGER)) // workers) * workers)
 
     def in_batches(
         self, work: "Callable[[Plan, Ints], T]", jobs: int, count: int | None = None

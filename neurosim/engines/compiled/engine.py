@@ -22,11 +22,12 @@ _LINKS_PER_CALL = 30_000_000  # compiled code does not see Ctrl-C, so it has to 
 
 class CompiledEngine(Engine):
     name = "compiled"
-    stride = 2000
 
     def __init__(self, batch: Batch, is_logged: bool = False) -> None:
         """`is_logged` says that this is a single run, whose flips are kept."""
         super().__init__(batch)
+        # The last few runs of a large batch take long steps, or threads would queue for Python.
+        self.stride = max(2000, self.states.size // 4)
         self._keeps_sums = is_logged and self.routing.replays_flips
         self._arrays = NeuronArrays(self.states, self.sums, self.free)
         self._routes = tuple(
