@@ -121,18 +121,24 @@ class IntegerNetwork:
         inputs = sums / (self.rule.scales / self.denominator)  # whole, if possible
         return -0.5 * values * inputs, values * self.rule.thresholds
 
+    @property
+    def _has_whole_energies(self) -> bool:
+        """Times the `denominator`, and but for a factor of 2."""
+        is_narrow = isinstance(self.rule, Rule) and np.dtype(self.sum_type).itemsize < 8
+        return is_narrow and not self.rule.thresholds.any()
+
     def energies(self, states: States, sums: Sums | None = None) -> Floats:
         """Pass the true `sums` if they are at hand: they are most of the work."""
         energies = np.empty(len(states))
         for rows in blocks(len(states), self.size):
             known = self.sums(states[rows]) if sums is None else sums[rows]
-            if known.itemsize < 8 and not self.rule.thresholds.any():  # all whole, and far quicker
+            if self._has_whole_energies:  # the same, but far quicker
                 values = states[rows] * (1 - self.rule.low) + self.rule.low
-                energies[rows] = -0.5 * (values * known).sum(axis=1) / self.denominator + 0.0
-                continue
-            pairs, singles = self.energy_terms(states[rows], known)
-            energies[rows] = pairs.sum(axis=1) / self.denominator + singles.sum(axis=1) + 0.0
-        return energies
+                energies[rows] = -0.5 * (values * known).sum(axis=1) / self.denominator
+            else:
+                pairs, singles = self.energy_terms(states[rows], known)
+                energies[rows] = pairs.sum(axis=1) / self.denominator + singles.sum(axis=1)
+        return energies + 0.0
 
     def has_unstable_neuron(self, states: States, sums: Sums, free: Flags) -> Flags:
         """For each row, whether a free neuron would flip at temperature 0."""

@@ -56,8 +56,7 @@ class OverlapNetwork(IntegerNetwork):
         return self.rule.kind in (overlaps.HEBB, overlaps.PROJECTION)
 
     def private_rule(self) -> Any:
-        size, count = self.rule.patterns.shape
-        return self.rule._replace(workspace=_workspace(size, count, self.rule.kind))
+        return self.rule._replace(workspace=_workspace(self.rule.patterns.shape[1], self.rule.kind))
 
     def _portions(self, rows: int) -> Any:
         return chunks.portions(rows, self.size * self.flip_cost, chunks.LINKS_PER_CALL)
@@ -141,13 +140,18 @@ class OverlapNetwork(IntegerNetwork):
         return sparse.csr_array(np.array(rows, np.int64).reshape(-1, self.size))
 
 
-def _workspace(size: int, count: int, kind: int) -> Workspace:
+def _words_for(count: int) -> int:
+    """For a bit for each pattern. Many fill whole vectors."""
+    words = -(-count // WORD)
+    return words + -words % overlaps.WORDS_IN_A_VECTOR * (words > overlaps.WORDS_IN_A_VECTOR)
+
+
+def _workspace(count: int, kind: int) -> Workspace:
+    levels = overlaps.LEVELS * (kind == overlaps.EXPONENTIAL)
     return Workspace(
-        weights=np.empty(count, np.int64),
-        near=np.empty(count, np.int32),
+        weights=np.empty(levels or count, np.int64),
+        levels=aligned_zeros((levels, _words_for(count)), np.uint32),
         totals=np.zeros(3, np.int64),
-        pulls=np.empty(size if kind == overlaps.EXPONENTIAL else 0, np.int64),
-        near_words=np.empty(count, np.uint32),
     )
 
 
@@ -209,6 +213,9 @@ def to_overlaps(
     words = np.empty((-(-size // WORD), count), np.uint32)
     for part in blocks(len(words), WORD * count):
         words[part] = _packed(patterns[part.start * WORD : part.stop * WORD].T).T
+    columns = aligned_zeros((size * (kind == overlaps.EXPONENTIAL), _words_for(count)), np.uint32)
+    for rows in blocks(len(columns), count):
+        columns[rows, : -(-count // WORD)] = _packed(patterns[rows])
     wiring = PatternWiring(
         dense=False,
         starts=read_only(np.arange(size + 1)),
@@ -226,10 +233,11 @@ def to_overlaps(
         denominator=denominator,
         patterns=patterns,
         words=read_only(words),
+        columns=read_only(columns),
         duals=read_only(duals),
         table=read_only(table),
-        decays=read_only(np.exp(-np.arange(overlaps.REACH + 1.0))),
-        workspace=_workspace(0, 0, kind),
+        decays=read_only(np.exp(-2.0 * np.arange(overlaps.LEVELS))),
+        workspace=_workspace(0, kind),
     )
     is_rounded = kind in (overlaps.PROJECTION, overlaps.EXPONENTIAL)
     return OverlapNetwork(

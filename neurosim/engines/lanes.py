@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from neurosim._support import chunks
 from neurosim._support.arrays import NEVER, Bits, Floats, Ints, Sums, aligned_zeros
 from neurosim._support.checks import read_only
 from neurosim.discrete.integer_network import IntegerNetwork
@@ -23,7 +24,6 @@ from neurosim.kernels.vectorised.lanes import (
 from neurosim.model.clocks import Sweep
 from neurosim.model.routing import Routing
 
-_LINKS_PER_CALL = 50_000_000  # compiled code does not see Ctrl-C, so it has to return in time
 _SWEEPS_PER_CALL = 1 << 14
 _MOST_BYTES_ASIDE = 1 << 29  # for the sums of future wakes; see `LateNews`
 _WAKE_IN_LINKS = 40
@@ -172,7 +172,7 @@ class LaneRuns:
         """
         batch, first = self.batch, self.sweeps
         cost = len(self._wiring.weights) + _WAKE_IN_LINKS * batch.network.size
-        last = min(until, first + 1 + min(_LINKS_PER_CALL // cost, _SWEEPS_PER_CALL))
+        last = min(until, first + 1 + min(chunks.LINKS_PER_CALL // (3 * cost), _SWEEPS_PER_CALL))
         levels = batch.levels.during(first * TICKS_PER_UNIT, last * TICKS_PER_UNIT)
         ticks, temperatures = np.append(levels.ticks, NEVER), levels.temperatures.copy()
         schedule = SweepSchedule(batch.free, self._phases, ticks, temperatures)

@@ -1,6 +1,6 @@
 """`play`, which advances the runs of the compiled engine."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,17 +14,21 @@ from neurosim.kernels.routes import Routes, on_routes
 from neurosim.kernels.rule import (
     Flips,
     Rule,
-    Wiring,
+    are_flips_common,
     field_at,
     goes_high,
     is_real,
-    look_ahead,
-    surely_stays,
-    tell_self,
     turn_to,
-    value_of,
 )
 from neurosim.kernels.vectorised.vectors import unsigned
+from neurosim.kernels.wakes import (
+    RunArrays,
+    play_in_silence,
+    skip_stayers,
+    take_state,
+    waker,
+    wakes_before,
+)
 
 
 class NeuronArrays(NamedTuple):
@@ -52,81 +56,6 @@ class Progress(NamedTuple):
 
 DONE, PAUSED, NEEDS_ROOM, NEURON_FAILED = range(4)
 _WAKES_IN_A_SILENCE = 8  # fewer are not worth playing before their flips are announced
-_WAKES_PER_COMMON_FLIP = 16
-_UNROLLED = 8
-
-
-class _Run(NamedTuple):
-    """The run that is being played: its neurons, and its stretch of wakes."""
-
-    states: States
-    sums: Sums
-    free: Flags
-    ticks: Ints
-    neurons: Neurons
-    noise: Floats
-
-
-@shared
-def _wakes_before(run: _Run, wake: int, tick: int) -> bool:
-    return wake < len(run.ticks) and run.ticks[unsigned(wake)] < tick
-
-
-@shared
-def _waker(wiring: Wiring, rule: Rule, run: _Run, wake: int) -> tuple[Index, Any, float]:
-    """A wake's neuron, its state and its noise."""
-    look_ahead(wiring, rule, run.sums, run.neurons, wake)
-    neuron = np.uint32(run.neurons[unsigned(wake)])
-    return neuron, run.states[neuron], run.noise[unsigned(wake)] if len(run.noise) else 0.0
-
-
-@shared
-def _take_state(
-    rule: Rule, run: _Run, wake: int, wanted: Any, field: float, flips: Flips, logged: int
-) -> int:
-    """Returns the new length of the log. Its next row is written even if there is no flip."""
-    neuron, row = np.uint32(run.neurons[unsigned(wake)]), unsigned(logged)
-    tick, before = run.ticks[unsigned(wake)], run.states[neuron]
-    run.states[neuron] = wanted if run.free[neuron] else before
-    state = run.states[neuron]
-    tell_self(rule, neuron, value_of(rule, before), value_of(rule, state), run.sums)
-    flips.ticks[row], flips.neurons[row] = tick, neuron
-    flips.states[row], flips.fields[row] = state, field
-    return logged + int(state != before)
-
-
-@shared
-def _skip_stayers(wiring: Wiring, rule: Rule, run: _Run, wake: int, end: int) -> int:
-    """The first wake that may be a flip, or else the first from the tick `end` on."""
-    # The first loop looks at the time only once in a while, and the second does the rest.
-    while _wakes_before(run, wake + _UNROLLED - 1, end):
-        for step in range(_UNROLLED):
-            neuron, before, noise = _waker(wiring, rule, run, wake + step)
-            if not surely_stays(rule, run.sums, neuron, noise, before):
-                return wake + step
-        wake += _UNROLLED
-    while _wakes_before(run, wake, end):
-        neuron, before, noise = _waker(wiring, rule, run, wake)
-        if not surely_stays(rule, run.sums, neuron, noise, before):
-            break
-        wake += 1
-    return wake
-
-
-@shared
-def _play_in_silence(
-    wiring: Wiring, rule: Rule, run: _Run, wake: int, end: int, flips: Flips, logged: int
-) -> tuple[int, int]:
-    """Play the wakes before the tick `end`, and leave their flips to be announced later.
-
-    Nothing here branches on a flip. A wrong guess at one costs the processor several wakes.
-    """
-    while _wakes_before(run, wake, end):
-        neuron, before, noise = _waker(wiring, rule, run, wake)
-        field = field_at(rule, run.sums, neuron)
-        state = goes_high(field, noise, before, rule.tie)
-        wake, logged = wake + 1, _take_state(rule, run, wake, state, field, flips, logged)
-    return wake, logged
 
 
 @shared
@@ -171,17 +100,17 @@ def play(
         number, count, logged_before = np.uint32(runs[row]), wakes.counts[row], logged
         states, sums = arrays.states[number], arrays.sums[number]
         ticks, neurons = wakes.ticks[row, :count], wakes.neurons[row, :count]
-        run = _Run(states, sums, arrays.free, ticks, neurons, wakes.noise[row])
+        run = RunArrays(states, sums, arrays.free, ticks, neurons, wakes.noise[row])
         turn_to(rule, sums)
         on_routes(routes, plan_looks, (rule, number, ticks, neurons, wake, until))
         due, tell_by = 0, 0  # no broadcast is due, and no flip has to be announced, before these
         level = 0
         while status == DONE:
-            if agents is None and told < logged and not _wakes_before(run, wake, tell_by):
+            if agents is None and told < logged and not wakes_before(run, wake, tell_by):
                 told, due = _announce_flips(routes, number, flips, told, logged, due)
                 status = NEEDS_ROOM if due == NO_ROOM else DONE
                 continue
-            if not _wakes_before(run, wake, due):
+            if not wakes_before(run, wake, due):
                 now, least_wait = (ticks[unsigned(wake)], 1) if wake < count else (until, 0)
                 due = on_routes(routes, deliver_next, (rule, sums, number, now, least_wait))
                 if wake == count and due > until:
@@ -192,18 +121,18 @@ def play(
 
             if agents is None and silence:
                 is_silent = told < logged
-                if not is_silent and _WAKES_PER_COMMON_FLIP * (logged - logged_before) > wake:
+                if not is_silent and are_flips_common(rule, logged - logged_before, wake):
                     tell_by = later(ticks[unsigned(wake)], silence)
-                    is_silent = _wakes_before(run, wake + _WAKES_IN_A_SILENCE, tell_by)
+                    is_silent = wakes_before(run, wake + _WAKES_IN_A_SILENCE, tell_by)
                 if is_silent:
                     end = min(due, tell_by)
-                    wake, logged = _play_in_silence(wiring, rule, run, wake, end, flips, logged)
+                    wake, logged = play_in_silence(wiring, rule, run, wake, end, flips, logged)
                     continue
-                wake = _skip_stayers(wiring, rule, run, wake, due)
-                if not _wakes_before(run, wake, due):
+                wake = skip_stayers(wiring, rule, run, wake, due)
+                if not wakes_before(run, wake, due):
                     continue
 
-            tick, (neuron, before, noise) = ticks[unsigned(wake)], _waker(wiring, rule, run, wake)
+            tick, (neuron, before, noise) = ticks[unsigned(wake)], waker(wiring, rule, run, wake)
             on_routes(routes, read_mail, (rule, sums, number, neurons, wake, tick))
             field = field_at(rule, sums, neuron)
             if agents is None:
@@ -222,7 +151,7 @@ def play(
             if state != before and run.free[neuron]:
                 # A bit can only turn over. In this form its news need not wait for the division.
                 state = state if is_real(before) else before == 0
-                told = logged = _take_state(rule, run, wake, state, field, flips, logged)
+                told = logged = take_state(rule, run, wake, state, field, flips, logged)
             news = number, tick, neuron, before, states[neuron]
             due, wake = min(due, on_routes(routes, announce, news)), wake + 1
             status = NEEDS_ROOM if due == NO_ROOM else DONE

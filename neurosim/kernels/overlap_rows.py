@@ -12,6 +12,7 @@ from neurosim.kernels.overlaps import (
     field_at,
     raised,
     spread,
+    surely_stays,
     turn_to,
     weigh_by_softmax,
 )
@@ -61,7 +62,7 @@ def find_unstable(
         turn_to(rule, sums[row])
         for neuron in range(len(free)):
             high = int(states[row, neuron])
-            if free[neuron]:
+            if free[neuron] and not surely_stays(rule, sums[row], neuron, 0.0, high):
                 field = field_at(rule, sums[row], neuron)
                 if goes_high(field, 0.0, high, rule.tie) != high:
                     is_unstable[row] = True

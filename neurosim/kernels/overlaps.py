@@ -9,24 +9,34 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
 from numpy.typing import NDArray
 
 from neurosim._support.arrays import Bits, Floats, Index, Ints, Neurons, Sums
 from neurosim.kernels.jit import compiled_form_of, primitive, shared
 from neurosim.kernels.random import log
-from neurosim.kernels.vectorised.vectors import cast, prefetch
+from neurosim.kernels.vectorised.vectors import (
+    Vector,
+    cast,
+    element,
+    load,
+    pack,
+    prefetch,
+    running_total,
+)
 
 # A polynomial is summed exactly in integers. If they would overflow, it is a HIGH_POWER.
 HEBB, PROJECTION, POLYNOMIAL, HIGH_POWER, EXPONENTIAL = range(5)
 
-# A pattern this far below the largest overlap has a softmax weight under 1e-19, which rounds to 0
-# in the 62 bits that all weights share. So leaving it out changes no sum.
-REACH = 44
+# The overlaps of spins go in steps of 2. A pattern this many steps below the largest has a softmax
+# weight under 1e-19, which rounds to 0 in the 62 bits that all weights share.
+LEVELS = 22
 _COSH_2, _SINH_2 = 3.7621956910836314, 3.626860407847019
+_MOST = 0.89  # of the softmax weight decides the sign of a field; the limit is (1 + tanh 1) / 2
 _TIE = 1e-12  # of the energy gap of the exponential memory
 _FAINTEST = 1e-300  # a field that would underflow keeps its sign
 WORD = 32  # bits
-_BLOCK = 128  # patterns
+WORDS_IN_A_VECTOR = 16
 _AHEAD = 16  # wakes
 
 
@@ -46,11 +56,10 @@ class PatternWiring(NamedTuple):
 class Workspace(NamedTuple):
     """What a dense memory works out once for a view, and then uses at each wake."""
 
-    weights: Ints  # how strongly each pattern pulls
-    near: Neurons  # the patterns that those weights belong to, if they are not all
-    totals: Ints  # (how many weights there are, the sum that goes with them, wakes since then)
-    pulls: Ints  # for EXPONENTIAL: each neuron's total weight of the patterns in which it is high
-    near_words: Words  # one word of each near pattern
+    # How strongly each pattern pulls. For EXPONENTIAL, each pattern of one of the `levels`.
+    weights: Ints
+    levels: Words  # [level, word]: a bit for each pattern, set if it has that level's overlap
+    totals: Ints  # (how many weights there are, the sum that goes with them, patterns on top)
 
 
 class PatternRule(NamedTuple):
@@ -65,9 +74,10 @@ class PatternRule(NamedTuple):
     denominator: float  # of the whole-number sums of HEBB and POLYNOMIAL
     patterns: Bits
     words: Words  # [word, pattern]: the patterns again, with a bit for each neuron
+    columns: Words  # for EXPONENTIAL: [neuron, word], with a bit for each pattern
     duals: Floats  # for PROJECTION: [neuron, pattern], the pseudoinverse of the patterns
     table: Ints  # for POLYNOMIAL: ((a + 1)^n - (a - 1)^n) / 2, from a = -N - 1 to N + 1
-    decays: Floats  # for EXPONENTIAL: exp(-k), up to k = REACH
+    decays: Floats  # for EXPONENTIAL: exp(-2 * level)
     workspace: Workspace  # each engine and each thread needs its own
 
 
@@ -77,7 +87,12 @@ def count_ones(word: Any) -> Any:
 
 @primitive
 def _population_count(word: Any) -> Any:
-    return word, lambda _, builder, number: builder.ctpop(number)
+    def emit(_: Any, builder: Any, number: Any) -> Any:
+        name = "llvm.ctpop." + (f"v{word.width}i32" if isinstance(word, Vector) else "i32")
+        kind = ir.FunctionType(number.type, [number.type])
+        return builder.call(builder.module.declare_intrinsic(name, fnty=kind), [number])
+
+    return word, emit
 
 
 @compiled_form_of(count_ones)
@@ -109,6 +124,8 @@ def look_ahead(
         prefetch(sums, count + neuron)
         prefetch(rule.patterns, count * neuron)
         prefetch(rule.patterns, count * neuron + count - 1)
+        if rule.kind == EXPONENTIAL:
+            prefetch(rule.columns, rule.columns.shape[1] * neuron)
         if rule.kind == PROJECTION:
             prefetch(rule.margins, neuron)
             for k in range(0, min(count + 7, 64), 8):
@@ -116,9 +133,19 @@ def look_ahead(
 
 
 @shared
-def surely_stays(rule: PatternRule, sums: Sums, neuron: Index, noise: float, high: Any) -> bool:
-    """There is no shortcut: the sum is nearly all the work of a field."""
+def are_flips_common(rule: PatternRule, flips: int, wakes: int) -> bool:
+    """Never: a field costs far more than a wrong guess."""
     return False
+
+
+@shared
+def surely_stays(rule: PatternRule, sums: Sums, neuron: Index, noise: float, high: Any) -> bool:
+    """Only the exponential memory has a short cut: its nearest patterns may outweigh the rest."""
+    if rule.kind != EXPONENTIAL or noise or not sums[-1]:
+        return False
+    weights, levels, totals = rule.workspace
+    highs = _count_common(levels[0], rule.columns[neuron])
+    return bool(int(weights[0]) * (highs if high else int(totals[2]) - highs) > _MOST * totals[1])
 
 
 @shared
@@ -142,12 +169,11 @@ def field_at(rule: PatternRule, sums: Sums, neuron: Index) -> float:
         else:
             weigh_by_softmax(rule, overlaps)
         sums[-1] = 1
-    weights, _, totals, _, _ = rule.workspace
-    pull = _signed_sum(signs, weights) if totals[0] == len(signs) else _pull_of_near(rule, neuron)
+    weights, _, totals = rule.workspace
     if rule.kind == POLYNOMIAL:
-        return float(pull + view * int(totals[1])) / (2 * rule.denominator)
+        return float(_signed_sum(signs, weights) + view * int(totals[1])) / (2 * rule.denominator)
     # A flip would multiply the sum of exp(m) by this factor.
-    gap = -view * log(_COSH_2 - view * _SINH_2 * (float(pull) / float(totals[1])))
+    gap = -view * log(_COSH_2 - view * _SINH_2 * (float(_pull(rule, neuron)) / float(totals[1])))
     return gap / 2 if abs(gap) >= _TIE else 0.0
 
 
@@ -160,36 +186,31 @@ def _signed_sum(signs: Bits, values: Sums) -> int:
     return total
 
 
-@shared
-def _pull_of_near(rule: PatternRule, neuron: Index) -> int:
-    """The signed sum of the weights, if only a few patterns have any.
+def _count_common(some: Words, others: Words) -> int:
+    return sum(map(count_ones, some & others))
 
-    Once a view has lasted for some wakes, it pays to work this out for all neurons together.
-    """
-    weights, near, totals, pulls, _ = rule.workspace
-    signs, patience = rule.patterns[neuron], 2 + len(pulls) // 16
-    totals[2] += 1
-    if totals[2] < patience:
-        pull = 0
-        for k in range(totals[0]):
-            pull += int(weights[k]) * int(signs[np.uint32(near[k])])
-        return pull
-    if totals[2] == patience:
-        _fill_pulls(rule)
-    return int(pulls[neuron]) - (int(totals[1]) - int(pulls[neuron]))
+
+@compiled_form_of(_count_common)
+def _count_common_in_vectors(some: Words, others: Words) -> int:
+    count, whole = 0, len(some) & -WORDS_IN_A_VECTOR
+    if whole:
+        counts = load(some, 0, WORDS_IN_A_VECTOR) * 0
+        for k in range(0, whole, WORDS_IN_A_VECTOR):
+            counts = counts + _population_count(load(some, k, counts) & load(others, k, counts))
+        count += element(running_total(counts), WORDS_IN_A_VECTOR - 1)
+    for k in range(whole, len(some)):
+        count += count_ones(some[k] & others[k])
+    return count
 
 
 @shared
-def _fill_pulls(rule: PatternRule) -> None:
-    weights, near, totals, pulls, words = rule.workspace
-    for neuron in range(len(pulls)):
-        for k in range(0 if neuron % WORD else totals[0]):
-            words[k] = rule.words[neuron // WORD, np.uint32(near[k])]
-        bit, pull = np.uint32(1 << neuron % WORD), 0
-        for k in range(totals[0]):
-            weight = int(weights[k])
-            pull += weight if words[k] & bit else 0
-        pulls[neuron] = pull
+def _pull(rule: PatternRule, neuron: Index) -> int:
+    """The softmax weight of the patterns in which the neuron is high, less that of the others."""
+    weights, levels, totals = rule.workspace
+    highs = 0
+    for level in range(totals[0]):
+        highs += int(weights[level]) * _count_common(levels[level], rule.columns[neuron])
+    return highs - (int(totals[1]) - highs)
 
 
 @shared
@@ -199,7 +220,7 @@ def _weigh_by_table(rule: PatternRule, overlaps: Sums) -> None:
     The sum of those two entries of the table goes with the neuron's sign in the pattern, and their
     difference goes with its view. So every neuron can use the same weights.
     """
-    weights, _, totals, _, _ = rule.workspace
+    weights, _, totals = rule.workspace
     size, difference = len(rule.patterns), 0
     for k in range(len(overlaps)):
         place = int(overlaps[k]) + size
@@ -218,34 +239,55 @@ def _largest(values: Sums) -> int:
 
 
 @shared
-def _list_above(values: Sums, least: int, places: Neurons) -> int:
-    """Write the places of the values above `least`, and return how many there are."""
-    count = 0
-    for first in range(0, len(values), _BLOCK):
-        block = values[first : first + _BLOCK]
-        if _largest(block) > least:
-            for k in range(len(block)):
-                places[np.uint64(count)] = first + k
-                count += int(block[k] > least)
-    return count
+def _mark_from(first: int, overlaps: Sums, wanted: int, marks: Words) -> None:
+    for word in range(first, len(marks)):
+        some, bits = overlaps[word * WORD : (word + 1) * WORD], 0
+        for k in range(len(some)):
+            bits |= int(some[k] == wanted) << k
+        marks[word] = bits
+
+
+def _mark(overlaps: Sums, wanted: int, marks: Words) -> None:
+    """Set a bit for each overlap that is the `wanted` one."""
+    _mark_from(0, overlaps, wanted, marks)
+
+
+@compiled_form_of(_mark)
+def _mark_in_vectors(overlaps: Sums, wanted: int, marks: Words) -> None:
+    whole = len(overlaps) // WORD
+    for word in range(whole):
+        marks[word] = pack(load(overlaps, word * WORD, WORD) == wanted)
+    _mark_from(whole, overlaps, wanted, marks)
+
+
+@shared
+def _levels_in_use(overlaps: Sums, top: int) -> int:
+    """A bit for each level that has a pattern."""
+    used = np.uint32(0)
+    for k in range(len(overlaps)):
+        level = np.int32(min(np.int32(np.int32(top - int(overlaps[k])) >> 1), np.int32(LEVELS)))
+        used = np.uint32(used | np.uint32(1 << (level & 31)))
+    return int(used)
 
 
 @shared
 def weigh_by_softmax(rule: PatternRule, overlaps: Sums) -> float:
     """Give each pattern the weight exp(m), scaled to a whole number. Returns log sum exp(m)."""
-    weights, near, totals, _, _ = rule.workspace
-    top = _largest(overlaps)
-    count = _list_above(overlaps, top - REACH, near)
-    mass = 0.0
-    for k in range(count):
-        mass += rule.decays[np.uint64(top - int(overlaps[np.uint32(near[k])]))]
-    is_sparse, unit, total = 12 * count < len(overlaps), 2.0**62 / mass, 0
-    for k in range(count if is_sparse else len(overlaps)):
-        distance = top - int(overlaps[np.uint32(near[k] if is_sparse else k)])
-        weights[k] = int(rule.decays[np.uint64(min(distance, REACH))] * unit + 0.5)
-        total += weights[k]
-    totals[0], totals[1] = count if is_sparse else len(overlaps), total
-    totals[2] = 0
+    weights, levels, totals = rule.workspace
+    top, count, mass = _largest(overlaps), 0, 0.0
+    used = _levels_in_use(overlaps, top)
+    for level in range(LEVELS):
+        if used >> level & 1:
+            _mark(overlaps, top - 2 * level, levels[count])
+            weights[count] = _count_common(levels[count], levels[count])
+            count, mass = count + 1, mass + weights[count] * rule.decays[level]
+    count, total, totals[2] = 0, 0, weights[0]
+    for level in range(LEVELS):
+        if used >> level & 1:
+            weight = int(rule.decays[level] * (2.0**62 / mass) + 0.5)
+            total += weight * int(weights[count])
+            weights[count], count = weight, count + 1
+    totals[0], totals[1] = count, total
     return top + log(mass)
 
 

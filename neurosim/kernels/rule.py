@@ -119,6 +119,12 @@ def refuges_of(scales: Floats, thresholds: Floats, margins: Floats, largest_sums
         return np.column_stack([doubts - middles, doubts + middles]).ravel()
 
 
+@shared_except_for(PatternRule, overlaps.are_flips_common)
+def are_flips_common(rule: Rule, flips: int, wakes: int) -> bool:
+    """Whether the processor's wrong guesses at flips cost more than working out every field."""
+    return 16 * flips > wakes
+
+
 @shared_except_for(PatternRule, overlaps.surely_stays)
 def surely_stays(rule: Rule, sums: Sums, neuron: Index, noise: float, high: Any) -> bool:
     """It needs no division. So the processor learns much sooner whether it has guessed right."""

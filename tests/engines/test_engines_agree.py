@@ -11,6 +11,7 @@ from support import assert_same_run, spy
 
 import neurosim as ns
 from neurosim import kernels
+from neurosim._support import chunks
 from neurosim.engines import batch
 from neurosim.engines.compiled import engine, routes
 from neurosim.kernels.vectorised import previews
@@ -199,8 +200,8 @@ def test_the_runs_of_an_ensemble_share_their_previews_without_harm(monkeypatch, 
 def test_engines_agree_when_many_neurons_wake_before_a_flip_is_heard(
     monkeypatch, interpreted, options, own_weight
 ):
-    monkeypatch.setattr(engine, "_LINKS_PER_CALL", 500)  # so that it pauses with flips untold
-    silences = spy(monkeypatch, kernels.engine, "_play_in_silence")
+    monkeypatch.setattr(chunks, "LINKS_PER_CALL", 2000)  # so that it pauses with flips untold
+    silences = spy(monkeypatch, kernels.engine, "play_in_silence")
     signs = np.triu(np.random.default_rng(3).integers(-1, 2, (60, 60)), 1)
     network = ns.Network(signs + signs.T + own_weight * np.eye(60, dtype=int), strict=False)
     options = {"temperature": 5, "until": 25, "seed": 1} | options

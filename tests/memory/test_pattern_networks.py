@@ -62,7 +62,7 @@ def fields_on_paper(patterns, power, state):
 
 
 @pytest.mark.parametrize("power", [2, 3, 4, 7, 30, 31, 2000, "exp"])
-@pytest.mark.parametrize(("count", "size"), [(1, 1), (2, 4), (7, 9), (150, 70)])
+@pytest.mark.parametrize(("count", "size"), [(1, 1), (2, 4), (7, 9), (150, 70), (1100, 19)])
 def test_fields_and_energies_follow_the_definition(power, count, size):
     patterns = random_patterns(count, size)
     network = ns.dense_memory(patterns, power)
@@ -162,6 +162,19 @@ def test_both_engines_give_the_same_run_of_a_dense_memory(timing, power):
     assert run.trajectory["energy"].values == pytest.approx(network.energy(run.states().values))
     if not timing:
         assert (run.flips["delta"] <= 0).all()
+
+
+@pytest.mark.parametrize("clock", [ns.Poisson(), ns.Synchronous()], ids=repr)
+@pytest.mark.parametrize("delay", [0, 1.5])
+def test_the_short_cut_of_the_exponential_memory_misses_no_flip(clock, delay):
+    """So many short patterns often share the top, or come close to it. SimPy takes no short cut."""
+    network = ns.dense_memory(random_patterns(700, 16), "exp")
+    options = {"clock": clock, "links": ns.Links(delay), "until": 10}
+    many = ns.ensemble(network, "random", runs=25, **options, seed=0)
+    for k in range(25):
+        assert_same_run(many.run(k, engine="simpy"), many.run(k, engine="compiled"))
+    stays = (network.field(many.states) >= 0) == (many.states == 1)
+    assert (network.is_stable(many.states) == stays.all(axis=1)).all()
 
 
 def test_projection_has_a_tie_where_two_large_patterns_differ_in_one_neuron():

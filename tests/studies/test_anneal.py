@@ -14,6 +14,7 @@ from support import ROOT
 
 import neurosim as ns
 from neurosim import kernels
+from neurosim._support import chunks
 from neurosim.discrete import seeds
 from neurosim.engines import lanes
 from neurosim.kernels.vectorised.lanes import LANES, ROUGHNESS, rough_logistic
@@ -92,7 +93,7 @@ def test_lanes_with_late_news_agree_with_the_general_engine(monkeypatch, density
     links = ns.Groups(np.arange(150) % 4, ns.Links(0.1), ns.Links(0.7, every=every))
     target = ns.anneal(network, sweeps=10, seed=0).energies.mean()
     options = {"runs": 35, "sweeps": 100, "links": links, "target": target, "seed": 1}
-    monkeypatch.setattr(lanes, "_LINKS_PER_CALL", 100_000)
+    monkeypatch.setattr(chunks, "LINKS_PER_CALL", 300_000)
     fast = ns.anneal(network, **options)
     monkeypatch.setattr(best_states, "fits_lanes", lambda _: False)
     general = ns.anneal(network, **options)
@@ -120,7 +121,7 @@ def test_lanes_agree_with_the_general_engine_over_a_million_wakes(
     thresholds = scale * np.resize([0, 1, -1 / 3 if real else -2], 150)
     weights = stored(scale * glass(150, density=density, real=real))
     network = ns.Network(weights, thresholds, units=units, tie="keep")
-    monkeypatch.setattr(lanes, "_LINKS_PER_CALL", 300_000)
+    monkeypatch.setattr(chunks, "LINKS_PER_CALL", 900_000)
     fast = ns.anneal(network, runs=35, sweeps=200, seed=1)
     monkeypatch.setattr(best_states, "fits_lanes", lambda _: False)
     general = ns.anneal(network, runs=35, sweeps=200, seed=1)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from neurosim import kernels
+from neurosim._support import chunks
 from neurosim._support.arrays import Flags, Floats, Ints
 from neurosim.engines.base import Engine
 from neurosim.engines.batch import Batch
@@ -16,8 +17,6 @@ from neurosim.engines.compiled.routes import (
 from neurosim.kernels import Flips, Progress, pending
 from neurosim.kernels.engine import NEEDS_ROOM, NEURON_FAILED, NeuronArrays
 from neurosim.results.logs import HeadStart, blank_flips, part_of
-
-_LINKS_PER_CALL = 30_000_000  # compiled code does not see Ctrl-C, so it has to return in time
 
 
 class CompiledEngine(Engine):
@@ -58,7 +57,7 @@ class CompiledEngine(Engine):
         if self._keeps_sums:
             self._routes = (with_room_for_sums(self._routes[0], wakes.ticks.size),)
         agents = self._neurons.agents_during(self._tick, until) if self._neurons else None
-        allowance = _LINKS_PER_CALL // (1 + self.routing.flip_cost)
+        allowance = chunks.LINKS_PER_CALL // (4 + 4 * self.routing.flip_cost)  # a message is slow
 
         place = np.zeros(4, np.int64)
         while status := kernels.play(

@@ -229,7 +229,7 @@ def _compiled_prefetch(array: Any, place: Any) -> None:
 
 def _define(function: Callable[..., Any], whole: str, real: str = "") -> None:
     """Give an operator its instructions for vectors of integers and of floats."""
-    is_comparison = whole in "<>"
+    is_comparison = whole in ("<", ">", "==")
 
     def vector_of(*kinds: Any) -> Any:
         return next((kind for kind in kinds if isinstance(kind, Vector)), None)
@@ -267,3 +267,4 @@ _define(operator.lshift, "shl")
 _define(operator.rshift, "lshr")
 _define(operator.gt, ">")
 _define(operator.lt, "<")
+_define(operator.eq, "==")
