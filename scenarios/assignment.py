@@ -1,6 +1,6 @@
 """Descent finds an assignment of people to tasks, but what does it take to find the cheapest?
 
-The network has the course's weights, -2 mx, and annealing multiplies the temperature by 0.97.
+The network has the textbook weights, -2 mx, and annealing multiplies the temperature by 0.97.
 """
 
 from itertools import permutations

@@ -1,4 +1,4 @@
-"""Does the course's network find a tour of ten cities, and is the tour short?
+"""Does the textbook network find a tour of ten cities, and is the tour short?
 
 The cities are those of Hopfield and Tank, "'Neural' computation of decisions in optimization
 problems" (1985), as they are usually quoted.
