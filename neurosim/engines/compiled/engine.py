@@ -57,7 +57,8 @@ class CompiledEngine(Engine):
         if self._keeps_sums:
             self._routes = (with_room_for_sums(self._routes[0], wakes.ticks.size),)
         agents = self._neurons.agents_during(self._tick, until) if self._neurons else None
-        allowance = chunks.LINKS_PER_CALL // (4 + 4 * self.routing.flip_cost)  # a message is slow
+        # A message is slow. But each call spends one on a look at the queues, and has to get on.
+        allowance = max(1, chunks.LINKS_PER_CALL // (4 + 4 * self.routing.flip_cost))
 
         place = np.zeros(4, np.int64)
         while status := kernels.play(
