@@ -34,6 +34,7 @@ T = TypeVar("T")
 
 _NEURONS_PER_BATCH, _LINKS_PER_BATCH, _RUNS_PER_BATCH = 1 << 17, 1 << 22, 8192
 _LARGER = 4  # batches make Python's share of the work smaller, for which threads have to queue
+_LONG_DELAY = 8  # in wakes of each neuron
 _SUMS_PER_BATCH = 1 << 21  # a dense memory has one for each pattern
 _NEURONS_ON_SIMPY = 1 << 11  # in a batch; each is a process
 _MODEL = ("neurons", "clock", "links", "pathways", "temperature", "clamp")
@@ -119,7 +120,15 @@ class Plan(NamedTuple):
     def even_count(self, jobs: int) -> int:
         """A number of batches that keeps every thread busy to the end."""
         workers, runs = count_workers(jobs), len(self.seeds)
-        return min(runs, -(-len(self.batches(np.arange(runs), _LARGER)) // workers) * workers)
+        count = len(self.batches(np.arange(runs)))
+        if count > 1 and not self._has_long_delays():
+            count = len(self.batches(np.arange(runs), _LARGER))
+        return min(runs, -(-count // workers) * workers)
+
+    def _has_long_delays(self) -> bool:
+        """Then the news in flight can take most of a batch's memory."""
+        batch = self.batch(np.arange(1))
+        return batch.routing.typical_delay > _LONG_DELAY * batch.timetable.gap * self.network.size
 
     def in_batches(
         self, work: "Callable[[Plan, Ints], T]", jobs: int, count: int | None = None

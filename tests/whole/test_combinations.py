@@ -16,11 +16,12 @@ from support import SAVED, assert_same_run, listing, spy
 
 import neurosim as ns
 from neurosim import kernels
-from neurosim._support import chunks
+from neurosim._support import chunks, limits
 from neurosim.engines.compiled import neurons
 from neurosim.kernels import agents, jit
 from neurosim.memory import learning
 from neurosim.results import storage
+from neurosim.studies import ensembles, plan
 
 SIZE = 10
 PATTERNS = np.random.default_rng(0).choice([-1, 1], (3, SIZE))
@@ -210,3 +211,15 @@ def test_a_run_gets_on_if_one_broadcast_is_more_than_a_call_may_do(monkeypatch):
 
     monkeypatch.setattr(kernels, "play", play_unless_stuck)
     assert_same_run(ns.simulate(**options, engine="compiled"), expected)
+
+
+def test_larger_batches_leave_room_for_the_news_on_slow_links(monkeypatch):
+    """The limit on messages in flight holds for a whole batch, so both are scaled down."""
+    monkeypatch.setattr(plan, "_NEURONS_PER_BATCH", 2 * SIZE)
+    monkeypatch.setattr(limits.IN_FLIGHT, "most", 2 * 512)
+    options = model_of([]) | {"links": ns.Links(30, announce="wake"), "until": 31}
+    assert len(ns.ensemble(**options, runs=8).runs) == 8
+
+    batches = spy(monkeypatch, ensembles, "_play")
+    ns.ensemble(**options | {"links": ns.Links(1), "until": 2}, runs=8)
+    assert len(batches) == 1
