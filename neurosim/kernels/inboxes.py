@@ -69,7 +69,7 @@ def _take_booked(booked: Sums, sums: Sums, neuron: Index) -> None:
     gained = 0
     for k in range(len(booked) - 1, -1, -1):
         booked[k, neuron], gained = gained, int(booked[k, neuron])
-    sums[neuron] += gained
+    sums[neuron] = int(sums[neuron]) + gained  # the gain alone may not fit the type of the sums
 
 
 @shared

@@ -130,7 +130,7 @@ def surely_stays(rule: Rule, sums: Sums, neuron: Index, noise: float, high: Any)
     """It needs no division. So the processor learns much sooner whether it has guessed right."""
     lead = float(int(sums[neuron]) * (2 * int(high) - 1))
     if noise:
-        lead -= noise * rule.scales[neuron] * (2.0 * high - 1.0)
+        lead -= float(noise) * float(rule.scales[neuron]) * (2.0 * high - 1.0)  # inf is fine
     return bool(lead > rule.refuges[unsigned(2 * int(neuron) + int(high))])
 
 

@@ -223,3 +223,17 @@ def test_larger_batches_leave_room_for_the_news_on_slow_links(monkeypatch):
     batches = spy(monkeypatch, ensembles, "_play")
     ns.ensemble(**options | {"links": ns.Links(1), "until": 2}, runs=8)
     assert len(batches) == 1
+
+
+def test_as_plain_python_a_narrow_sum_can_swing_further_than_its_type_reaches():
+    others = 1 - np.eye(131, dtype=int)
+    network, delays = ns.Network(-127 * others), np.where(np.tri(131), 0.25, 0.5) * others
+    options = {"clock": ns.Synchronous(), "links": ns.Links(delays), "temperature": 1, "seed": 0}
+    run = ns.simulate(network, [1] * 131, **options, until=2, engine="compiled")
+    assert run.flips["field"].tolist() == [-127 * 130] * 131 + [127 * 130] * 131
+
+
+def test_as_plain_python_heat_far_beyond_the_weights_gives_no_warning():
+    options = {"network": ns.Network(1e-240 * (1 - np.eye(SIZE))), "start": "random", "seed": 0}
+    options |= {"temperature": 1e90, "until": 3}
+    assert_same_run(*(ns.simulate(**options, engine=each) for each in ("compiled", "simpy")))
