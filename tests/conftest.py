@@ -1,6 +1,12 @@
 import ctypes
 import functools
+import gc
 import os
+
+# Every core has a worker of its own. So BLAS threads would find none free, and each small product
+# would spin while it waits for them. NumPy reads these as it is imported.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("MKL_NUM_THREADS", "1")
 
 import matplotlib
 import pytest
@@ -23,6 +29,12 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """The modules and tests stay to the end, so the garbage collector need not go through them."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(params=["simpy", "compiled"])
