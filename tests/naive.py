@@ -3,6 +3,7 @@
 It shares no code with the package: it has a full table of views and a list of messages.
 """
 
+import functools
 import math
 from collections import defaultdict
 from fractions import Fraction
@@ -11,11 +12,15 @@ import numpy as np
 from scipy import sparse
 
 
+@functools.cache
+def _fraction(value):
+    return Fraction(value).limit_denominator(10**4)
+
+
 def exact(values):
     """The fractions that the tests' floats stand for."""
     values = values.toarray() if sparse.issparse(values) else values
-    convert = np.frompyfunc(lambda value: Fraction(float(value)).limit_denominator(10**4), 1, 1)
-    return convert(values)
+    return np.frompyfunc(lambda value: _fraction(float(value)), 1, 1)(values)
 
 
 def timetable(clock, size, until):
@@ -55,6 +60,10 @@ class Synapses:
             for j in range(size)
             if self.weights[i, j] and not (i == j and has_own_state)
         }
+        self.delays = {
+            link: np.broadcast_to(exact(each.delay), self.weights.shape)[link]
+            for link, each in self.links.items()
+        }
         self.last_sent = {(i, j): start[j] for i, j in self.links}
         self.held = {}  # by link
         self.messages = []  # (due, receiver, sender, value)
@@ -74,8 +83,7 @@ class Synapses:
                 is_news = value != self.last_sent[i, j] or links.announce == "wake"
                 self.last_sent[i, j] = value
                 if is_news and links.loss < 1:
-                    delay = np.broadcast_to(exact(links.delay), self.weights.shape)[i, j]
-                    self.messages.append((now + delay, i, j, value))
+                    self.messages.append((now + self.delays[i, j], i, j, value))
 
     def deliver(self, now):
         for due, receiver, sender, value in self.messages:
@@ -168,7 +176,7 @@ def play(network, start, clock, links, clamp, until, pathways=()):
     releases = [k * every for every in everys for k in range(int(until / every) + 1)]
     if period:
         period = Fraction(math.lcm(*(int(30 * each) for each in (period, *everys))), 30)
-    looks = [k * period for k in range(int(until / period) + 1)] if period else []
+    looks = {k * period for k in range(int(until / period) + 1)} if period else set()
     seen, recurrence = {}, None
     for now in sorted({*wakes, *looks, *releases, until}):
         if now > until:

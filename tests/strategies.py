@@ -1,6 +1,7 @@
 """Hypothesis strategies for networks and everything else that `simulate` takes."""
 
 import dataclasses
+import functools
 
 import numpy as np
 from hypothesis import strategies as st
@@ -18,6 +19,21 @@ WEIGHTS = {
 }
 
 
+def built_once(make):
+    """Hypothesis validates each new strategy, and that takes longer than drawing from it."""
+    built = {}
+
+    @functools.wraps(make)
+    def strategy(*arguments):
+        key = repr(arguments)  # which takes lists, and tells 1 from 1.0
+        if key not in built:
+            built[key] = make(*arguments)
+        return built[key]
+
+    return strategy
+
+
+@built_once
 def arrays(values, *shape):
     count = int(np.prod(shape))
     lists = st.lists(st.sampled_from(values), min_size=count, max_size=count)
@@ -57,6 +73,7 @@ def one_or_each(values, *shape):
     return st.sampled_from(values) | arrays(values, *shape)
 
 
+@built_once
 def fixed_clocks(size):
     periods, phases = one_or_each([1 / 3, 0.5, 1, 2], size), one_or_each([-0.2, 0, *TIMES], size)
     simple = st.sampled_from([ns.Synchronous(), ns.Sweep()])
@@ -66,6 +83,7 @@ def fixed_clocks(size):
 RENEWALS = [ns.Renewal(stats.gamma(2, scale=0.5)), ns.Renewal(stats.randint(1, 3))]
 
 
+@built_once
 def clocks(size):
     return st.one_of(
         fixed_clocks(size),
@@ -76,6 +94,7 @@ def clocks(size):
     )
 
 
+@built_once
 def fixed_delays(size):
     matrices = arrays([0, *TIMES], size, size)
     matrices = matrices.map(lambda delays: delays * (1 - np.eye(size)))  # no self-link has one
@@ -85,10 +104,12 @@ def fixed_delays(size):
 ANNOUNCE = st.sampled_from(["change", "wake"])
 
 
+@built_once
 def fixed_links(size):
     return st.builds(ns.Links, fixed_delays(size), st.sampled_from([0, 0, 0, 1]), ANNOUNCE)
 
 
+@built_once
 def links(size):
     drawn = [ns.Exponential(0.3), ns.Exponential(4), ns.Uniform(0, 3), ns.Uniform(0.5, 0.5)]
     delays = fixed_delays(size) | st.sampled_from(drawn)
@@ -98,6 +119,7 @@ def links(size):
 def split(plain):
     """From a strategy for plain links to one that also holds news back and forms groups."""
 
+    @built_once
     def links(size):
         every = st.sampled_from([None, None, 0.3, 1, 2])
         held = st.builds(

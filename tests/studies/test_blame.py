@@ -1,3 +1,5 @@
+from collections import defaultdict
+
 import numpy as np
 import own_neurons
 import pytest
@@ -31,11 +33,13 @@ def test_without_a_rise_there_is_no_blame(three):
     assert (len(frame), list(frame)) == (0, ["time", "neuron", "cause", "source", "delta"])
 
 
-def from_the_message_log(run):
+def from_the_message_log(run, until):
     """The definition, followed to the letter."""
-    weights, messages = sparse.csr_array(run.network.weights).toarray(), rows(run.messages)
+    weights, messages = sparse.csr_array(run.network.weights).toarray(), defaultdict(list)
+    for message in rows(run.messages):
+        messages[message[2:4]].append(message)
     state, now, result = run.start.copy(), None, []
-    for flip in run.flips.itertuples():
+    for flip in run.flips[run.flips["time"] <= until].itertuples():
         if flip.time != now:
             now, earlier = flip.time, state.copy()
         i, change = flip.neuron, flip.value - state[flip.neuron]
@@ -44,7 +48,7 @@ def from_the_message_log(run):
         elif flip.delta > 0:
             result.append((now, i, "own", i, -change * flip.field))
             for j in np.flatnonzero(weights[i]):
-                sent = [m for m in messages if m[2:4] == (j, i) and m[0] < now and m[5] != "lost"]
+                sent = [m for m in messages[j, i] if m[0] < now and m[5] != "lost"]
                 heard = [k for k, m in enumerate(sent) if m[1] <= now]
                 view = sent[heard[-1]][4] if heard else run.start[j]
                 travelling = sent[heard[-1] + 1 :] if heard else sent
@@ -69,8 +73,8 @@ def test_blame_agrees_with_the_message_log_and_adds_up(options, acts):
     options |= {"processes": strategies.meddler(options["network"], acts), "stop_early": False}
     run = ns.simulate(**options | {"until": 6})
     # Played on until all the messages in question have arrived.
-    expected = from_the_message_log(ns.simulate(**options | {"until": 60}, record="messages"))
-    expected, shares = [row for row in expected if row[0] <= 6], ns.blame(run)
+    longer = ns.simulate(**options | {"until": 60}, record="messages")
+    expected, shares = from_the_message_log(longer, until=6), ns.blame(run)
     assert [row[:4] for row in rows(shares)] == [row[:4] for row in expected]
     np.testing.assert_allclose(shares["delta"], [row[4] for row in expected])
     assert_adds_up(run)
