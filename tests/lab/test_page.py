@@ -43,7 +43,8 @@ def lab():
     with started() as lab:
         yield lab
         lab.process.kill()
-        assert "Traceback" not in lab.process.stdout.read()
+        log = lab.process.stdout.read()
+        assert "Traceback" not in log, log
 
 
 def opened(page, lab, tab="#recall"):
