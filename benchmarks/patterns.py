@@ -79,7 +79,7 @@ if __name__ == "__main__":
     print("A wake of a dense memory with 10,000 patterns of 1,000 bits")
     results += [wakes(3), wakes("exp")]
     print("A synchronous step of 1,000 cues, with 10,000 patterns of 100 bits")
-    # More noise leaves fewer patterns far enough to skip.
+    # More noise leaves more patterns close enough to count.
     speeds = {noise: synchronous(noise) for noise in (0.1, 0.2, 0.3)}
     results.append(timing.verdict("twice its speed at 10% noise", speeds[0.1] >= 2))
     sys.exit(not all(results))

@@ -14,6 +14,7 @@ from hypothesis import HealthCheck, settings
 
 import neurosim as ns
 from neurosim import kernels
+from neurosim.engines.compiled import neurons
 from neurosim.kernels import agents, pending
 
 pytest_plugins = ["browser"]
@@ -73,5 +74,6 @@ def interpreted(monkeypatch):
 
     monkeypatch.setattr(agents, "_call", call)
     monkeypatch.setattr(kernels, "play", kernels.play.py_func)
+    monkeypatch.setattr(neurons, "find_settled", agents.find_settled.py_func)
     for name in ("check_pending_messages", "measure_pending_changes"):
         monkeypatch.setattr(pending, name, getattr(pending, name).py_func)

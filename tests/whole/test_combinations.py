@@ -17,8 +17,7 @@ from support import SAVED, assert_same_run, listing, spy
 import neurosim as ns
 from neurosim import kernels
 from neurosim._support import chunks, limits
-from neurosim.engines.compiled import neurons
-from neurosim.kernels import agents, jit
+from neurosim.kernels import jit
 from neurosim.memory import learning
 from neurosim.results import storage
 from neurosim.studies import ensembles, plan
@@ -31,7 +30,6 @@ PATTERNS = np.random.default_rng(0).choice([-1, 1], (3, SIZE))
 def without_the_compiler(interpreted, monkeypatch):
     """Only the neurons' own methods are compiled."""
     monkeypatch.setattr(jit, "INTERPRETED_STEPS", math.inf)
-    monkeypatch.setattr(neurons, "find_settled", agents.find_settled.py_func)
 
 
 def held_as_patterns(rule):
