@@ -9,7 +9,6 @@ from neurosim.kernels.clocks import later
 from neurosim.kernels.jit import compiled_form_of, shared
 from neurosim.kernels.messages import (
     LOST,
-    Channel,
     delay_draw,
     key_of_broadcast,
     random_delay,
@@ -17,7 +16,7 @@ from neurosim.kernels.messages import (
 )
 from neurosim.kernels.random import take_logs
 from neurosim.kernels.routes import Inboxes, Route, queued
-from neurosim.kernels.rule import CACHED_NEURONS, FAR, NEAR, Rule, Wiring, change_to, gain, is_real
+from neurosim.kernels.rule import CACHED_NEURONS, FAR, NEAR, Rule, change_to, gain, is_real
 from neurosim.kernels.vectorised import previews
 from neurosim.kernels.vectorised.vectors import load, lowest_bit, pack, prefetch
 
@@ -131,41 +130,33 @@ def _enlarge_inbox(inboxes: Inboxes, box: Ints) -> bool:
 
 
 @shared
-def _send_off(delays: Ints, weights: Sums, sent: int, dues: Ints) -> int:
-    latest = 0
-    for place in range(len(dues)):
-        delay = int(delays[place])
-        dues[place] = due = later(sent, delay) if (delay != LOST) & (weights[place] != 0) else LOST
-        latest = max(latest, due)
-    return latest
-
-
-@shared
 def _fill_dues(
-    wiring: Wiring, dense: bool, channel: Channel, key: int, sent: int, first: int, dues: Ints
+    route: Route, dense: bool, inboxes: Inboxes, key: int, sent: int, links: slice
 ) -> int:
     """When each message of a broadcast arrives, or LOST. Returns the last of those ticks.
 
     These are the steps of `transit`, each in a loop of its own that can run in vectors.
     """
-    links, draws = slice(first, first + len(dues)), dues.view(np.float64)
-    listeners, weights = wiring.listeners[links], wiring.weights[links]
-    link_delays = channel.link_delays[links]
-    if not (channel.spread or channel.loss):
-        return _send_off(link_delays, weights, sent, dues)
-    for place in range(len(link_delays)):
-        dues[place] = link_delays[place]
+    channel, delays, latest = route.channel, route.channel.link_delays[links], 0
+    listeners, weights = route.wiring.listeners[links], route.wiring.weights[links]
+    dues, draws = inboxes.dues[: len(weights)], inboxes.draws[: len(weights)]
     if channel.spread:
         for place in range(len(dues)):
             draws[place] = delay_draw(key, place if dense else np.int64(listeners[place]))
         if channel.exponential:
             take_logs(draws)
         for place in range(len(dues)):
-            dues[place] = random_delay(channel, draws[place])
+            dues[place] = later(sent, random_delay(channel, draws[place]))
+    else:
+        for place in range(len(dues)):
+            dues[place] = later(sent, int(delays[place]))
     for place in range(len(dues) if channel.loss else 0):
         is_kept = survives(channel.loss, key, place if dense else np.int64(listeners[place]))
-        dues[place] = dues[place] if is_kept else LOST
-    return _send_off(dues, weights, sent, dues)
+        dues[place] |= LOST * (not is_kept)
+    for place in range(len(dues)):
+        dues[place] = due = dues[place] | LOST * (weights[place] == 0)
+        latest = max(latest, due)
+    return latest
 
 
 @shared
@@ -236,20 +227,21 @@ def _list_waiting_in_vectors(dues: Ints, places: Neurons) -> int:
 @shared
 def post(route: Route, inboxes: Inboxes, rule: Rule, sums: Sums, run: int, number: int) -> bool:
     """Send a broadcast's messages on their way. If False, call again with a larger pool."""
-    wiring, channel = route.wiring, route.channel
+    wiring = route.wiring
     sent, sender, state = queued(route.queue, run, number)
     first, stamp, left = wiring.starts[sender], 2 * (number + 1) + int(state > 0), inboxes.used[1]
     if not left:
         key = key_of_broadcast(route.keys[run], sender, sent)
-        dues = inboxes.dues[: wiring.starts[sender + 1] - first]
+        last = wiring.starts[sender + 1]
+        links, dues = slice(first, last), inboxes.dues[: last - first]
         if wiring.dense:  # as a constant it lets the compiler make a plain copy of each loop
-            latest = _fill_dues(wiring, True, channel, key, sent, first, dues)
+            latest = _fill_dues(route, True, inboxes, key, sent, links)
             if len(inboxes.previews):
                 previews.hand_over(route, inboxes, rule, run, sender, stamp)
             else:
                 _hand_over(route, True, inboxes, rule, sums, run, sender, stamp, state)
         else:
-            latest = _fill_dues(wiring, False, channel, key, sent, first, dues)
+            latest = _fill_dues(route, False, inboxes, key, sent, links)
             _hand_over(route, False, inboxes, rule, sums, run, sender, stamp, state)
         left = _list_waiting(dues, inboxes.places)
         inboxes.last_arrivals[run] = max(latest, inboxes.last_arrivals[run])

@@ -10,7 +10,7 @@ import numpy as np
 from numba.extending import overload
 from numpy.typing import NDArray
 
-from neurosim._support.arrays import Ints, Keys, Neurons, States, Sums
+from neurosim._support.arrays import Floats, Ints, Keys, Neurons, States, Sums
 from neurosim.kernels.jit import INLINED, shared
 from neurosim.kernels.messages import Channel
 from neurosim.kernels.rule import Wiring
@@ -56,6 +56,7 @@ class Inboxes(NamedTuple):
     ]  # [link], if random delays are booked too: see `vectorised/previews.py`
     look_counts: NDArray[np.int32]  # [neuron], for those
     dues: Ints  # of the broadcast being posted
+    draws: Floats  # for its random delays
     places: Neurons  # those of its links whose messages have to wait
     used: Ints  # [0] = rows of `pool` handed out, [1] = `places` still to be posted
 

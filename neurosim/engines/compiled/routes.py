@@ -48,6 +48,7 @@ def new_route(route: routing.Route, states: States, keys: Keys) -> Route:
             previews=np.zeros(size * size * has_previews, np.int32),
             look_counts=np.zeros(size * has_previews, np.int32),
             dues=aligned_zeros((size,), np.int64),
+            draws=aligned_zeros((size,), float),
             places=np.zeros(size, np.int32),
             used=np.zeros(2, np.int64),
         )
