@@ -1,12 +1,14 @@
 """Serves the page to this computer only."""
 
 import socket
+from asyncio import AbstractEventLoop
 from typing import Any
 
 import panel as pn
 from tornado.httputil import HTTPServerRequest
 from tornado.routing import Matcher, Rule
 from tornado.web import ErrorHandler
+from tornado.websocket import WebSocketClosedError
 
 from neurosim.lab import recall
 from neurosim.lab.components import web_text
@@ -56,6 +58,12 @@ def page(settings: Settings) -> Any:
     return template
 
 
+def _report_unless_tab_closed(loop: AbstractEventLoop, context: dict[str, Any]) -> None:
+    """Panel does not wait for what it sends, so a tab may close while an answer is on its way."""
+    if not isinstance(context.get("exception"), WebSocketClosedError):
+        loop.default_exception_handler(context)
+
+
 def start(settings: Settings, port: int) -> Any:
     """A server that answers once its `io_loop` is started."""
     hosts = [f"{name}:{port}" for name in (LOOPBACK, "localhost")]
@@ -73,5 +81,6 @@ def start(settings: Settings, port: int) -> Any:
     # Bokeh checks the origin of websockets only, and has no public way to put a route first.
     refusal = Rule(_Foreign(hosts), ErrorHandler, {"status_code": 403})
     server._tornado.wildcard_router.rules.insert(0, refusal)
+    server.io_loop.asyncio_loop.set_exception_handler(_report_unless_tab_closed)
     server.start()
     return server
